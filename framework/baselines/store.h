@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "baselines/record.h"
+#include "system/files.h"
+
+namespace peakgate {
+
+struct RecordFile {
+  std::string fingerprint_id;
+  std::string commit;
+  std::string suite;
+  fs::path path;
+};
+
+// Every record's file, unread and sorted by path. A missing store is empty.
+std::vector<RecordFile> ListRecords(const fs::path& store);
+
+// Adds the record's recordings to its file and returns that. Workloads that they do not hold keep
+// their entries. Safe against a crash, a full disk and another recorder.
+fs::path AddRecord(const fs::path& store, const Record& record);
+
+// Removes the file, and the folders that this leaves empty.
+void RemoveRecord(const RecordFile& file);
+
+}  // namespace peakgate

@@ -1,0 +1,12 @@
+# What the static libraries need at link time, in this build and in an installed package.
+find_package(Threads REQUIRED)
+if(NOT TARGET GTest::gtest)
+  find_package(GTest 1.11 REQUIRED)
+endif()
+if(NOT TARGET fmt::fmt)
+  find_package(fmt 8 REQUIRED)
+endif()
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(peakgate_git2 REQUIRED QUIET IMPORTED_TARGET GLOBAL libgit2>=1.1)
+pkg_check_modules(peakgate_hwloc REQUIRED QUIET IMPORTED_TARGET GLOBAL hwloc>=2)
+pkg_check_modules(peakgate_hwy REQUIRED QUIET IMPORTED_TARGET GLOBAL libhwy>=1)

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "peakgate/machine.h"
+
+namespace peakgate {
+
+std::string_view NameOf(Level level);          // "L1", "L2", "L3", "memory"
+std::string_view NameOf(Precision precision);  // "fp32", "fp64"
+
+// The nearest level that holds the footprint when it is split among the cores.
+Level LevelFor(const Machine& machine, double footprint_bytes, int cores);
+
+// A footprint that lies well inside the level. Throws Error when the machine lacks the level.
+double FootprintFor(const Machine& machine, Level level, int cores);
+
+// The size of a buffer whose reading pushes everything else out of all usable caches.
+std::size_t EvictionBytes(const Machine& machine);
+
+}  // namespace peakgate

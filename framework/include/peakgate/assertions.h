@@ -1,0 +1,74 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <chrono>
+
+#include "peakgate/workload.h"
+
+namespace peakgate::internal {
+
+// An assertion's place in the source. The members are GoogleTest predicate-formatters.
+class Site {
+ public:
+  Site(const char* file, int line) : file_(file), line_(line) {}
+
+  testing::AssertionResult PeakFlops(const char*, const char*, const Workload& workload,
+                                     double share) const;
+  testing::AssertionResult PeakBandwidth(const char*, const char*, const Workload& workload,
+                                         double share) const;
+  testing::AssertionResult Roofline(const char*, const char*, const Workload& workload,
+                                    double share) const;
+  testing::AssertionResult NoRegression(const char*, const Workload& workload) const;
+  testing::AssertionResult Speedup(const char* fast_text, const char* slow_text, const char*,
+                                   const Workload& fast, const Workload& slow, double factor) const;
+  testing::AssertionResult TimeBelow(const char*, const char*, const Workload& workload,
+                                     std::chrono::duration<double> limit) const;
+
+  const char* file() const { return file_; }
+  int line() const { return line_; }
+
+ private:
+  const char* file_;
+  int line_;
+};
+
+}  // namespace peakgate::internal
+
+#define PEAKGATE_INTERNAL_SITE ::peakgate::internal::Site(__FILE__, __LINE__)
+
+// FLOP/s reach `share` of the peak for the workload's precision and cores.
+#define EXPECT_PEAK_FLOPS(workload, share) \
+  EXPECT_PRED_FORMAT2(PEAKGATE_INTERNAL_SITE.PeakFlops, workload, share)
+#define ASSERT_PEAK_FLOPS(workload, share) \
+  ASSERT_PRED_FORMAT2(PEAKGATE_INTERNAL_SITE.PeakFlops, workload, share)
+
+// Bytes/s reach `share` of the peak of the memory level that the workload uses.
+#define EXPECT_PEAK_BANDWIDTH(workload, share) \
+  EXPECT_PRED_FORMAT2(PEAKGATE_INTERNAL_SITE.PeakBandwidth, workload, share)
+#define ASSERT_PEAK_BANDWIDTH(workload, share) \
+  ASSERT_PRED_FORMAT2(PEAKGATE_INTERNAL_SITE.PeakBandwidth, workload, share)
+
+// The workload reaches `share` of the lower of the compute and bandwidth roofs.
+#define EXPECT_ROOFLINE(workload, share) \
+  EXPECT_PRED_FORMAT2(PEAKGATE_INTERNAL_SITE.Roofline, workload, share)
+#define ASSERT_ROOFLINE(workload, share) \
+  ASSERT_PRED_FORMAT2(PEAKGATE_INTERNAL_SITE.Roofline, workload, share)
+
+// The workload is not slower than its baseline by more than the tolerance.
+#define EXPECT_NO_REGRESSION(workload) \
+  EXPECT_PRED_FORMAT1(PEAKGATE_INTERNAL_SITE.NoRegression, workload)
+#define ASSERT_NO_REGRESSION(workload) \
+  ASSERT_PRED_FORMAT1(PEAKGATE_INTERNAL_SITE.NoRegression, workload)
+
+// `fast` beats `slow` by `factor`, per item where both declare items.
+#define EXPECT_SPEEDUP(fast, slow, factor) \
+  EXPECT_PRED_FORMAT3(PEAKGATE_INTERNAL_SITE.Speedup, fast, slow, factor)
+#define ASSERT_SPEEDUP(fast, slow, factor) \
+  ASSERT_PRED_FORMAT3(PEAKGATE_INTERNAL_SITE.Speedup, fast, slow, factor)
+
+// A call's median time, or the chosen percentile, is below a std::chrono duration.
+#define EXPECT_TIME_BELOW(workload, duration) \
+  EXPECT_PRED_FORMAT2(PEAKGATE_INTERNAL_SITE.TimeBelow, workload, duration)
+#define ASSERT_TIME_BELOW(workload, duration) \
+  ASSERT_PRED_FORMAT2(PEAKGATE_INTERNAL_SITE.TimeBelow, workload, duration)

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "peakgate/assertions.h"
+#include "peakgate/do_not_optimize.h"
+#include "peakgate/machine.h"
+#include "peakgate/measure.h"
+#include "peakgate/workload.h"

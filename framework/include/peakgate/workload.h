@@ -1,0 +1,167 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include "peakgate/do_not_optimize.h"
+#include "peakgate/machine.h"
+
+namespace peakgate {
+namespace internal {
+
+// Calls the user's callable a given number of times.
+using Loop = std::function<void(std::uint64_t)>;
+
+// The loop is compiled with the callable, so a call costs no indirection.
+template <typename Callable>
+__attribute__((noinline, aligned(64))) void Repeat(Callable& callable, std::uint64_t calls) {
+  for (; calls != 0; --calls) {
+    if constexpr (std::is_void_v<decltype(callable())>) {
+      callable();
+      asm volatile("" : : : "memory");
+    } else {
+      const auto& result = callable();
+      DoNotOptimize(result);
+    }
+  }
+}
+
+template <typename Callable>
+Loop MakeLoop(Callable callable) {
+  static_assert(std::is_invocable_v<Callable&>, "peakgate needs a callable with no parameters");
+  // Shared, so that a move-only callable works and copies of a workload run the same state.
+  return [shared = std::make_shared<Callable>(std::move(callable))](std::uint64_t calls) {
+    Repeat(*shared, calls);
+  };
+}
+
+// What the user said, unchecked: the assertion checks it, where a mistake can fail the test.
+struct Description {
+  Loop body;
+  Loop empty_body;  // compiled with the body's flags, to tell when the body does nothing
+  Loop reset;
+  std::string name;
+  std::optional<double> flops;
+  Precision precision = Precision::kFp64;
+  std::optional<Unit> unit;
+  std::optional<double> bytes;
+  std::optional<Level> level;
+  std::optional<double> working_set_bytes;
+  std::optional<double> items;
+  std::optional<int> threads;
+  std::optional<double> tolerance;
+  std::optional<double> percentile;
+  bool cold_cache = false;
+};
+
+}  // namespace internal
+
+// Describes a piece of work. Nothing runs until an assertion or Measure() takes it.
+// On a temporary, each option returns a value, so that a chain never dangles.
+class Workload {
+ public:
+  template <typename Callable,
+            typename = std::enable_if_t<!std::is_same_v<std::decay_t<Callable>, Workload>>>
+  explicit Workload(Callable callable) {
+    description_.body = internal::MakeLoop(std::move(callable));
+    description_.empty_body = internal::MakeLoop([] {});
+  }
+
+  // Floating-point operations on `T` in one call. A multiply-add counts as two.
+  template <typename T>
+  Workload& Flops(double count, std::optional<Unit> unit = std::nullopt) & {
+    static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>,
+                  "Flops<T> takes float or double; count other work with Items()");
+    description_.flops = count;
+    description_.precision = std::is_same_v<T, float> ? Precision::kFp32 : Precision::kFp64;
+    description_.unit = unit;
+    return *this;
+  }
+  template <typename T>
+  Workload Flops(double count, std::optional<Unit> unit = std::nullopt) && {
+    return std::move(Flops<T>(count, unit));
+  }
+
+  // Tells workloads in one test apart.
+  Workload& Name(std::string text) & {
+    description_.name = std::move(text);
+    return *this;
+  }
+  Workload Name(std::string text) && { return std::move(Name(std::move(text))); }
+
+  // Bytes read plus bytes written in one call. The level defaults to the one that the footprint
+  // fits.
+  Workload& Bytes(double count, std::optional<Level> level = std::nullopt) & {
+    description_.bytes = count;
+    description_.level = level;
+    return *this;
+  }
+  Workload Bytes(double count, std::optional<Level> level = std::nullopt) && {
+    return std::move(Bytes(count, level));
+  }
+
+  // The footprint, where it differs from the traffic.
+  Workload& WorkingSet(double bytes) & {
+    description_.working_set_bytes = bytes;
+    return *this;
+  }
+  Workload WorkingSet(double bytes) && { return std::move(WorkingSet(bytes)); }
+
+  // Items handled in one call.
+  Workload& Items(double count) & {
+    description_.items = count;
+    return *this;
+  }
+  Workload Items(double count) && { return std::move(Items(count)); }
+
+  // Cores used.
+  Workload& Threads(int count) & {
+    description_.threads = count;
+    return *this;
+  }
+  Workload Threads(int count) && { return std::move(Threads(count)); }
+
+  // The slowdown allowed, as a share: 0.05 is 5%.
+  Workload& Tolerance(double share) & {
+    description_.tolerance = share;
+    return *this;
+  }
+  Workload Tolerance(double share) && { return std::move(Tolerance(share)); }
+
+  // The statistic judged in place of the median: 99 and 0.99 both mean the 99th percentile.
+  Workload& Percentile(double p) & {
+    description_.percentile = p;
+    return *this;
+  }
+  Workload Percentile(double p) && { return std::move(Percentile(p)); }
+
+  // Evicts the caches before each call, untimed.
+  Workload& ColdCache() & {
+    description_.cold_cache = true;
+    return *this;
+  }
+  Workload ColdCache() && { return std::move(ColdCache()); }
+
+  // Runs before each call, untimed.
+  template <typename Callable>
+  Workload& Reset(Callable callable) & {
+    description_.reset = internal::MakeLoop(std::move(callable));
+    return *this;
+  }
+  template <typename Callable>
+  Workload Reset(Callable callable) && {
+    return std::move(Reset(std::move(callable)));
+  }
+
+  const internal::Description& description() const { return description_; }
+
+ private:
+  internal::Description description_;
+};
+
+}  // namespace peakgate

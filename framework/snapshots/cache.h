@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+
+#include "system/files.h"
+
+namespace peakgate {
+
+struct Freed {
+  int snapshots = 0;
+  int rebuilds = 0;
+  std::uint64_t bytes = 0;
+};
+
+// Removes what was used longest ago until the cache fits the limit: rebuilds first, since a
+// snapshot cannot be made again. Spares `keep` (snapshot ids) and whatever is in use.
+Freed TrimCache(const fs::path& cache, double limit_bytes, const std::set<std::string>& keep);
+
+struct CachePruning {
+  fs::path source_dir;  // other projects share the cache; their entries stay
+  std::set<std::string> keep_snapshots;
+  std::set<std::string> keep_commits;  // of rebuilds
+  bool dry_run = false;
+};
+
+// Removes the project's other snapshots and rebuilds, unless in use, and what crashes left behind.
+Freed PruneCache(const fs::path& cache, const CachePruning& pruning);
+
+}  // namespace peakgate

@@ -1,0 +1,30 @@
+find_package(rapidcheck REQUIRED)
+
+# One binary a layer. These are plain unit tests: none is timed.
+function(peakgate_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name}_test ${arg_SOURCES})
+  target_link_libraries(${name}_test PRIVATE ${arg_LIBRARIES} peakgate_test_support rapidcheck
+                        GTest::gmock GTest::gtest_main)
+  # Test code needs no speed, and compiles three times faster without it.
+  target_compile_options(${name}_test PRIVATE -O0)
+  add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES LABELS test TIMEOUT 900 ENVIRONMENT "RC_PARAMS=seed=1")
+endfunction()
+
+add_subdirectory(support)
+add_subdirectory(system)
+add_subdirectory(statistics)
+add_subdirectory(hardware)
+add_subdirectory(settings)
+add_subdirectory(measurement)
+add_subdirectory(baselines)
+add_subdirectory(snapshots)
+add_subdirectory(replay)
+add_subdirectory(results)
+add_subdirectory(assertions)
+add_subdirectory(kernels)
+add_subdirectory(end_to_end)
+if(PEAKGATE_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()
