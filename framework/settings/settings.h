@@ -48,6 +48,7 @@ struct Settings {
   bool replay = true;
   std::vector<Rule> rules;
   std::vector<HardwareSpec> hardware;
+  fs::path file;  // the peakgate.json that was read; empty without one
 };
 
 // `root` is the repository's root or, without a repository, the project's. peakgate.json is sought
