@@ -10,6 +10,11 @@ namespace peakgate {
 std::string_view NameOf(Level level);          // "L1", "L2", "L3", "memory"
 std::string_view NameOf(Precision precision);  // "fp32", "fp64"
 
+// What the caches of that many cores hold together.
+double CachedBytes(const Machine& machine, int cores);
+
+bool HasLevel(const Machine& machine, Level level);
+
 // The nearest level that holds the footprint when it is split among the cores.
 Level LevelFor(const Machine& machine, double footprint_bytes, int cores);
 

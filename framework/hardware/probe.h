@@ -31,4 +31,10 @@ std::unique_ptr<Probe> MakeComputeProbe(Precision precision, int cores);
 // warms the caches first. Bytes count as the program reads and writes them.
 std::unique_ptr<Probe> MakeBandwidthProbe(double footprint_bytes, int cores);
 
+// The same with given loops, which the CPU must be able to run.
+struct ProbeLoops;
+std::unique_ptr<Probe> MakeComputeProbe(const ProbeLoops& loops, Precision precision, int cores);
+std::unique_ptr<Probe> MakeBandwidthProbe(const ProbeLoops& loops, double footprint_bytes,
+                                          int cores);
+
 }  // namespace peakgate

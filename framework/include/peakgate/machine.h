@@ -19,6 +19,7 @@ struct Cache {
   int level = 0;
   std::uint64_t bytes = 0;  // of one instance
   int shared_by = 1;        // logical CPUs on one instance
+  int instances = 0;        // within this process's affinity; 0 where unknown
 };
 
 // The hardware that this process can use.
