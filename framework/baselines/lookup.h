@@ -52,7 +52,8 @@ Lookup FindBaseline(const Repository* repository, const BaselineQuery& query,
                     const std::string& key);
 
 // The baseline of every key that some usable record of the suite holds. With a base, the entry
-// under the empty key is the baseline of all other workloads.
+// under the empty key is the baseline of all other workloads. Throws Error for a damaged record
+// that could have been the baseline of one of those keys, or when it leaves no baseline at all.
 std::map<std::string, Baseline> FindAllBaselines(const Repository* repository,
                                                  const BaselineQuery& query);
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "baselines/environment.h"
@@ -11,6 +13,7 @@
 namespace peakgate {
 
 inline constexpr int kRecordFormat = 1;
+inline constexpr std::size_t kMaxRecordBytes = std::size_t{8} << 20;
 
 // What a workload says it does in one call; zero where it says nothing. Two workloads with
 // different work are not compared.
@@ -62,8 +65,13 @@ struct Record {
   bool operator==(const Record&) const = default;
 };
 
-// Throws Error, naming the file and the cause, for a corrupt record or a newer format.
+// A full SHA-1 or SHA-256 id in lower case.
+bool IsCommitId(std::string_view text);
+
+// Throws Error, naming the file and the cause, for a corrupt record or a newer format. A file in a
+// folder named after a commit must agree with its path.
 Record ReadRecord(const fs::path& file);
+Record ParseRecord(std::string_view text, const fs::path& file);
 std::string FormatRecord(const Record& record);
 
 }  // namespace peakgate

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -9,8 +11,14 @@
 
 namespace peakgate {
 
+struct CommitInfo {
+  std::string id;
+  std::int64_t time = 0;  // the committer's, in seconds
+  std::vector<std::string> parents;
+};
+
 // A git work tree. Commits are full hex ids. Nothing here changes the work tree, the index or a
-// ref. Faults are thrown as Error.
+// ref. Faults are thrown as Error. Use one from a single thread.
 class Repository {
  public:
   virtual ~Repository() = default;
@@ -20,11 +28,34 @@ class Repository {
   virtual std::optional<std::string> Head() const = 0;
   virtual bool HasCommit(const std::string& commit) const = 0;
   // Tracked files that differ from HEAD, staged or not, submodules included, outside `store`.
-  virtual std::vector<std::string> ModifiedFiles(const fs::path& store) const = 0;
+  std::vector<std::string> ModifiedFiles(const fs::path& store) const;
   // A hash of the commit's files outside `store`.
-  virtual std::string SourceHash(const std::string& commit, const fs::path& store) const = 0;
-  // Writes the commit's files, with those of its submodules, into a new folder.
-  virtual void Export(const std::string& commit, const fs::path& folder) const = 0;
+  std::string SourceHash(const std::string& commit, const fs::path& store) const;
+  // Writes the commit's files, with those of its submodules, into a new folder. Needs the git
+  // program. A submodule that is not checked out stays an empty folder.
+  void Export(const std::string& commit, const fs::path& folder) const;
+
+  // The path from the root, as git spells it. Empty for what is not below the root.
+  std::string PathInTree(const fs::path& path) const;
+  // The commits whose parents a shallow clone lacks.
+  std::set<std::string> ShallowCut() const;
+
+  // What a back end gives. All else is written once, on top of these.
+
+  // The commit that a revision names, if any.
+  virtual std::optional<std::string> Resolve(const std::string& revision) const = 0;
+  virtual std::optional<std::string> MergeBase(const std::string& a,
+                                               const std::string& b) const = 0;
+  // As `git rev-list base..tip`.
+  virtual std::vector<std::string> CommitsAfter(const std::string& base,
+                                                const std::string& tip) const = 0;
+  // The commit, and up to `limit` of its ancestors if they come cheaper together.
+  virtual std::vector<CommitInfo> ReadCommits(const std::string& commit, int limit) const = 0;
+  // The body of a commit or a tree.
+  virtual std::string ReadObject(const std::string& id) const = 0;
+  virtual std::vector<std::string> AllModifiedFiles() const = 0;
+  // The git folder that linked work trees share.
+  virtual fs::path CommonFolder() const = 0;
 };
 
 // The repository that holds `folder`, through libgit2 or else the git program. Null when there is

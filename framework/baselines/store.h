@@ -15,6 +15,14 @@ struct RecordFile {
   fs::path path;
 };
 
+struct RecordFolder {
+  std::string fingerprint_id;
+  std::string commit;
+};
+
+// In no order. It opens none of them, and so is many times faster than ListRecords.
+std::vector<RecordFolder> ListRecordFolders(const fs::path& store);
+
 // Every record's file, unread and sorted by path. A missing store is empty.
 std::vector<RecordFile> ListRecords(const fs::path& store);
 
