@@ -30,7 +30,6 @@
 #define PEAKGATE_TIMED_LOOP __attribute__((no_profile_instrument_function, aligned(64)))
 
 // Plain arrays, since std::array is not inlined under -fno-inline.
-// NOLINTBEGIN(modernize-avoid-c-arrays)
 HWY_BEFORE_NAMESPACE();
 namespace peakgate::HWY_NAMESPACE {
 namespace {
@@ -151,7 +150,6 @@ constexpr ProbeLoops kProbeLoops = {PEAKGATE_PROBED_SET, kComputeLoop<float>, kC
 }  // namespace
 }  // namespace peakgate::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-// NOLINTEND(modernize-avoid-c-arrays)
 
 #endif  // PEAKGATE_PROBED_SET
 

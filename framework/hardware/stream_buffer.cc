@@ -25,7 +25,7 @@ StreamBuffer::StreamBuffer(std::size_t bytes)
       mapped_bytes_(bytes + kGapBytes + 2 * kHugePageBytes),
       mapping_(::mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
                       -1, 0)) {
-  if (mapping_ == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr)
+  if (mapping_ == MAP_FAILED) {
     throw Error("The bandwidth probe cannot get {}: {}. Free memory, or give the peak as a spec.",
                 FormatBytes(static_cast<double>(bytes)), ErrnoText(errno));
   }

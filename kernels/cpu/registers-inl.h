@@ -1,0 +1,34 @@
+// Compiled once for each instruction set, by kernels.cc.
+
+namespace peakgate::kernels::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+inline constexpr bool kHas32Registers = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON;
+inline constexpr std::size_t kLineBytes = 64;
+
+// Vectors that stay in registers, provided that every loop over them is unrolled.
+template <typename Tag, std::size_t kCount>
+struct Registers {
+  hn::Vec<Tag> vectors[kCount];
+
+  HWY_INLINE hn::Vec<Tag>& operator[](std::size_t i) { return vectors[i]; }
+
+  HWY_INLINE void Clear() {
+#pragma GCC unroll 32
+    for (auto& vector : vectors) vector = hn::Zero(Tag());
+  }
+};
+
+template <typename Tag>
+HWY_INLINE hn::TFromD<Tag> AddLanes(Tag d, hn::Vec<Tag> vector) {
+  return hn::GetLane(hn::SumOfLanes(d, vector));
+}
+
+HWY_INLINE void PrefetchBytes(const void* first, std::size_t bytes) {
+  const auto* byte = static_cast<const char*>(first);
+  for (std::size_t i = 0; i < bytes; i += kLineBytes) __builtin_prefetch(byte + i);
+  __builtin_prefetch(byte + bytes - 1);
+}
+
+}  // namespace peakgate::kernels::HWY_NAMESPACE
