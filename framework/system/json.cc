@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
-#include <set>
+#include <utility>
 #include <vector>
 
 #include "system/error.h"
@@ -13,7 +13,7 @@
 namespace peakgate {
 namespace {
 
-constexpr int kMaxJsonDepth = 64;
+constexpr std::size_t kMaxJsonDepth = 64;
 
 std::string FromUtf16(std::string input, const std::string& name) {
   iconv_t opened = ::iconv_open("UTF-8", "UTF-16");
@@ -38,7 +38,7 @@ std::ptrdiff_t LineAt(std::string_view text, std::size_t offset) {
 }
 
 [[noreturn]] void ExplainSyntaxError(std::string_view text, const std::string& name,
-                                     const Json::parse_error& error) {
+                                     std::size_t position, std::string_view what) {
   const std::size_t marker = text.starts_with("<<<<<<<") ? 0 : text.find("\n<<<<<<<");
   if (marker != std::string_view::npos) {
     throw Error("{}:{}: holds git conflict markers; resolve the merge", name,
@@ -47,9 +47,8 @@ std::ptrdiff_t LineAt(std::string_view text, std::size_t offset) {
   if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
     throw Error("{}:1: the file is empty", name);
   }
-  const std::string_view what = error.what();
   const std::size_t cause = what.find(": ");
-  throw Error("{}:{}: not valid JSON: {:.200}", name, LineAt(text, error.byte - 1),
+  throw Error("{}:{}: not valid JSON: {:.200}", name, LineAt(text, position - 1),
               cause == std::string_view::npos ? what : what.substr(cause + 2));
 }
 
@@ -72,30 +71,91 @@ struct TrackingIterator {
   const char** reached;
 };
 
-Json ParseUtf8(std::string_view text, const std::string& name) {
-  const char* reached = text.data();
-  const auto line = [&] { return LineAt(text, static_cast<std::size_t>(reached - text.data())); };
-  std::vector<std::set<std::string>> keys;
-  const auto check = [&](int depth, Json::parse_event_t event, const Json& value) {
-    if (depth > kMaxJsonDepth) {
-      throw Error("{}:{}: nested more than {} levels deep", name, line(), kMaxJsonDepth);
-    }
-    if (event == Json::parse_event_t::object_start) keys.emplace_back();
-    if (event == Json::parse_event_t::object_end) keys.pop_back();
-    if (event == Json::parse_event_t::key && !keys.back().insert(value.get<std::string>()).second) {
-      throw Error("{}:{}: the key {} stands twice; keep one", name, line(), value.dump());
-    }
-    return true;
-  };
-  try {
-    return Json::parse(TrackingIterator{text.data(), &reached},
-                       TrackingIterator{text.data() + text.size(), &reached}, check,
-                       /*allow_exceptions=*/true, /*ignore_comments=*/true);
-  } catch (const Json::parse_error& error) {
-    ExplainSyntaxError(text, name, error);
-  } catch (const Json::out_of_range&) {
-    throw Error("{}:{}: a number is too large", name, line());
+// The library's own builder lets a repeated key win, and with a callback that could object, it
+// takes quadratic time on a list of objects.
+class StrictBuilder final : public nlohmann::json_sax<Json> {
+ public:
+  StrictBuilder(std::string_view text, std::string name, Json& root)
+      : text_(text), name_(std::move(name)), reached_(text.data()), slot_(&root) {}
+
+  void Parse() {
+    Json::sax_parse(TrackingIterator{text_.data(), &reached_},
+                    TrackingIterator{text_.data() + text_.size(), &reached_}, this,
+                    Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
   }
+
+  bool null() override { return Add(nullptr); }
+  bool boolean(bool value) override { return Add(value); }
+  bool number_integer(std::int64_t value) override { return Add(value); }
+  bool number_unsigned(std::uint64_t value) override { return Add(value); }
+  bool number_float(double value, const std::string& /*text*/) override { return Add(value); }
+  bool string(std::string& value) override { return Add(value); }
+  bool binary(Json::binary_t& value) override { return Add(value); }
+  bool start_object(std::size_t /*size*/) override { return Open(Json::object()); }
+  bool start_array(std::size_t /*size*/) override { return Open(Json::array()); }
+  bool end_object() override { return Close(); }
+  bool end_array() override { return Close(); }
+
+  bool key(std::string& key) override {
+    if (open_.back()->contains(key)) {
+      throw Error("{}:{}: the key {:.200} stands twice; keep one", name_, Line(), Json(key).dump());
+    }
+    slot_ = &(*open_.back())[key];
+    return true;
+  }
+
+  bool parse_error(std::size_t position, const std::string& /*token*/,
+                   const Json::exception& error) override {
+    if (dynamic_cast<const Json::out_of_range*>(&error) != nullptr) {
+      throw Error("{}:{}: a number is too large", name_, Line());
+    }
+    ExplainSyntaxError(text_, name_, position, error.what());
+  }
+
+ private:
+  // Of the last character read, which may be the line end after a number.
+  std::ptrdiff_t Line() const {
+    return LineAt(text_, static_cast<std::size_t>(reached_ - text_.data()) - 1);
+  }
+
+  bool Add(Json value) {
+    if (!open_.empty() && open_.back()->is_array()) slot_ = &open_.back()->emplace_back();
+    *slot_ = std::move(value);
+    return true;
+  }
+
+  bool Open(Json container) {
+    if (open_.size() == kMaxJsonDepth) {
+      throw Error("{}:{}: nested more than {} levels deep", name_, Line(), kMaxJsonDepth);
+    }
+    Add(std::move(container));
+    open_.push_back(slot_);
+    return true;
+  }
+
+  bool Close() {
+    open_.pop_back();
+    return true;
+  }
+
+  std::string_view text_;
+  std::string name_;
+  const char* reached_;
+  Json* slot_;  // where the next value goes
+  std::vector<Json*> open_;
+};
+
+Json ParseUtf8(std::string_view text, const std::string& name) {
+  // The library takes a zero byte for the end, and would pass over whatever follows.
+  const std::size_t zero = text.find('\0');
+  if (zero != std::string_view::npos) {
+    throw Error(
+        "{}:{}: holds a zero byte, so it is damaged or not UTF-8; restore it or save it as UTF-8",
+        name, LineAt(text, zero));
+  }
+  Json json;
+  StrictBuilder(text, name, json).Parse();
+  return json;
 }
 
 }  // namespace

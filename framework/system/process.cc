@@ -47,7 +47,11 @@ struct Launch {
   sigset_t mask;
 };
 
-bool Redirect(int from, int to) { return from < 0 || ::dup2(from, to) >= 0; }
+bool Redirect(int from, int to) {
+  // So it is when this process started without that stream; dup2 would leave close-on-exec set.
+  if (from == to) return ::fcntl(to, F_SETFD, 0) == 0;
+  return from < 0 || ::dup2(from, to) >= 0;
+}
 
 // Runs on the parent's memory, so it makes system calls and nothing else.
 [[noreturn]] __attribute__((no_sanitize("address"))) void BecomeChild(const Launch& launch) {
@@ -74,7 +78,12 @@ __attribute__((noinline)) pid_t Spawn(const Launch& launch) {
   return pid;
 }
 
-std::pair<Descriptor, Descriptor> MakePipe() {
+struct PipeEnds {
+  Descriptor reader;
+  Descriptor writer;
+};
+
+PipeEnds MakePipe() {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw Error("cannot make a pipe: {}", ErrnoText(errno));
   return {Descriptor(ends[0]), Descriptor(ends[1])};
@@ -96,9 +105,9 @@ Child::Child(const Command& command, const ChildOptions& options) : own_group_(o
   }
   const std::vector<char*> argv = NullTerminated(arguments);
   const std::vector<char*> envp = NullTerminated(variables);
-  auto [reader, writer] = MakePipe();
-  Launch launch{program.c_str(), argv.data(), envp.data(),  command.directory.c_str(),
-                options,         ::getpid(),  writer.get(), {}};
+  PipeEnds pipe = MakePipe();
+  Launch launch{program.c_str(), argv.data(), envp.data(),       command.directory.c_str(),
+                options,         ::getpid(),  pipe.writer.get(), {}};
 
   sigset_t all;
   ::sigfillset(&all);
@@ -106,8 +115,8 @@ Child::Child(const Command& command, const ChildOptions& options) : own_group_(o
   pid_ = Spawn(launch);
   int cause = errno;
   ::pthread_sigmask(SIG_SETMASK, &launch.mask, nullptr);
-  writer.Close();
-  if (pid_ > 0 && TEMP_FAILURE_RETRY(::read(reader.get(), &cause, sizeof cause)) <= 0) return;
+  pipe.writer.Close();
+  if (pid_ > 0 && TEMP_FAILURE_RETRY(::read(pipe.reader.get(), &cause, sizeof cause)) <= 0) return;
   if (pid_ > 0) Wait();
   throw Error("cannot run {}{}: {}", program,
               command.directory.empty() ? "" : " in " + command.directory.string(),
@@ -173,13 +182,14 @@ Captured RunCaptured(const Command& command, std::string_view input) {
 ExitStatus RunStreaming(const Command& command,
                         const std::function<void(std::string_view)>& on_line) {
   const Descriptor nothing = MakeMemoryFile();
-  auto [reader, writer] = MakePipe();
-  Child child(command, {.input = nothing.get(), .output = writer.get(), .errors = writer.get()});
-  writer.Close();
+  PipeEnds pipe = MakePipe();
+  Child child(command,
+              {.input = nothing.get(), .output = pipe.writer.get(), .errors = pipe.writer.get()});
+  pipe.writer.Close();
   std::string pending;
   std::array<char, 4096> block;
   while (true) {
-    const ssize_t count = TEMP_FAILURE_RETRY(::read(reader.get(), block.data(), block.size()));
+    const ssize_t count = TEMP_FAILURE_RETRY(::read(pipe.reader.get(), block.data(), block.size()));
     if (count <= 0) break;
     pending.append(block.data(), static_cast<std::size_t>(count));
     for (std::size_t end = pending.find('\n'); end != std::string::npos; end = pending.find('\n')) {

@@ -143,7 +143,10 @@ std::string FormatBytes(double bytes) {
 
 std::string FormatShare(double share) { return WithoutZeroFraction(share * 100) + "%"; }
 
-std::string FormatChange(double ratio) { return fmt::format("{:+.1f}%", (ratio - 1) * 100); }
+std::string FormatChange(double ratio) {
+  const std::string text = fmt::format("{:+.1f}%", (ratio - 1) * 100);
+  return text == "-0.0%" ? "+0.0%" : text;
+}
 
 std::string FormatCount(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
