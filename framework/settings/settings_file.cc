@@ -71,7 +71,7 @@ std::string SettingTextOf(const std::string& name, const Json& value, std::strin
 }
 
 std::string PatternOf(const Json& value, std::string_view what) {
-  std::string pattern(Trim(TextOf(value, what)));
+  std::string pattern(Trim(WithPlainSpaces(TextOf(value, what))));
   if (pattern.empty()) RejectType(value, what, R"(a pattern; "*" matches everything)");
   return pattern;
 }

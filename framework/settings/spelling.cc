@@ -29,6 +29,10 @@ std::string UpperCase(std::string_view text) {
   return result;
 }
 
+std::string WithPlainSpaces(std::string_view text) {
+  return ReplaceAll(ReplaceAll(std::string(text), "\xC2\xA0", " "), "\xE2\x80\xAF", " ");
+}
+
 std::size_t EditDistance(std::string_view a, std::string_view b) {
   const std::string from = LowerCase(a);
   const std::string to = LowerCase(b);

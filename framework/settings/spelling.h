@@ -11,6 +11,9 @@ namespace peakgate {
 std::string LowerCase(std::string_view text);
 std::string UpperCase(std::string_view text);
 
+// No-break spaces, which come with text copied from a web page or a spreadsheet, become plain ones.
+std::string WithPlainSpaces(std::string_view text);
+
 // Insertions, deletions, replacements and swaps of neighbours. Case is ignored.
 std::size_t EditDistance(std::string_view a, std::string_view b);
 

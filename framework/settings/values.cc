@@ -28,9 +28,7 @@ struct Quantity {
 };
 
 std::optional<Quantity> TryQuantity(std::string_view text) {
-  // Word processors and spreadsheets put a no-break space before a unit.
-  const std::string plain =
-      ReplaceAll(ReplaceAll(std::string(text), "\xC2\xA0", " "), "\xE2\x80\xAF", " ");
+  const std::string plain = WithPlainSpaces(text);
   text = Trim(plain);
   if (text.starts_with('+')) text.remove_prefix(1);
   const std::size_t end = text.find_last_of("0123456789.") + 1;

@@ -47,8 +47,16 @@ std::ptrdiff_t LineAt(std::string_view text, std::size_t offset) {
   if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
     throw Error("{}:1: the file is empty", name);
   }
+  const std::size_t at = position - 1;
+  if (at > 0 && at < text.size() && (text[at] == '}' || text[at] == ']')) {
+    const std::size_t before = text.find_last_not_of(" \t\r\n", at - 1);
+    if (before != std::string_view::npos && text[before] == ',') {
+      throw Error("{}:{}: not valid JSON: remove the comma after the last item", name,
+                  LineAt(text, before));
+    }
+  }
   const std::size_t cause = what.find(": ");
-  throw Error("{}:{}: not valid JSON: {:.200}", name, LineAt(text, position - 1),
+  throw Error("{}:{}: not valid JSON: {:.200}", name, LineAt(text, at),
               cause == std::string_view::npos ? what : what.substr(cause + 2));
 }
 

@@ -107,6 +107,12 @@ TEST_F(SettingsFile, HardwareMatchesFingerprintOrModelInAnyCase) {
   EXPECT_FALSE(rule.roofline_share);
 }
 
+TEST_F(SettingsFile, ModelCopiedWithANoBreakSpaceStillMatches) {
+  const Settings settings =
+      LoadFile(R"({"rules": [{"hardware": "AMD\u00A0EPYC*", "tolerance": 0}]})");
+  EXPECT_TRUE(RuleFor(settings, OnZen("A.B")).tolerance);
+}
+
 TEST_F(SettingsFile, SpecsMergeAndCountInBillions) {
   const HardwareSpec spec = SpecFor(LoadFile(R"({"hardware": [
     {"fp32_gflops_per_core": 1, "fp64_gflops_per_core": 2, "matrix_fp32_gflops_per_core": 3,

@@ -55,6 +55,11 @@ TEST(Json, SyntaxErrorNamesItsLine) {
   EXPECT_THAT(JsonErrorOf("[\n1e999\n]"), StartsWith("f.json:2: a number is too large"));
 }
 
+TEST(Json, TrailingCommaIsNamedWithItsLine) {
+  EXPECT_EQ(JsonErrorOf("[\n1,\n]"),
+            "f.json:2: not valid JSON: remove the comma after the last item");
+}
+
 TEST(Json, ConflictMarkersAreNamedWithTheirLine) {
   EXPECT_THAT(JsonErrorOf("{\n<<<<<<< HEAD\n\"a\": 1\n=======\n\"a\": 2\n>>>>>>> topic\n}"),
               StartsWith("f.json:2: holds git conflict markers"));
