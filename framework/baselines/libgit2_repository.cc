@@ -68,11 +68,7 @@ CommitInfo ParseCommitHeader(const std::string& id, std::string_view body) {
 class Libgit2Repository : public Repository {
  public:
   explicit Libgit2Repository(RepositoryHandle handle)
-      : handle_(std::move(handle)),
-        root_(fs::canonical(git_repository_workdir(handle_.get()))),
-        objects_(MakeHandle<decltype(objects_)>(git_repository_odb, handle_.get())) {
-    Check(objects_ != nullptr, "open the objects");
-  }
+      : handle_(std::move(handle)), root_(fs::canonical(git_repository_workdir(handle_.get()))) {}
 
   fs::path Root() const override { return root_; }
   fs::path CommonFolder() const override { return git_repository_commondir(handle_.get()); }
@@ -133,8 +129,8 @@ class Libgit2Repository : public Repository {
 
   std::string ReadObject(const std::string& id) const override {
     const git_oid oid = ToOid(id);
-    const auto object = MakeHandle<GitHandle<git_odb_object, git_odb_object_free>>(
-        git_odb_read, objects_.get(), &oid);
+    const auto object =
+        MakeHandle<GitHandle<git_odb_object, git_odb_object_free>>(git_odb_read, Objects(), &oid);
     Check(object != nullptr, "read an object");
     return {static_cast<const char*>(git_odb_object_data(object.get())),
             git_odb_object_size(object.get())};
@@ -168,6 +164,18 @@ class Libgit2Repository : public Repository {
     return files;
   }
 
+  // libgit2 keeps each commit that it reads, and the only limit is one for the whole process. So a
+  // long walk now and then starts with a new database.
+  git_odb* Objects() const {
+    constexpr std::size_t kReadsPerDatabase = 8192;
+    if (!objects_ || ++reads_ % kReadsPerDatabase == 0) {
+      objects_.reset();
+      objects_ = MakeHandle<decltype(objects_)>(git_odb_open, (CommonFolder() / "objects").c_str());
+      Check(objects_ != nullptr, "open the objects");
+    }
+    return objects_.get();
+  }
+
   git_oid ToOid(const std::string& id) const {
     git_oid oid;
     if (!IsCommitId(id)) throw Error("\"{}\" is not a full object id", Printable(id));
@@ -184,7 +192,8 @@ class Libgit2Repository : public Repository {
 
   RepositoryHandle handle_;
   fs::path root_;
-  GitHandle<git_odb, git_odb_free> objects_;
+  mutable GitHandle<git_odb, git_odb_free> objects_;
+  mutable std::size_t reads_ = 0;
 };
 
 }  // namespace
