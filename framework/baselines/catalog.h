@@ -36,6 +36,7 @@ class Catalog {
 
   Catalog(const fs::path& store, const std::string& suite, const fs::path& cache);
 
+  bool empty() const { return entries_.empty(); }
   // The records that name this commit.
   std::vector<const Entry*> Of(const std::string& commit);
   // The record with this name, or null.

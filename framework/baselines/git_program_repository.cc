@@ -83,7 +83,7 @@ class GitProgramRepository : public Repository {
   std::optional<std::string> Resolve(const std::string& revision) const override {
     if (revision.empty() || revision.starts_with('-')) return std::nullopt;
     // Two steps, since a suffix would become part of a revision such as ":/text".
-    const auto object = IdFrom({"rev-parse", "--verify", "--quiet", revision});
+    auto object = IdFrom({"rev-parse", "--verify", "--quiet", revision});
     if (!object || revision == "HEAD") return object;
     return IdFrom({"rev-parse", "--verify", "--quiet", *object + "^{commit}"});
   }

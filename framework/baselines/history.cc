@@ -40,8 +40,9 @@ void History::ReadCommit(Commit& commit) {
     if (entry.read) continue;
     entry.read = true;
     entry.time = info.time;
-    for (const std::string& parent : info.parents) entry.parents.push_back(&Intern(parent));
     ++fresh;
+    if (cut_.contains(info.id)) continue;
+    for (const std::string& parent : info.parents) entry.parents.push_back(&Intern(parent));
   }
   if (!commit.read) throw Error("{}: {} is not a commit", repository_.Root().string(), commit.id);
   unindexed_reads_ += fresh;
@@ -83,7 +84,7 @@ bool History::IsAncestor(const std::string& id) {
   if (reached()) return true;
   // Each question to git may be a walk of its own.
   constexpr int kMostQuestions = 8;
-  if (++ancestry_questions_ > kMostQuestions) Complete();
+  if (shallow() || ++ancestry_questions_ > kMostQuestions) Complete();
   if (complete()) return reached();
   return repository_.HasCommit(id) && repository_.MergeBase(id, head_) == id;
 }

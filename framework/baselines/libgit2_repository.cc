@@ -36,16 +36,15 @@ bool StartLibgit2() {
   return started;
 }
 
-// libgit2 1.5 cannot fetch what a partial clone lacks, or stop at the cut of a shallow one.
-bool LacksObjects(git_repository* repository) {
+// libgit2 cannot fetch what such a clone lacks.
+bool IsPartialClone(git_repository* repository) {
   const auto config =
       MakeHandle<GitHandle<git_config, git_config_free>>(git_repository_config, repository);
-  const auto stop = [](const git_config_entry* /*entry*/, void* /*payload*/) { return 1; };
-  std::error_code ignored;
-  return !config ||
-         git_config_foreach_match(config.get(), R"(\.(promisor|partialclone)$)", stop, nullptr) !=
-             0 ||
-         fs::exists(fs::path(git_repository_commondir(repository)) / "shallow", ignored);
+  // git_config_foreach_match would leak memory for each name that does not match.
+  const auto is_promise = [](const git_config_entry* entry, void* /*payload*/) {
+    return MatchesFilter(entry->name, "remote.*.promisor:extensions.partialclone") ? 1 : 0;
+  };
+  return !config || git_config_foreach(config.get(), is_promise, nullptr) != 0;
 }
 
 // The header is "tree <id>", any "parent <id>", "author ...", "committer <who> <seconds> <zone>".
@@ -96,6 +95,7 @@ class Libgit2Repository : public Repository {
   }
 
   std::optional<std::string> MergeBase(const std::string& a, const std::string& b) const override {
+    if (const auto git = GitIfShallow()) return git->MergeBase(a, b);
     const git_oid one = ToOid(a);
     const git_oid two = ToOid(b);
     git_oid base;
@@ -107,6 +107,7 @@ class Libgit2Repository : public Repository {
 
   std::vector<std::string> CommitsAfter(const std::string& base,
                                         const std::string& tip) const override {
+    if (const auto git = GitIfShallow()) return git->CommitsAfter(base, tip);
     const auto walk =
         MakeHandle<GitHandle<git_revwalk, git_revwalk_free>>(git_revwalk_new, handle_.get());
     Check(walk && git_revwalk_push_range(walk.get(), (base + ".." + tip).c_str()) == 0,
@@ -152,6 +153,11 @@ class Libgit2Repository : public Repository {
   }
 
  private:
+  // The walks of libgit2 1.5 do not stop at the cut.
+  std::unique_ptr<Repository> GitIfShallow() const {
+    return ShallowCut().empty() ? nullptr : OpenWithGitProgram(root_);
+  }
+
   std::optional<std::vector<std::string>> Status() const {
     git_status_options options{};
     git_status_options_init(&options, GIT_STATUS_OPTIONS_VERSION);
@@ -203,7 +209,7 @@ std::unique_ptr<Repository> OpenWithLibgit2(const fs::path& folder) {
   const std::string ceilings = GetVariable("GIT_CEILING_DIRECTORIES").value_or("");
   auto handle =
       MakeHandle<RepositoryHandle>(git_repository_open_ext, folder.c_str(), 0U, ceilings.c_str());
-  if (!handle || git_repository_workdir(handle.get()) == nullptr || LacksObjects(handle.get())) {
+  if (!handle || git_repository_workdir(handle.get()) == nullptr || IsPartialClone(handle.get())) {
     return nullptr;
   }
   return std::make_unique<Libgit2Repository>(std::move(handle));

@@ -35,7 +35,7 @@ class BaselineSearch {
   std::map<std::string, Baseline> Run() {
     if (query_.base) {
       WalkToBase(*query_.base);
-    } else {
+    } else if (!catalog_.empty()) {
       WalkToRoot();
       if (history_.shallow()) LookBeyondTheCut();
     }
@@ -93,7 +93,7 @@ class BaselineSearch {
 
   // To learn what a commit added costs far more than to walk past it.
   bool MayStandIn() {
-    if (!orphans_) return true;
+    if (!orphans_) return !catalog_.empty();
     for (; !orphans_->empty(); orphans_->pop_back()) {
       const Catalog::Entry* last = orphans_->back();
       if (choice_.Wants(*last) && (last == committed_orphan_ || IsCommitted(*last))) {

@@ -33,7 +33,7 @@ std::string Repository::SourceHash(const std::string& commit, const fs::path& st
 }
 
 std::string Repository::PathInTree(const fs::path& path) const {
-  if (!IsInside(path, Root())) return "";
+  if (path.empty() || !IsInside(fs::absolute(path), Root())) return "";
   const fs::path relative = fs::weakly_canonical(fs::absolute(path)).lexically_relative(Root());
   return relative == "." ? "" : Join(Split(relative.native(), '/'), "/");
 }

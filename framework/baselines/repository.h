@@ -49,7 +49,8 @@ class Repository {
   // As `git rev-list base..tip`.
   virtual std::vector<std::string> CommitsAfter(const std::string& base,
                                                 const std::string& tip) const = 0;
-  // The commit, and up to `limit` of its ancestors if they come cheaper together.
+  // The commit, and up to `limit` of its ancestors if they come cheaper together. Parents beyond
+  // the cut of a shallow clone may be named.
   virtual std::vector<CommitInfo> ReadCommits(const std::string& commit, int limit) const = 0;
   // The body of a commit or a tree.
   virtual std::string ReadObject(const std::string& id) const = 0;

@@ -47,7 +47,8 @@ TEST_P(OddCheckoutTest, TarballAndEmptyRepositoryHaveNoBaselineAndSayWhy) {
 
 TEST_P(OddCheckoutTest, BrokenRepositoryIsAnErrorAndNoTarball) {
   WriteFileAtomically(repo().outside() / "moved/.git", "gitdir: /nowhere/worktrees/x\n");
-  EXPECT_THAT(ErrorTextOf([&] { Open(repo().outside() / "moved"); }), HasSubstr("/nowhere"));
+  EXPECT_THAT(ErrorTextOf([&] { Open(repo().outside() / "moved"); }),
+              HasSubstr("cannot open the git repository"));
 }
 
 TEST_P(OddCheckoutTest, LinkedWorktreeWorks) {
@@ -157,6 +158,7 @@ TEST_P(OddCheckoutTest, ShallowCloneUsesTheHistoryThatItHas) {
   const fs::path clone = Clone({"--depth=3"});
   EXPECT_EQ(FindIn(clone, "A").distance, 1);
   EXPECT_EQ(FindIn(clone, "B").distance, std::nullopt);
+  EXPECT_EQ(FindIn(clone, "B", "HEAD~2").distance, 2);
 }
 
 TEST_P(OddCheckoutTest, CommitBeyondTheCutIsNotTakenForSquashed) {

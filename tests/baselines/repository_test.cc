@@ -37,17 +37,21 @@ class RepositoryTest : public CheckoutTest {
 };
 WITH_BOTH_BACK_ENDS(RepositoryTest);
 
-TEST(Libgit2, ServesAPlainRepositoryWithoutTheGitProgram) {
+TEST(Libgit2, ServesPlainAndShallowClonesWithoutTheGitProgram) {
   const ScratchRepository repo;
   repo.Write("code.cc", "1");
   const std::string recorded = repo.Commit();
   AddRecord(repo.root() / "baselines", ExampleRecord(recorded));
   repo.Commit();
   repo.Write("code.cc", "changed");
+  GitIn(repo.outside(), {"clone", "--quiet", "--depth=1", "file://" + repo.root().string(), "cut"});
   const VariableInScope no_git("PATH", repo.outside());
   const auto repository = OpenRepository(repo.root());
   const BaselineQuery query{.store = repo.root() / "baselines", .suite = "suite"};
   EXPECT_EQ(FindBaseline(repository.get(), query, "A").baseline.value().commit, recorded);
+  const fs::path cut = repo.outside() / "cut";
+  EXPECT_TRUE(
+      FindBaseline(OpenRepository(cut).get(), {cut / "baselines", "", "suite"}, "A").baseline);
   EXPECT_THAT(repository->ModifiedFiles(query.store), ElementsAre("code.cc"));
   EXPECT_THAT(ErrorTextOf([&] { repository->Export(recorded, repo.outside() / "export"); }),
               HasSubstr("cannot run git"));
