@@ -8,7 +8,6 @@ HWY_INLINE void ConvolveTile(Tag d, ConvolutionShape shape, const float* image, 
                              float* out) {
   const std::size_t lanes = hn::Lanes(d);
   Registers<Tag, kRows * kVectors> sums;
-  sums.Clear();
   for (std::size_t y = 0; y < shape.filter + kRows - 1; ++y) {
     for (std::size_t x = 0; x < shape.filter; ++x) {
       Registers<Tag, kVectors> pixels;

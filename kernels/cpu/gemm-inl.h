@@ -74,7 +74,6 @@ HWY_NOINLINE void MultiplyTile(std::size_t depth, const T* strip, const T* block
   constexpr std::size_t kLanes = Blocking::kLanes;
   const hn::ScalableTag<T> d;
   Registers<decltype(d), kRows * kVectors> sums;
-  sums.Clear();
 
   // C's rows are fetched one at a time, so that their misses do not crowd out those of B.
   constexpr std::size_t kStepsPerRow = 16;

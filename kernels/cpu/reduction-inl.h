@@ -9,7 +9,6 @@ void DotRows(std::size_t columns, const double* a, std::size_t a_stride, const d
   constexpr std::size_t kLanes = HWY_LANES(double);
   const hn::ScalableTag<double> d;
   Registers<decltype(d), kRows> sums;
-  sums.Clear();
   std::size_t column = 0;
   for (; column + kLanes <= columns; column += kLanes) {
     const auto factors = hn::LoadU(d, x + column);
@@ -45,7 +44,6 @@ inline double SumAll(std::size_t n, const double* a) {
   constexpr std::size_t kStep = 2 * kLanes;
   const hn::ScalableTag<double> d;
   Registers<decltype(d), 2 * kStreams> sums;
-  sums.Clear();
   const std::size_t length = n / kStreams / kStep * kStep;
   for (std::size_t i = 0; i < length; i += kStep) {
 #pragma GCC unroll 8

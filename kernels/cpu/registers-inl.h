@@ -7,17 +7,19 @@ namespace hn = hwy::HWY_NAMESPACE;
 inline constexpr bool kHas32Registers = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON;
 inline constexpr std::size_t kLineBytes = 64;
 
-// Vectors that stay in registers, provided that every loop over them is unrolled.
+// Vectors that start at zero, and stay in registers provided that every loop over them is unrolled.
 template <typename Tag, std::size_t kCount>
-struct Registers {
-  hn::Vec<Tag> vectors[kCount];
-
-  HWY_INLINE hn::Vec<Tag>& operator[](std::size_t i) { return vectors[i]; }
-
-  HWY_INLINE void Clear() {
+class Registers {
+ public:
+  HWY_INLINE Registers() {
 #pragma GCC unroll 32
-    for (auto& vector : vectors) vector = hn::Zero(Tag());
+    for (auto& vector : vectors_) vector = hn::Zero(Tag());
   }
+
+  HWY_INLINE hn::Vec<Tag>& operator[](std::size_t i) { return vectors_[i]; }
+
+ private:
+  hn::Vec<Tag> vectors_[kCount];
 };
 
 template <typename Tag>

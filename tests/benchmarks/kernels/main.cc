@@ -13,7 +13,9 @@
 #include "benchmarks/kernels/openblas.h"
 #include "benchmarks/kernels/race.h"
 #include "cpu/kernels.h"
+#include "hardware/instruction_sets.h"
 #include "hardware/levels.h"
+#include "hardware/probe_loops.h"
 #include "peakgate/do_not_optimize.h"
 #include "reference/checking.h"
 #include "reference/reference.h"
@@ -27,18 +29,25 @@ constexpr int kRounds = 9;
 
 class Scoreboard {
  public:
-  void Show(const std::string& title, const Race& race, const char* unit) {
+  static void Print(const std::string& title, const Race& race, const char* unit) {
     fmt::print("\n{:<34}{:>14}{:>7}{:>8}\n", title, "best", "share", "median");
     fmt::print("  {:<32}{:>14}\n", race.probe.name, FormatRate(race.probe.Best(), unit));
     for (const Rates& entrant : race.entrants) {
       const double share = entrant.Best() / race.probe.Best();
       fmt::print("  {:<32}{:>14}{:>7}{:>8}\n", entrant.name, FormatRate(entrant.Best(), unit),
                  FormatShare(share), FormatShare(MedianRatio(entrant, race.probe)));
+    }
+    std::fflush(stdout);
+  }
+
+  void Show(const std::string& title, const Race& race, const char* unit) {
+    Print(title, race, unit);
+    for (const Rates& entrant : race.entrants) {
+      const double share = entrant.Best() / race.probe.Best();
       if (share <= highest_share_) continue;
       highest_share_ = share;
       highest_ = fmt::format("{}, {}", entrant.name, title);
     }
-    std::fflush(stdout);
   }
 
   void AtLeast(const std::string& what, const Rates& one, const Rates& other, double target) {
@@ -103,6 +112,22 @@ void RaceGemm(int threads, Scoreboard& board) {
   board.AtLeast(title + ", of OpenBLAS", race.entrants[0], race.entrants[1], 0.90);
 }
 
+// For information, not for a target. A pattern that writes where it has just read moves two counted
+// bytes for each one that it fetches, and a triad only one and a half.
+std::unique_ptr<Probe> LikeForLikeProbe(double footprint, int threads) {
+  ProbeLoops loops = *FindProbeLoops(*ProbeInstructionSet(ThisMachine().instruction_sets));
+  static const std::vector<StreamLoop> streams = [&] {
+    std::vector<StreamLoop> all(loops.streams, loops.streams + loops.stream_count);
+    std::erase_if(all, [](const StreamLoop& loop) {
+      return loop.arrays_per_group < loop.reads + loop.writes;
+    });
+    return all;
+  }();
+  loops.streams = streams.data();
+  loops.stream_count = streams.size();
+  return MakeBandwidthProbe(loops, footprint, threads);
+}
+
 // Every entrant has the same footprint: one buffer, cut into as many arrays as it needs.
 void RaceStreams(Level level, int threads, Scoreboard& board) {
   const double footprint = FootprintFor(ThisMachine(), level, threads);
@@ -146,6 +171,8 @@ void RaceStreams(Level level, int threads, Scoreboard& board) {
   board.Show(title, race, "B");
   if (level == Level::kMemory) {
     board.AtLeast("triad, " + title + ", of the probe", race.entrants[0], race.probe, 0.85);
+    const Race like = RunRace(*LikeForLikeProbe(footprint, threads), {entrants[0]}, kRounds, 1);
+    Scoreboard::Print("the same, without in-place probes", like, "B");
   }
 }
 

@@ -1,0 +1,38 @@
+#include <peakgate/peakgate.h>
+
+#include "cpu/kernels.h"
+#include "reference/checking.h"
+#include "reference/reference.h"
+
+namespace peakgate::kernels {
+namespace {
+
+template <typename T>
+void JudgeGemm(std::size_t n, int threads, double share) {
+  if (threads > ThisMachine().usable_cores) GTEST_SKIP() << "needs " << threads << " cores";
+  const GemmShape shape{n, n, n};
+  const auto a = RandomArray<T>(n * n, 1);
+  const auto b = RandomArray<T>(n * n, 2);
+  auto c = UnwrittenArray<T>(n * n);
+  const auto multiply = [&] { Gemm(shape, a.data(), b.data(), c.data(), threads); };
+
+  // The whole reference product would take longer than the measurement.
+  multiply();
+  ASSERT_LT(RelativeError(c.data(), reference::Gemm({8, n, n}, a.data(), b.data())),
+            kRoundingError<T>);
+  ASSERT_LT(GemmError(shape, a.data(), b.data(), c.data()), kRoundingError<T>);
+
+  Workload gemm(multiply);
+  gemm.Flops<T>(2.0 * n * n * n).Threads(threads);
+  EXPECT_NO_REGRESSION(gemm);
+  EXPECT_PEAK_FLOPS(gemm, share);
+}
+
+// Calls of a few milliseconds let the old and the new side take turns often.
+TEST(Gemm, Sgemm) { JudgeGemm<float>(512, 1, 0.55); }
+TEST(Gemm, Dgemm) { JudgeGemm<double>(512, 1, 0.55); }
+TEST(Gemm, SgemmOnTwoThreads) { JudgeGemm<float>(768, 2, 0.45); }
+TEST(Gemm, DgemmOnTwoThreads) { JudgeGemm<double>(768, 2, 0.45); }
+
+}  // namespace
+}  // namespace peakgate::kernels
