@@ -25,7 +25,8 @@ class ObjectServer {
     socket_ = Descriptor(ends[0]);
     const Descriptor theirs(ends[1]);
     child_ = std::make_unique<Child>(
-        GitCommand(root, {"cat-file", "--batch"}),
+        // A walk needs only the last few trees, and git would keep 96 MiB of them.
+        GitCommand(root, {"-c", "core.deltaBaseCacheLimit=24m", "cat-file", "--batch"}),
         ChildOptions{.input = theirs.get(), .output = theirs.get(), .errors = errors_.get()});
   }
 

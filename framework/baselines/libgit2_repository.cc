@@ -8,6 +8,12 @@
 #include "system/text.h"
 #include "system/variables.h"
 
+// Null unless the program is linked with LeakSanitizer.
+extern "C" {
+__attribute__((weak)) void __lsan_disable();  // NOLINT(readability-identifier-naming)
+__attribute__((weak)) void __lsan_enable();   // NOLINT(readability-identifier-naming)
+}
+
 namespace peakgate {
 namespace {
 
@@ -30,6 +36,20 @@ Handle MakeHandle(Function function, Arguments... arguments) {
   return Handle(function(&raw, arguments...) == 0 ? raw : nullptr);
 }
 
+// libgit2 1.5 with PCRE2 leaks whenever a pattern does not match, as among a repository's
+// extensions or submodules. That must not fail a user's sanitizer build.
+class Libgit2LeakScope {
+ public:
+  Libgit2LeakScope() {
+    if (__lsan_disable != nullptr) __lsan_disable();
+  }
+  Libgit2LeakScope(const Libgit2LeakScope&) = delete;
+  Libgit2LeakScope& operator=(const Libgit2LeakScope&) = delete;
+  ~Libgit2LeakScope() {
+    if (__lsan_enable != nullptr) __lsan_enable();
+  }
+};
+
 // libgit2 reads the system's certificates on every start, so it is started once and left running.
 bool StartLibgit2() {
   static const bool started = git_libgit2_init() > 0;
@@ -40,7 +60,6 @@ bool StartLibgit2() {
 bool IsPartialClone(git_repository* repository) {
   const auto config =
       MakeHandle<GitHandle<git_config, git_config_free>>(git_repository_config, repository);
-  // git_config_foreach_match would leak memory for each name that does not match.
   const auto is_promise = [](const git_config_entry* entry, void* /*payload*/) {
     return MatchesFilter(entry->name, "remote.*.promisor:extensions.partialclone") ? 1 : 0;
   };
@@ -166,6 +185,7 @@ class Libgit2Repository : public Repository {
       static_cast<std::vector<std::string>*>(list)->emplace_back(path);
       return 0;
     };
+    const Libgit2LeakScope leaks;
     if (git_status_foreach_ext(handle_.get(), &options, add, &files) != 0) return std::nullopt;
     return files;
   }
@@ -207,6 +227,7 @@ class Libgit2Repository : public Repository {
 std::unique_ptr<Repository> OpenWithLibgit2(const fs::path& folder) {
   if (!StartLibgit2()) return nullptr;
   const std::string ceilings = GetVariable("GIT_CEILING_DIRECTORIES").value_or("");
+  const Libgit2LeakScope leaks;
   auto handle =
       MakeHandle<RepositoryHandle>(git_repository_open_ext, folder.c_str(), 0U, ceilings.c_str());
   if (!handle || git_repository_workdir(handle.get()) == nullptr || IsPartialClone(handle.get())) {
