@@ -18,6 +18,10 @@ struct Freed {
 // snapshot cannot be made again. Spares `keep` (snapshot ids) and whatever is in use.
 Freed TrimCache(const fs::path& cache, double limit_bytes, const std::set<std::string>& keep);
 
+// The same for a caller that does not know which snapshots are baselines: it removes no snapshot,
+// and no rebuild that this ctest run has used.
+Freed TrimRebuilds(const fs::path& cache, double limit_bytes, const std::string& run_id);
+
 struct CachePruning {
   fs::path source_dir;  // other projects share the cache; their entries stay
   std::set<std::string> keep_snapshots;

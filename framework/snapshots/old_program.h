@@ -24,12 +24,16 @@ struct OldProgram {
   fs::path third_party_libraries;          // a folder; empty for a rebuild, which uses today's
   std::map<fs::path, fs::path> redirects;  // files opened by path, and their old copies
   std::shared_ptr<FileLock> in_use;        // keeps pruning away
+  fs::path folder;                         // its entry in the cache
+  fs::path source_dir;                     // of a rebuild's project; empty for a snapshot
+  fs::path build_dir;                      // likewise
 };
 
 enum class Libraries { kRecorded, kTodays };
 
 // The command that runs it with the old build of the project's libraries and run-time files, and
 // with the recorded third-party libraries or, to lay blame, those that `todays_libraries` names.
+// Throws Error when it needs the redirect library and that is missing.
 Command CommandFor(const OldProgram& program, const Suite& today, Variables variables,
                    Libraries libraries, const std::vector<fs::path>& todays_libraries);
 

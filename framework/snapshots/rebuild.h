@@ -19,6 +19,7 @@ struct RebuildRequest {
   std::string run_id;  // a failure is remembered for this ctest run, and tried again in the next
   bool configure_only = false;
   Progress progress;
+  int jobs = 0;  // compilers at once; 0 is one for each CPU of the affinity mask
 };
 
 struct Rebuilt {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,10 +22,13 @@ struct TakenSnapshot {
   std::vector<std::string> notes;  // such as a library left out for its size
 };
 
+inline constexpr std::uint64_t kThirdPartyLimitBytes = std::uint64_t{512} << 20;
+
 // Copies the executable, its libraries and its run-time files into the cache, each content once.
 // A crash or a full disk leaves no snapshot that looks whole.
 TakenSnapshot TakeSnapshot(const fs::path& cache, const Suite& suite, const std::string& commit,
-                           const LoadedLibraries& libraries);
+                           const LoadedLibraries& libraries,
+                           std::uint64_t third_party_limit_bytes = kThirdPartyLimitBytes);
 
 // A cheap look, with no check of the content.
 bool HasSnapshot(const fs::path& cache, const std::string& id);
