@@ -201,7 +201,7 @@ bool RaceAll(const std::string& filter) {
       if (HasLevel(machine, level) && wanted(NameOf(level))) RaceStreams(level, threads, board);
     }
   }
-  if (!raced) throw Error("\"{}\" matches no race. Try \"dgemm/1\" or \"memory/*:L3/*\".", filter);
+  if (!raced) throw Error("no race matches '{}'; try 'dgemm/1' or 'L*:memory/*'", filter);
   return board.Finish();
 }
 
