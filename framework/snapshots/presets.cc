@@ -213,6 +213,14 @@ std::optional<Preset> PresetIn(const Checkout& other, const Checkout& today,
   return ResolvePreset(presets, name, today.project);
 }
 
+CacheVariables SwitchesAgainst(const Preset& preset, CacheVariables cache) {
+  std::erase_if(cache, [&preset](const auto& named) {
+    return named.second.type != "BOOL" || !preset.variables.contains(named.first) ||
+           CachedValue(preset.variables, named.first) == named.second.value;
+  });
+  return cache;
+}
+
 CacheVariables WithOldPreset(CacheVariables options, const CacheVariables& cache,
                              const Preset& today, const Preset& old) {
   std::set<std::string> overridden;

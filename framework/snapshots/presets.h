@@ -27,6 +27,10 @@ std::optional<Preset> InferPreset(const Checkout& today, const CacheVariables& c
 std::optional<Preset> PresetIn(const Checkout& other, const Checkout& today,
                                const std::string& name);
 
+// The switches that the user has turned against the preset. They are the user's choice even where
+// they are back at the project's default.
+CacheVariables SwitchesAgainst(const Preset& preset, CacheVariables cache);
+
 // The options with the old preset's values in place of today's, but for those that the user has
 // overridden in `cache`.
 CacheVariables WithOldPreset(CacheVariables options, const CacheVariables& cache,

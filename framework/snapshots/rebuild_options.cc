@@ -59,6 +59,7 @@ RebuildOptions OptionsFor(const RebuildRequest& request, const fs::path& root) {
     WriteFields(file, *found);
   });
   options.users = OptionsOfFields(*found);
+  if (options.preset) options.users.merge(SwitchesAgainst(*options.preset, options.cache));
   return options;
 }
 
