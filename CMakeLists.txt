@@ -25,6 +25,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict)  # GCC bug 105329: a false warning inside std::string
 endif()
 
+include(framework/cmake/PeakgateDependencies.cmake)
 add_subdirectory(framework)
 if(PEAKGATE_BUILD_SUITES OR PEAKGATE_BUILD_TESTS)
   add_subdirectory(kernels)

@@ -1,5 +1,4 @@
 include(GNUInstallDirs)
-include(cmake/PeakgateDependencies.cmake)
 if(NOT TARGET nlohmann_json::nlohmann_json)
   find_package(nlohmann_json 3.10 REQUIRED)
 endif()

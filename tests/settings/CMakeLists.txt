@@ -1,4 +1,3 @@
-find_package(GTest REQUIRED)
 peakgate_add_test(settings
   SOURCES settings_file_test.cc suite_test.cc variables_test.cc
   LIBRARIES peakgate_settings)

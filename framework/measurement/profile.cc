@@ -1,0 +1,103 @@
+#include "measurement/profile.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "peakgate/machine.h"
+#include "statistics/summary.h"
+
+namespace peakgate {
+namespace {
+
+// Times calls, and counts CPU time around them but not around their preparation.
+double WatchedMeanOf(Sampler& sampler, std::uint64_t calls, CpuTime& spent) {
+  double seconds = 0;
+  if (!sampler.Prepares()) {
+    AddCpuTime([&] { seconds = sampler.MeanOf(calls); }, spent);
+    return seconds;
+  }
+  // Watching takes longer than a short call, so only the last one of a batch is watched.
+  if (calls > 1) seconds = sampler.MeanOf(calls - 1);
+  sampler.Prepare();
+  double last = 0;
+  AddCpuTime([&] { last = sampler.Time(sampler.description().body, 1); }, spent);
+  return calls > 1 ? seconds : std::max(last, 1e-11);
+}
+
+double MeanOfFastest(std::vector<double> times) {
+  std::sort(times.begin(), times.end());
+  return Mean(std::span(times).first(times.size() * 3 / 4));
+}
+
+bool DoesNothing(Sampler& sampler, const Profile& profile) {
+  if (profile.time > Seconds(200e-9)) return false;
+  const Description& description = sampler.description();
+  const bool call_by_call = sampler.Prepares();
+  const std::uint64_t calls = call_by_call ? 1 : CallsFor(Seconds(10e-6), profile.cost);
+  const std::uint64_t rounds =
+      call_by_call ? std::clamp<std::uint64_t>(CallsFor(Seconds(0.005), profile.cost), 16, 1000)
+                   : 24;
+  std::vector<double> body;
+  std::vector<double> empty;
+  for (std::uint64_t round = 0; round < rounds; ++round) {
+    sampler.Prepare();
+    // Brings the clock's and the loop's own code back after an eviction.
+    sampler.Time(description.empty_body, 1);
+    sampler.Time(description.body, 0);
+    empty.push_back(sampler.Time(description.empty_body, calls) / static_cast<double>(calls));
+    body.push_back(sampler.Time(description.body, calls) / static_cast<double>(calls));
+  }
+  const double empty_seconds = MeanOfFastest(empty);
+  // A folded constant can cost the loop one cycle more. Single calls resolve less finely.
+  const double slack = call_by_call ? 1.5e-9 : std::clamp(1.3 * empty_seconds, 0.1e-9, 0.6e-9);
+  return MeanOfFastest(body) < empty_seconds + slack;
+}
+
+}  // namespace
+
+Profile ProfileWorkload(Sampler& sampler, const ProfileOptions& options) {
+  const int usable_cores = ThisMachine().usable_cores;
+  CpuTime spent;
+  const Stopwatch first_call(sampler.clock());
+  Profile profile;
+  profile.time = Seconds(WatchedMeanOf(sampler, 1, spent));
+  profile.cost = first_call.Elapsed();
+
+  if (profile.cost < options.longest_repeated_call) {
+    spent = {};
+    const Seconds batch_target = options.window / 6;
+    const Stopwatch window(sampler.clock());
+    std::vector<double> times;
+    std::vector<double> costs;
+    std::uint64_t calls = 1;
+    while (times.empty() || window.Elapsed() < options.window) {
+      const Stopwatch batch(sampler.clock());
+      const double time = WatchedMeanOf(sampler, calls, spent);
+      const auto count = static_cast<double>(calls);
+      const Seconds cost = sampler.Prepares() ? batch.Elapsed() / count : Seconds(time);
+      // Small batches only find the batch size: they are mostly the cost of timing.
+      if (cost * count >= batch_target / 4 || calls > (1U << 24U)) {
+        times.push_back(time);
+        costs.push_back(cost.count());
+      }
+      calls = std::min(calls * 16, CallsFor(batch_target, cost));
+    }
+    profile.time = Seconds(Median(times));
+    profile.cost = Seconds(Median(costs));
+  }
+  profile.use = CoresUsed(spent, usable_cores);
+  profile.does_nothing = DoesNothing(sampler, profile);
+  return profile;
+}
+
+Slice WarmSlice(const Sampler& sampler, const Profile& profile, Seconds duration) {
+  constexpr Seconds kLongestCallWithLeadIn{0.01};
+  Slice slice;
+  slice.calls = CallsFor(duration, profile.cost, PercentileOf(sampler.description()));
+  if (profile.cost < kLongestCallWithLeadIn && !sampler.description().cold_cache) {
+    slice.lead_in = CallsFor(duration, profile.cost);
+  }
+  return slice;
+}
+
+}  // namespace peakgate

@@ -1,0 +1,169 @@
+#include "replay/comparison.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <random>
+
+#include "measurement/affinity.h"
+#include "measurement/timing.h"
+#include "replay/pair.h"
+#include "statistics/summary.h"
+
+namespace peakgate {
+namespace {
+
+constexpr Seconds kLeastPairSampling{0.024};
+constexpr Seconds kMostPairSampling{1};
+constexpr std::uint32_t kHeapOffsets = 4096;
+
+PairSample SampleOf(const PairTimes& times, bool judges_percentile) {
+  std::vector<double> log_ratios;
+  for (std::size_t i = 0; i < std::min(times.old_seconds.size(), times.new_seconds.size()); ++i) {
+    log_ratios.push_back(std::log(times.new_seconds[i] / times.old_seconds[i]));
+  }
+  const double typical = Median(log_ratios);
+  if (judges_percentile) return {typical, typical};
+  return {typical, std::log(Mean(times.new_seconds) / Mean(times.old_seconds))};
+}
+
+class PairRunner {
+ public:
+  PairRunner(const ComparisonRequest& request, Clock& clock)
+      : request_(&request), clock_(&clock), random_(request.seed) {}
+
+  // The first pair also shows both sides and sets the plan.
+  PairTimes Run(Comparison& comparison) {
+    Assignment assignment = request_->assignment;
+    assignment.heap_offset = static_cast<std::uint32_t>(random_() % kHeapOffsets);
+    assignment.count_cores = !plan_;
+    // Whichever starts first gets other pages, so the order is random too.
+    const bool old_first = random_() % 2 == 0;
+    return request_->one_at_a_time ? RunInTurn(assignment, old_first, comparison)
+                                   : RunTogether(assignment, old_first, comparison);
+  }
+
+ private:
+  PairTimes RunTogether(const Assignment& assignment, bool old_first, Comparison& comparison) {
+    const Stopwatch start(*clock_);
+    std::unique_ptr<Worker> old_side = old_first ? request_->start_old(assignment) : nullptr;
+    const std::unique_ptr<Worker> new_side = request_->start_new(assignment);
+    if (!old_first) old_side = request_->start_old(assignment);
+    const Seconds sampling = SamplingTime(start.Elapsed());
+
+    const bool is_first = !plan_;
+    if (is_first) {
+      comparison.old_side = old_side->ready();
+      comparison.new_side = new_side->ready();
+      plan_ =
+          PlanTurns(old_side->ready().profile, new_side->ready().profile, new_side->ready().work);
+      comparison.pinned = plan_->pinned;
+    }
+    std::optional<ScopedAffinity> pin;
+    if (plan_->pinned) {
+      // This process joins them, so that no turn starts on a core that has just been idle.
+      const int cpu = ::sched_getcpu();
+      pin.emplace(std::vector{cpu});
+      for (Worker* worker : {old_side.get(), new_side.get()}) {
+        worker->Run({.repeats = 0, .cpu = cpu});
+      }
+    }
+    if (is_first) FitLeadIn(*old_side, *new_side, *plan_);
+    return TakeTurns(*old_side, *new_side, *plan_, sampling, random_);
+  }
+
+  PairTimes RunInTurn(const Assignment& assignment, bool old_first, Comparison& comparison) {
+    PairTimes times;
+    for (const bool is_old : {old_first, !old_first}) {
+      const Stopwatch start(*clock_);
+      const auto worker = (is_old ? request_->start_old : request_->start_new)(assignment);
+      const Ready& ready = worker->ready();
+      (is_old ? comparison.old_side : comparison.new_side) = ready;
+      const TurnPlan plan = PlanTurns(ready.profile, ready.profile, ready.work);
+      (is_old ? times.old_seconds : times.new_seconds) =
+          RunAlone(*worker, plan, SamplingTime(start.Elapsed()));
+    }
+    return times;
+  }
+
+  // Where starting a pair is slow, more is taken from each.
+  static Seconds SamplingTime(Seconds start_time) {
+    return std::clamp(start_time / 2, kLeastPairSampling, kMostPairSampling);
+  }
+
+  const ComparisonRequest* request_;
+  Clock* clock_;
+  std::mt19937 random_;
+  std::optional<TurnPlan> plan_;
+};
+
+}  // namespace
+
+Comparison Compare(const ComparisonRequest& request, const Budget& budget, Clock& clock) {
+  Comparison comparison;
+  comparison.pair_time = request.expected_pair_time;
+  PairRunner runner(request, clock);
+  std::vector<double> old_times;
+  std::vector<double> new_times;
+  std::vector<double> quiet_times;
+  std::size_t first_look = 0;
+  bool last_chance = !budget.Allows(comparison.pair_time);
+  while (!last_chance && comparison.judgement.change == Change::kUnknown) {
+    const Stopwatch stopwatch(clock);
+    const PairTimes times = runner.Run(comparison);
+    comparison.pair_time = stopwatch.Elapsed();
+    comparison.pairs.push_back(SampleOf(times, comparison.new_side.work.percentile > 0));
+    old_times.push_back(Median(times.old_seconds));
+    new_times.push_back(Median(times.new_seconds));
+    quiet_times.push_back(QuietFigure(times.old_seconds));
+    comparison.comparable = comparison.old_side.work == comparison.new_side.work &&
+                            !comparison.old_side.profile.does_nothing;
+    if (!comparison.comparable) break;
+
+    // The first pair also fits the lead-in, so the second shows what a pair costs.
+    if (comparison.pairs.size() <= 2) first_look = budget.FirstLook(comparison.pair_time);
+    last_chance = !budget.Allows(comparison.pair_time, comparison.pairs.size());
+    comparison.judgement =
+        JudgeChange(comparison.pairs, request.tolerance, first_look, last_chance);
+  }
+  if (!comparison.pairs.empty()) {
+    comparison.old_time = Seconds(Median(old_times));
+    comparison.new_time = Seconds(Median(new_times));
+    comparison.old_quiet_time = Seconds(Quantile(quiet_times, 0));
+  }
+  return comparison;
+}
+
+StoredFigures MeasureForRecord(const StartWorker& start, Assignment assignment,
+                               const Budget& budget, Clock& clock, LoadedLibraries& libraries) {
+  std::mt19937 random(std::random_device{}());
+  std::vector<double> log_times;
+  StoredFigures figures;
+  std::size_t wanted = 1;
+  Seconds process_time{};
+  while (log_times.empty() || (log_times.size() < wanted && budget.Allows(process_time))) {
+    const Stopwatch stopwatch(clock);
+    assignment.heap_offset = static_cast<std::uint32_t>(random() % kHeapOffsets);
+    const std::unique_ptr<Worker> worker = start(assignment);
+    const Ready& ready = worker->ready();
+    const std::optional<double> percentile =
+        ready.work.percentile > 0 ? std::optional(ready.work.percentile) : std::nullopt;
+    const TurnPlan plan{{0, CallsFor(kQuietSlice, ready.profile.cost, percentile)},
+                        ready.profile.cost};
+    log_times.push_back(std::log(QuietFigure(RunAlone(*worker, plan, kQuietWindow))));
+    process_time = stopwatch.Elapsed();
+    if (log_times.size() == 1) {
+      wanted = budget.FirstLook(process_time);
+      figures.work = ready.work;
+      libraries = ready.libraries;
+    }
+  }
+  figures.seconds = std::exp(Median(log_times));
+  figures.spread = StandardDeviation(log_times);
+  figures.processes = static_cast<int>(log_times.size());
+  return figures;
+}
+
+}  // namespace peakgate

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+
+namespace peakgate {
+
+// Makes the next allocations start at `offset` within a page.
+//
+// Where a buffer lies within a cache line and a page can change a loop's time by tens of percent,
+// and it follows from everything allocated before: the program's path, the other tests' names. Left
+// alone, that would be a steady bias between two binaries. Both workers of a pair get the same
+// offset, and each pair another. It works on glibc's allocator, and does no harm on others.
+void PlaceHeap(std::uint32_t offset);
+
+}  // namespace peakgate

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "snapshots/snapshot.h"
+
+namespace peakgate {
+
+// The shared objects in this process now.
+LoadedLibraries ListLoadedLibraries();
+
+std::vector<fs::path> AllOf(const LoadedLibraries& libraries);
+
+}  // namespace peakgate

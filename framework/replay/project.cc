@@ -1,0 +1,42 @@
+#include "replay/project.h"
+
+#include "system/error.h"
+#include "system/text.h"
+
+namespace peakgate {
+
+Project OpenProject(const Suite& suite) {
+  Project project;
+  project.suite = suite;
+  try {
+    project.repository = OpenRepository(suite.source_dir);
+  } catch (const Error& error) {
+    project.repository_fault = error.what();  // peak assertions work without it
+  }
+  project.settings = LoadSettings(
+      suite.source_dir, project.repository ? project.repository->Root() : suite.source_dir,
+      CurrentVariables());
+  project.fingerprint = FingerprintOf(ThisMachine());
+  return project;
+}
+
+BaselineQuery QueryFor(const Project& project) {
+  return {.store = project.settings.baselines,
+          .cache = project.settings.cache,
+          .suite = project.suite.name,
+          .fingerprint_id = project.fingerprint.id,
+          .base = project.settings.base};
+}
+
+Lookup FindBaseline(const Project& project, const std::string& key) {
+  if (!project.repository_fault.empty()) return {.why_none = project.repository_fault};
+  return FindBaseline(project.repository.get(), QueryFor(project), key);
+}
+
+std::string ShortCommit(const std::string& commit) { return commit.substr(0, 10); }
+
+std::string RecordCommand(const Suite& suite) {
+  return fmt::format("peakgate record --build-dir {}", ShellQuote(suite.build_dir.string()));
+}
+
+}  // namespace peakgate

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "baselines/record.h"
+#include "snapshots/snapshot.h"
+#include "system/variables.h"
+
+// How `peakgate record` and the tests that it runs through ctest talk: by files in one folder.
+namespace peakgate {
+
+inline constexpr const char* kRecordingVariable = "PEAKGATE_INTERNAL_RECORDING";
+
+struct RecordingRequest {
+  fs::path folder;
+  std::string tests = "*";  // a GoogleTest filter
+  bool new_only = false;
+};
+
+void WriteRecordingRequest(const RecordingRequest& request);
+// Nothing unless this process runs under `peakgate record`.
+std::optional<RecordingRequest> CurrentRecordingRequest();
+
+// What one test measured. It counts only once the launcher has seen the test end well.
+struct Capture {
+  std::string suite;
+  std::string test;
+  std::map<std::string, StoredFigures> workloads;  // by key
+  LoadedLibraries libraries;
+  Variables variables;  // tuning variables
+};
+
+void WriteCapture(const fs::path& folder, const Capture& capture);
+void AcceptCapture(const fs::path& folder, const std::string& suite, const std::string& test);
+std::vector<Capture> ReadAcceptedCaptures(const fs::path& folder);
+
+}  // namespace peakgate

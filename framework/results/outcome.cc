@@ -1,0 +1,19 @@
+#include "results/outcome.h"
+
+#include "system/json.h"
+
+namespace peakgate {
+
+void WriteOutcome(const fs::path& file, const Outcome& outcome) {
+  WriteJsonFile(file,
+                {{"ran", outcome.ran}, {"failed", outcome.failed}, {"skipped", outcome.skipped}});
+}
+
+std::optional<Outcome> ReadOutcome(const fs::path& file) {
+  if (!fs::exists(file)) return std::nullopt;
+  const Json json = ReadJsonFile(file);
+  return Outcome{json.at("ran").get<int>(), json.at("failed").get<int>(),
+                 json.at("skipped").get<int>()};
+}
+
+}  // namespace peakgate

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace peakgate {
+
+enum class Verdict { kPass, kFail, kImproved, kInconclusive, kNoBaseline, kSkipped };
+
+const char* NameOf(Verdict verdict);  // "no-baseline"
+std::optional<Verdict> VerdictNamed(std::string_view name);
+bool IsJudged(Verdict verdict);
+
+// The assertion of a result that stands for a whole test: it was skipped, or failed in another way.
+inline constexpr const char* kWholeTest = "TEST";
+
+struct Detail {
+  std::string label;  // "measured", "cause", "fix"
+  std::string text;
+
+  bool operator==(const Detail&) const = default;
+};
+
+struct ResultBaseline {
+  std::string commit;
+  std::optional<int> distance;
+  std::string method;     // "snapshot", "rebuild", "stored"; empty when nothing was compared
+  bool accepted = false;  // recorded since the base revision
+  std::string reason;
+
+  bool operator==(const ResultBaseline&) const = default;
+};
+
+// How one assertion ended.
+struct Result {
+  std::string suite;
+  std::string test;
+  std::string workload;  // its name, if any
+  std::string key;       // in the store, if it has one
+  std::string assertion;
+  Verdict verdict = Verdict::kFail;
+  std::string file;
+  int line = 0;
+  std::string fingerprint;
+  std::string summary;  // one sentence
+  std::string brief;    // a few words for a table
+  std::vector<Detail> details;
+  std::map<std::string, double> figures;
+  std::optional<ResultBaseline> baseline;
+  bool is_new = false;  // no baseline has the workload
+  bool drift = false;
+
+  void Add(std::string label, std::string text) {
+    details.push_back({std::move(label), std::move(text)});
+  }
+
+  bool operator==(const Result&) const = default;
+};
+
+// The test, with the workload's name in brackets where it has one.
+std::string SubjectOf(const std::string& test, const std::string& workload);
+
+// The summary, then the details in two columns.
+std::string MessageOf(const Result& result);
+
+}  // namespace peakgate

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "results/result.h"
+#include "system/files.h"
+
+// One JSON file for each assertion, under `<build>/peakgate/results/`.
+namespace peakgate {
+
+inline constexpr int kResultFormat = 1;
+
+// Adds a file after the test's earlier ones.
+void WriteResult(const fs::path& build_dir, const Result& result);
+
+// Removes what an earlier run of the test left.
+void ClearResults(const fs::path& build_dir, const std::string& suite, const std::string& test);
+
+// Removes the suite's results for tests that it no longer has.
+void KeepOnlyResultsOf(const fs::path& build_dir, const std::string& suite,
+                       const std::set<std::string>& tests);
+
+// By suite and test, and within a test in the order written. Throws Error for a damaged file.
+std::vector<Result> ReadResults(const fs::path& build_dir);
+
+}  // namespace peakgate
