@@ -19,7 +19,7 @@ namespace {
 // CMake refuses cycles, but an old commit's file may never have been shown to it.
 constexpr int kMaxPresetDepth = 32;
 
-struct DefinedPreset {
+struct DefinedPreset {  // NOLINT(bugprone-exception-escape): inside Json's destructor
   Json json;
   fs::path folder;  // of its file
 };
