@@ -1,0 +1,22 @@
+# A user's project. The accuracy benchmark copies this folder into a scratch repository.
+cmake_minimum_required(VERSION 3.22)
+project(accuracy LANGUAGES CXX)
+set(CMAKE_CXX_STANDARD 20)
+enable_testing()
+find_package(Threads REQUIRED)
+find_package(benchmark REQUIRED)
+find_package(peakgate REQUIRED)
+
+# The unrelated code is linked first, so that an edit to it moves all the rest.
+add_library(workloads SHARED unrelated_library_code.cc chain.cc workloads.cc)
+target_link_libraries(workloads PRIVATE Threads::Threads)
+
+peakgate_add_suite(accuracy_suite SOURCES unrelated_test_code.cc suite.cc LIBRARIES workloads)
+
+add_executable(rival unrelated_test_code.cc rival.cc)
+target_link_libraries(rival PRIVATE workloads benchmark::benchmark)
+# A copy loads the library that lies beside it, so that two variants can be compared.
+set_target_properties(rival PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
+
+add_executable(overhead overhead.cc)
+target_link_libraries(overhead PRIVATE peakgate::peakgate)

@@ -1,0 +1,16 @@
+#include <peakgate/peakgate.h>
+
+#include "workloads.h"
+
+namespace accuracy {
+namespace {
+
+class Accuracy : public testing::TestWithParam<std::string> {};
+
+TEST_P(Accuracy, IsNoSlower) { EXPECT_NO_REGRESSION(peakgate::Workload(MakeWork(GetParam()))); }
+
+INSTANTIATE_TEST_SUITE_P(, Accuracy, testing::ValuesIn(WorkNames()),
+                         [](const auto& test) { return test.param; });
+
+}  // namespace
+}  // namespace accuracy

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "plan.h"
+#include "system/files.h"
+#include "system/process.h"
+
+namespace peakgate::accuracy {
+
+// A git repository with a user's project, its recorded baseline, and a build of each variant.
+class ScratchConsumer {
+ public:
+  // Builds and records under `work_dir`, unless that was done with the same peakgate and sources.
+  ScratchConsumer(const fs::path& prefix, const fs::path& work_dir);
+
+  // Puts the variant's binaries into the build folder, as rebuilding it would, then runs its test.
+  Trial Judge(Trial trial) const;
+  Trial MeasureOverhead(Trial trial) const;
+
+  // The variant's Google Benchmark program.
+  fs::path Rival(const std::string& variant) const;
+
+  // How far each variant's code lies from the baseline's. Throws Error for code that did not move.
+  std::string DescribeMoves() const;
+
+ private:
+  Command CommandFor(std::vector<std::string> arguments) const;
+  std::string Inputs() const;
+  void Create() const;
+  void Build(const Variant& variant) const;
+
+  fs::path prefix_;
+  fs::path root_;
+  fs::path source_ = root_ / "source";
+  fs::path build_ = root_ / "build";
+  fs::path variants_ = root_ / "variants";
+};
+
+// Returns the output. Throws Error, with all that the program printed, when it fails.
+std::string RunChecked(const Command& command);
+
+}  // namespace peakgate::accuracy

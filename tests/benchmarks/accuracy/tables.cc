@@ -1,0 +1,247 @@
+#include "tables.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "statistics/summary.h"
+#include "system/text.h"
+
+namespace peakgate::accuracy {
+namespace {
+
+using Trials = std::vector<Trial>;
+using Cells = std::vector<std::string>;
+
+// A test that breaks turns a build red too. It catches nothing, though.
+constexpr const char* kAlarm = "fail:error";
+constexpr const char* kCaught = "fail";
+constexpr const char* kNoTrial = "-";
+
+std::string TableRow(const Cells& cells) { return "| " + Join(cells, " | ") + " |\n"; }
+
+std::string TableHead(const std::string& title, const Cells& cells) {
+  return "\n### " + title + "\n\n" + TableRow(cells) + TableRow(Cells(cells.size(), "---"));
+}
+
+Trials Where(const Trials& trials, const std::function<bool(const Trial&)>& wanted) {
+  Trials found;
+  std::copy_if(trials.begin(), trials.end(), std::back_inserter(found), wanted);
+  return found;
+}
+
+Trials Of(const Trials& trials, const std::string& cases, const std::string& judge = kPeakgate,
+          const std::string& workloads = "*") {
+  return Where(trials, [&](const Trial& trial) {
+    return trial.judge == judge && MatchesFilter(trial.case_name, cases) &&
+           MatchesFilter(trial.workload, workloads);
+  });
+}
+
+Trials Under(const Trials& trials, bool noisy) {
+  return Where(trials, [&](const Trial& trial) { return trial.noisy == noisy; });
+}
+
+std::size_t CountOf(const Trials& trials, const std::string& verdicts) {
+  return std::count_if(trials.begin(), trials.end(),
+                       [&](const Trial& trial) { return MatchesFilter(trial.verdict, verdicts); });
+}
+
+std::string Tally(const Trials& trials, const std::string& verdicts) {
+  if (trials.empty()) return kNoTrial;
+  return fmt::format("{} of {}", CountOf(trials, verdicts), trials.size());
+}
+
+// Without the trials that lack the figure.
+std::vector<double> ValuesOf(const Trials& trials, double Trial::*figure) {
+  std::vector<double> values;
+  for (const Trial& trial : trials) {
+    if (trial.*figure > 0) values.push_back(trial.*figure);
+  }
+  return values;
+}
+
+std::string MedianText(const Trials& trials, double Trial::*figure, std::string (*format)(double)) {
+  const std::vector<double> values = ValuesOf(trials, figure);
+  return values.empty() ? kNoTrial : format(Median(values));
+}
+
+std::string MeanTimeText(const Trials& trials) {
+  const std::vector<double> values = ValuesOf(trials, &Trial::seconds);
+  return values.empty() ? kNoTrial : FormatSeconds(Mean(values));
+}
+
+struct Figure {
+  double value;
+  std::string text;
+};
+using Statistic = std::function<Figure(const Trials&)>;
+
+Statistic ShareOf(const std::string& verdicts) {
+  return [verdicts](const Trials& trials) -> Figure {
+    const double share = static_cast<double>(CountOf(trials, verdicts)) / trials.size();
+    return {share, fmt::format("{} ({:.2f}%)", Tally(trials, verdicts), 100 * share)};
+  };
+}
+
+Figure MedianVerdictTime(const Trials& trials) {
+  std::vector<double> seconds;
+  for (const Trial& trial : trials) seconds.push_back(trial.seconds);
+  const double median = Median(seconds);
+  return {median, fmt::format("{:.2f} s ({})", median, FormatCount(trials.size(), "trial"))};
+}
+
+Figure MedianAddedTime(const Trials& trials) {
+  std::vector<double> added;
+  for (const Trial& trial : trials) added.push_back(trial.call_seconds - trial.baseline_seconds);
+  const double median = Median(added);
+  return {median, fmt::format("{:+.2f} ns on {} ({})", median * 1e9,
+                              MedianText(trials, &Trial::baseline_seconds, FormatSeconds),
+                              FormatCount(trials.size(), "trial"))};
+}
+
+struct Target {
+  std::string text;
+  double least = -1;
+  double most = 1;
+};
+
+Target AtMost(double share) { return {.text = "at most " + FormatShare(share), .most = share}; }
+Target AtLeast(double share) {
+  return {.text = fmt::format("at least {:.3g}%", 100 * share), .least = share};
+}
+
+std::string TargetRow(const std::string& label, const Trials& trials, const Statistic& statistic,
+                      const std::optional<Target>& target = std::nullopt) {
+  if (trials.empty()) return "";
+  Cells cells = {label, target ? target->text : ""};
+  for (const Trials& part : {Under(trials, false), Under(trials, true), trials}) {
+    cells.push_back(part.empty() ? kNoTrial : statistic(part).text);
+  }
+  cells.emplace_back();
+  if (target) {
+    const double value = statistic(trials).value;
+    cells.back() = value >= target->least && value <= target->most ? "yes" : "NO";
+  }
+  return TableRow(cells);
+}
+
+std::string TargetTable(const Trials& all) {
+  std::string table = TableHead("Targets", {"", "Target", "Quiet", "Noisy", "All", "Met"});
+  const auto share = [&](const char* label, const char* cases, const char* verdicts,
+                         const std::optional<Target>& target = std::nullopt) {
+    table += TargetRow(label, Of(all, cases), ShareOf(verdicts), target);
+  };
+  const auto time = [&](const char* label, const char* cases, const std::optional<Target>& target) {
+    const Trials brief = Where(Of(all, cases), [](const Trial& trial) {
+      return trial.baseline_seconds > 0 && trial.baseline_seconds < 1e-3;
+    });
+    table += TargetRow(label, brief, MedianVerdictTime, target);
+  };
+  share("False alarms on unchanged code", "unchanged", kAlarm, AtMost(0.001));
+  share("Inconclusive on unchanged code", "unchanged", "inconclusive", AtMost(0.02));
+  share("Unchanged code called improved", "unchanged", "improved");
+  share("+5% caught", "plus5", kCaught, AtLeast(0.95));
+  share("+10% caught", "plus10", kCaught, AtLeast(0.995));
+  share("2× caught", "double", kCaught);
+  share("Outgrown cache caught", "cache", kCaught);
+  share("Lost thread caught", "thread", kCaught);
+  time("Median time to a verdict, calls under 1 ms", "unchanged:plus5:plus10:double:cache",
+       Target{.text = "at most 0.5 s", .most = 0.5});
+  time("The same, for +5% and +10% alone", "plus5:plus10", std::nullopt);
+  share("Tolerance 1%: +2% caught", "tight-plus2", kCaught, AtLeast(0.9));
+  share("Tolerance 1%: false alarms", "tight-unchanged", kAlarm, AtMost(0.01));
+  share("Tolerance 1%: inconclusive on unchanged code", "tight-unchanged", "inconclusive");
+  share("Stored numbers: false alarms", "stored-unchanged", kAlarm, AtMost(0.01));
+  share("Stored numbers: inconclusive on unchanged code", "stored-unchanged", "inconclusive");
+  share("Stored numbers: 2× caught", "stored-double", kCaught, AtLeast(0.95));
+  for (const char* body : {"dependent", "independent"}) {
+    table += TargetRow(fmt::format("Harness time added, {} calls", body),
+                       Of(all, kOverheadCase, kPeakgate, body), MedianAddedTime,
+                       Target{.text = "under 1 ns", .most = 1e-9});
+  }
+  share("Tests that broke or compared nothing", "*-overhead", "error");
+  return table;
+}
+
+// A rival is given the mean of the trials before it, which the final mean may exceed.
+std::string TimeShareText(const Trials& rival, const Trials& own) {
+  std::map<std::string, double> own_means;
+  for (const Subject& subject : Subjects()) {
+    const auto seconds = ValuesOf(Of(own, "*", kPeakgate, subject.name), &Trial::seconds);
+    if (!seconds.empty()) own_means[subject.name] = Mean(seconds);
+  }
+  double rival_seconds = 0;
+  double own_seconds = 0;
+  for (const Trial& trial : rival) {
+    rival_seconds += trial.seconds;
+    own_seconds += own_means[trial.workload];
+  }
+  return own_seconds > 0 ? fmt::format("{:.2f}×", rival_seconds / own_seconds) : kNoTrial;
+}
+
+std::string RivalTable(const Trials& all) {
+  std::string table =
+      TableHead("Failures by gate", {"Case", "Gate", "Quiet", "Noisy", "All", "Mean time",
+                                     "Time against peakgate's on the same workloads"});
+  for (const Case& tried : Cases()) {
+    if (tried.rival_trials == 0) continue;
+    const char* verdicts = tried.unchanged() ? kAlarm : kCaught;
+    for (const char* judge : {kPeakgate, kComparePy, kTenPercent}) {
+      const Trials trials = Of(all, tried.name, judge);
+      if (trials.empty()) continue;
+      table += TableRow({tried.name, judge, Tally(Under(trials, false), verdicts),
+                         Tally(Under(trials, true), verdicts), ShareOf(verdicts)(trials).text,
+                         MeanTimeText(trials), TimeShareText(trials, Of(all, tried.name))});
+    }
+  }
+  return table;
+}
+
+std::string WorkloadTable(const Trials& all) {
+  std::string table = TableHead(
+      "Workloads", {"Workload", "Kind", "A call", "False alarms", "Inconclusive", "Median time",
+                    "Mean time", "+5% caught", "+10% caught", "1%: false alarms", "1%: +2% caught",
+                    "Stored: false alarms", "Stored: 2× caught"});
+  for (const Subject& subject : Subjects()) {
+    const Trials own = Of(all, "*", kPeakgate, subject.name);
+    if (own.empty()) continue;
+    const Trials unchanged = Of(own, "unchanged");
+    table += TableRow(
+        {subject.name, subject.kind, MedianText(own, &Trial::baseline_seconds, FormatSeconds),
+         Tally(unchanged, kAlarm), Tally(unchanged, "inconclusive"),
+         MedianText(unchanged, &Trial::seconds, FormatSeconds), MeanTimeText(unchanged),
+         Tally(Of(own, "plus5"), kCaught), Tally(Of(own, "plus10"), kCaught),
+         Tally(Of(own, "tight-unchanged"), kAlarm), Tally(Of(own, "tight-plus2"), kCaught),
+         Tally(Of(own, "stored-unchanged"), kAlarm), Tally(Of(own, "stored-double"), kCaught)});
+  }
+  return table;
+}
+
+std::string ChangeTable(const Trials& all) {
+  std::string table = TableHead(
+      "Median change measured by replay",
+      {"Workload", "Unchanged", "+2%", "+5%", "+10%", "2×", "Outgrown cache", "Lost thread"});
+  for (const Subject& subject : Subjects()) {
+    const Trials own = Of(all, "*", kPeakgate, subject.name);
+    if (own.empty()) continue;
+    Cells cells = {subject.name};
+    for (const char* name :
+         {"unchanged", "tight-plus2", "plus5", "plus10", "double", "cache", "thread"}) {
+      cells.push_back(MedianText(Of(own, name), &Trial::ratio, FormatChange));
+    }
+    table += TableRow(cells);
+  }
+  return table;
+}
+
+}  // namespace
+
+std::string FormatTables(const std::vector<Trial>& trials) {
+  return TargetTable(trials) + RivalTable(trials) + WorkloadTable(trials) + ChangeTable(trials);
+}
+
+}  // namespace peakgate::accuracy

@@ -1,0 +1,32 @@
+#include "trial_file.h"
+
+#include <fstream>
+
+#include "system/error.h"
+#include "system/json.h"
+#include "system/text.h"
+
+namespace peakgate::accuracy {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, case_name, judge, workload, variant, noisy, verdict,
+                                   seconds, call_seconds, baseline_seconds, ratio, pairs, message)
+
+void AppendTrial(const fs::path& file, const Trial& trial) {
+  std::ofstream stream(file, std::ios::app);
+  stream << Json(trial).dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
+  if (!stream.flush()) throw Error("{}: cannot be written", file.string());
+}
+
+std::vector<Trial> ReadTrials(const fs::path& file) {
+  std::vector<Trial> trials;
+  for (const std::string& line : Split(ReadFile(file), '\n')) {
+    try {
+      trials.push_back(Json::parse(line).get<Trial>());
+    } catch (const Json::exception& error) {
+      throw Error("{}:{}: is no trial: {}", file.string(), trials.size() + 1, error.what());
+    }
+  }
+  return trials;
+}
+
+}  // namespace peakgate::accuracy
