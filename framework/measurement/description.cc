@@ -41,6 +41,11 @@ void CheckDescription(const Description& description) {
     throw Error("Percentile({}): write the 99th percentile as 99 or 0.99; 1 could mean either end",
                 *p);
   }
+  // Two calls of each slice lie beyond the percentile, so this is two million calls a slice.
+  if (const auto share = PercentileOf(description); share && (*share < 1e-6 || *share > 0.999999)) {
+    throw Error("Percentile({}): it needs too many calls; stay between 0.0001% and 99.9999%",
+                *description.percentile);
+  }
   const std::string& name = description.name;
   if (name.size() > kMaxNameBytes || Printable(name) != name || !IsUtf8(name)) {
     throw Error("Name(\"{:.60}\"): a name is at most {} bytes of UTF-8, with no control character",

@@ -4,8 +4,6 @@
 
 #include <cstdlib>
 
-#include "peakgate/do_not_optimize.h"
-
 namespace peakgate {
 namespace {
 
@@ -18,9 +16,9 @@ constexpr std::size_t kPageBytes = 4096;
 
 // The blocks are never freed; a worker ends without running destructors.
 std::uintptr_t TakeChunk(std::size_t chunk_bytes) {
-  void* block = std::malloc(chunk_bytes - kChunkOverhead);
-  DoNotOptimize(block);
-  return reinterpret_cast<std::uintptr_t>(block);  // NOLINT(clang-analyzer-unix.Malloc)
+  static void* volatile block = nullptr;  // so that the compiler cannot drop the allocation
+  block = std::malloc(chunk_bytes - kChunkOverhead);
+  return reinterpret_cast<std::uintptr_t>(block);
 }
 
 // Uses up the holes of that size or more. Those of the top of the heap lie above `top_start`.

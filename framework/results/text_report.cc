@@ -38,6 +38,7 @@ std::string Counts(const ReportInput& input) {
   std::vector<std::string> parts;
   parts.reserve(counts.size());
   for (const auto& [verdict, count] : counts) parts.push_back(fmt::format("{} {}", count, verdict));
+  if (parts.empty()) parts.emplace_back("no results");
   const bool judged = std::any_of(input.results.begin(), input.results.end(),
                                   [](const Result& result) { return IsJudged(result.verdict); });
   const char* overall = judged ? "PASSED" : "NOTHING WAS JUDGED";
