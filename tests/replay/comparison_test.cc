@@ -1,0 +1,165 @@
+#include "replay/comparison.h"
+
+#include <gtest/gtest.h>
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "measurement/affinity.h"
+#include "replay/fake_workers.h"
+#include "replay/pair.h"
+
+namespace peakgate {
+namespace {
+
+struct ComparisonTest : testing::Test {
+  Comparison Judge(const FakeProgram& old_program, const FakeProgram& new_program,
+                   std::optional<Seconds> setting = {}) {
+    return Compare(RequestFor(host, old_program, new_program), Budget(host.clock, setting),
+                   host.clock);
+  }
+
+  // The share of each verdict. --gtest_output=xml lists them.
+  std::map<Change, double> Rates(double ratio, int trials) {
+    std::map<Change, double> rates;
+    for (int trial = 0; trial < trials; ++trial) {
+      ++rates[Judge({}, {.call_seconds = 1e-4 * ratio}, Seconds(3)).judgement.change];
+    }
+    for (auto& [change, rate] : rates) rate /= trials;
+    RecordProperty("ratio_" + std::to_string(std::lround(100 * ratio)),
+                   "within " + std::to_string(rates[Change::kWithinTolerance]) + ", slower " +
+                       std::to_string(rates[Change::kSlower]) + ", unknown " +
+                       std::to_string(rates[Change::kUnknown]));
+    return rates;
+  }
+
+  void ExpectErrorRates() {
+    auto unchanged = Rates(1, 1000);
+    EXPECT_LE(unchanged[Change::kSlower] + unchanged[Change::kStalls], 0.001);
+    EXPECT_GE(unchanged[Change::kWithinTolerance], 0.98);
+    auto at_limit = Rates(1.03, 200);
+    EXPECT_LE(at_limit[Change::kSlower], 0.01);
+    EXPECT_LE(at_limit[Change::kWithinTolerance], 0.08);
+    EXPECT_GE(Rates(1.05, 200)[Change::kSlower], 0.95);
+  }
+
+  FakeHost host;
+  std::normal_distribution<double> normal;
+};
+
+TEST_F(ComparisonTest, ErrorRatesHoldWithABiasPerProcess) {
+  host.process_bias = [&] { return 0.01 * normal(host.random); };
+  host.slice_noise = [&] { return 0.002 * normal(host.random); };
+  ExpectErrorRates();
+}
+
+TEST_F(ComparisonTest, ErrorRatesHoldWhileTheMachineDriftsAndPreempts) {
+  host.process_bias = [&] { return 0.005 * normal(host.random); };
+  host.slice_noise = [&] {
+    return 0.3 * std::sin(10 * host.clock.seconds()) + (host.random() % 50 == 0 ? 1 : 0);
+  };
+  ExpectErrorRates();
+}
+
+TEST_F(ComparisonTest, ASlowdownComesWithBothTimes) {
+  const Comparison comparison = Judge({}, {.call_seconds = 1.2e-4});
+  EXPECT_EQ(comparison.judgement.change, Change::kSlower);
+  EXPECT_NEAR(comparison.judgement.ratio.estimate, 1.2, 1e-9);
+  EXPECT_NEAR(comparison.old_time.count(), 1e-4, 1e-12);
+  EXPECT_NEAR(comparison.old_quiet_time.count(), 1e-4, 1e-12);
+  EXPECT_NEAR(comparison.new_time.count(), 1.2e-4, 1e-12);
+  EXPECT_EQ(host.alive, 0);
+}
+
+TEST_F(ComparisonTest, ALargeGainIsImproved) {
+  EXPECT_EQ(Judge({}, {.call_seconds = 0.5e-4}).judgement.change, Change::kImproved);
+}
+
+TEST_F(ComparisonTest, RareStallsFailUnlessAPercentileIsJudged) {
+  EXPECT_EQ(Judge({}, {.stall_every = 10}).judgement.change, Change::kStalls);
+  const DeclaredWork median{.percentile = 0.5};
+  EXPECT_EQ(Judge({.work = median}, {.work = median, .stall_every = 10}).judgement.change,
+            Change::kWithinTolerance);
+}
+
+TEST_F(ComparisonTest, BothWorkersOfAPairShareAHeapOffsetAndPairsDiffer) {
+  Judge({}, {});
+  std::set<std::uint32_t> offsets;
+  for (std::size_t i = 0; i < host.assignments.size(); i += 2) {
+    EXPECT_EQ(host.assignments[i].heap_offset, host.assignments.at(i + 1).heap_offset);
+    offsets.insert(host.assignments[i].heap_offset);
+  }
+  EXPECT_GE(offsets.size(), 3U);
+}
+
+TEST_F(ComparisonTest, PinsOnlyWhenBothSidesUseOneThread) {
+  const std::vector<int> cpus = ProcessCpus();
+  EXPECT_TRUE(Judge({.caller_only = true}, {.caller_only = true}).pinned);
+  EXPECT_FALSE(Judge({}, {.caller_only = true}).pinned);
+  EXPECT_FALSE(Judge({.caller_only = true}, {}).pinned);
+  EXPECT_EQ(ProcessCpus(), cpus);
+}
+
+TEST_F(ComparisonTest, OneAtATimeNeverHasTwoWorkersAlive) {
+  ComparisonRequest request = RequestFor(host, {}, {.call_seconds = 1.2e-4});
+  request.one_at_a_time = true;
+  EXPECT_EQ(Compare(request, Budget(host.clock, {}), host.clock).judgement.change, Change::kSlower);
+  EXPECT_EQ(host.most_alive, 1);
+}
+
+TEST_F(ComparisonTest, ChangedWorkIsShownButNotJudged) {
+  const Comparison comparison =
+      Judge({.work = {.items = 1}}, {.call_seconds = 2e-4, .work = {.items = 2}});
+  EXPECT_FALSE(comparison.comparable);
+  EXPECT_EQ(comparison.pairs.size(), 1U);
+  EXPECT_EQ(comparison.judgement.change, Change::kUnknown);
+  EXPECT_NEAR(comparison.new_time / comparison.old_time, 2, 1e-9);
+  EXPECT_FALSE(Judge({.does_nothing = true}, {}).comparable);
+}
+
+TEST_F(ComparisonTest, AnUnsetBudgetCoversTwoNanosecondsAndTenSeconds) {
+  EXPECT_EQ(Judge({2e-9}, {2.2e-9}).judgement.change, Change::kSlower);
+  EXPECT_LT(host.clock.seconds(), 1);
+  EXPECT_EQ(Judge({10, 20}, {11, 22}).judgement.change, Change::kSlower);
+}
+
+TEST_F(ComparisonTest, ASetBudgetIsHard) {
+  EXPECT_EQ(Judge({10}, {11}, Seconds(50)).judgement.change, Change::kUnknown);
+  EXPECT_LE(host.clock.seconds(), 50);
+  ComparisonRequest request = RequestFor(host, {10}, {11});
+  request.expected_pair_time = Seconds(21);
+  EXPECT_TRUE(Compare(request, Budget(host.clock, Seconds(5)), host.clock).pairs.empty());
+}
+
+TEST_F(ComparisonTest, TheLeadInGrowsOnlyForACacheThatTheOtherSideEvicts) {
+  for (const std::uint64_t cold_calls : {0, 20}) {
+    FakeWorker first(host, {});
+    FakeWorker second(host, {.cold_calls = cold_calls});
+    TurnPlan plan = PlanTurns(first.ready().profile, second.ready().profile, {});
+    FitLeadIn(first, second, plan);
+    EXPECT_EQ(plan.slice.lead_in >= 20, cold_calls > 0) << plan.slice.lead_in;
+  }
+}
+
+// Evicted, the old side would take as long as the new one, which no longer fits the cache.
+TEST_F(ComparisonTest, AWorkingSetThatOutgrewACacheIsNotHidden) {
+  const Comparison comparison = Judge({.cold_calls = 8}, {.call_seconds = 3e-4});
+  EXPECT_EQ(comparison.judgement.change, Change::kSlower);
+  EXPECT_NEAR(comparison.judgement.ratio.estimate, 3, 0.15);
+}
+
+TEST_F(ComparisonTest, ARecordHoldsTheMedianAndSpreadOfSeveralProcesses) {
+  int started = 0;
+  host.process_bias = [&] { return 0.1 * (started++ % 5 - 2); };
+  LoadedLibraries libraries;
+  const StoredFigures figures = MeasureForRecord(StarterOf(host, {.work = {.items = 7}}), {},
+                                                 Budget(host.clock, {}), host.clock, libraries);
+  EXPECT_EQ(figures.processes, 5);
+  EXPECT_NEAR(figures.seconds, 1e-4, 1e-12);
+  EXPECT_NEAR(figures.spread, 0.158114, 1e-6);
+  EXPECT_EQ(figures.work.items, 7);
+}
+
+}  // namespace
+}  // namespace peakgate

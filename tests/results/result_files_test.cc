@@ -1,0 +1,122 @@
+#include "results/result_files.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "results/capture.h"
+#include "results/outcome.h"
+#include "support/error_text.h"
+#include "system/text.h"
+
+namespace peakgate {
+namespace {
+
+struct ResultFilesTest : testing::Test {
+  void Write(const std::string& suite, const std::string& test,
+             const std::string& name = "") const {
+    WriteResult(build.path(), {.suite = suite, .test = test, .workload = name});
+  }
+
+  std::string Listing() const {
+    std::vector<std::string> names;
+    for (const Result& result : ReadResults(build.path())) {
+      names.push_back(result.suite + "/" + result.test + result.workload);
+    }
+    return Join(names, " ");
+  }
+
+  TemporaryFolder build;
+  fs::path folder = build.path() / "peakgate/results";
+};
+
+TEST_F(ResultFilesTest, EveryFieldAndVerdictSurvivesARoundTrip) {
+  Result result{"suite", "A.B",  "größe", "key",  "EXPECT_NO_REGRESSION", Verdict::kPass, "a.cc",
+                12,      "zen4", "sum",   "brief"};
+  result.Add("fix", "two\nlines");
+  result.figures = {{"ratio", 1.0 / 3}, {"seconds", 2e-9}};
+  result.baseline = {"abc", 0, "snapshot", true, "why"};
+  result.is_new = result.drift = true;
+  std::vector<Result> written = {{.suite = "bare"}, {.suite = "far", .baseline = ResultBaseline{}}};
+  for (const char* name : {"pass", "fail", "improved", "inconclusive", "no-baseline", "skipped"}) {
+    result.verdict = VerdictNamed(name).value();
+    EXPECT_STREQ(NameOf(result.verdict), name);
+    written.push_back(result);
+  }
+  for (const Result& each : written) WriteResult(build.path(), each);
+  EXPECT_TRUE(ReadResults(build.path()) == written);
+}
+
+TEST_F(ResultFilesTest, AFigureThatIsNotFiniteIsLeftOut) {
+  WriteResult(build.path(), {.figures = {{"high", INFINITY}, {"low", NAN}, {"ratio", 2}}});
+  EXPECT_EQ(ReadResults(build.path()).at(0).figures, (std::map<std::string, double>{{"ratio", 2}}));
+}
+
+TEST_F(ResultFilesTest, AnyNameGetsItsOwnFileInTheFolder) {
+  const std::string long_name(5000, 'x');
+  const std::vector<std::string> names = {"../../up", "a/b",     "a.b",           "a_b",
+                                          "-rf \"\n", long_name, long_name + "y", "\xff"};
+  for (const std::string& name : names) Write(name, name);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    EXPECT_EQ(ReadResults(build.path()).size(), names.size() - i);
+    ClearResults(build.path(), names[i], names[i]);
+  }
+  EXPECT_TRUE(fs::is_empty(folder));
+}
+
+TEST_F(ResultFilesTest, ClearingRemovesAllOfOneTestAndNothingElse) {
+  ClearResults(build.path(), "s", "A");
+  EXPECT_EQ(Listing(), "");
+  Write("t", "A");
+  Write("s", "AB");
+  Write("s", "A", "2");
+  Write("s", "A", "1");
+  EXPECT_EQ(Listing(), "s/A2 s/A1 s/AB t/A");
+  ClearResults(build.path(), "s", "A");
+  EXPECT_EQ(Listing(), "s/AB t/A");
+}
+
+TEST_F(ResultFilesTest, ResultsOfRemovedTestsGoFromTheirSuiteAlone) {
+  Write("s", "A.Kept");
+  Write("s", "A.Gone");
+  Write("s2", "A.Gone");
+  KeepOnlyResultsOf(build.path(), "s", {"A.Kept"});
+  EXPECT_EQ(Listing(), "s/A.Kept s2/A.Gone");
+}
+
+TEST_F(ResultFilesTest, ADamagedOrNewerFileIsAnErrorThatNamesIt) {
+  Write("s", "A");
+  const fs::path file = fs::directory_iterator(folder)->path();
+  const std::string good = ReadFile(file);
+  for (const std::string& bad :
+       {good.substr(0, 40), std::string("[]"), ReplaceAll(good, "\"fail\"", "\"fine\""),
+        ReplaceAll(good, "\"format\": 1", "\"format\": 2")}) {
+    WriteFileAtomically(file, bad);
+    EXPECT_TRUE(ErrorTextOf([&] { Listing(); }).starts_with(file.string())) << bad;
+  }
+}
+
+TEST_F(ResultFilesTest, AnOutcomeIsAbsentUntilWritten) {
+  const fs::path file = build.path() / "outcome";
+  EXPECT_FALSE(ReadOutcome(file));
+  WriteOutcome(file, {.ran = 3, .failed = 2, .skipped = 1});
+  const Outcome outcome = ReadOutcome(file).value();
+  EXPECT_EQ((std::vector{outcome.ran, outcome.failed, outcome.skipped}), (std::vector{3, 2, 1}));
+}
+
+TEST_F(ResultFilesTest, ACaptureCountsOnlyOnceAccepted) {
+  const StoredFigures figures{"A.B", {1, "fp32", 2, 3, 0.5, true}, false, 1e-3, 0.01, 5, 2};
+  const Capture capture{"s", "A.B", {{"key", figures}}, {{"/a.so"}, {"/b.so"}}, {{"N", "2"}}};
+  WriteCapture(build.path(), capture);
+  WriteCapture(build.path(), {.suite = "s", .test = "A.Crashed"});
+  AcceptCapture(build.path(), "s", "A.B");
+  AcceptCapture(build.path(), "s", "A.MeasuredNothing");
+  const std::vector<Capture> accepted = ReadAcceptedCaptures(build.path());
+  ASSERT_EQ(accepted.size(), 1U);
+  EXPECT_TRUE(accepted[0].workloads == capture.workloads);
+  EXPECT_TRUE(accepted[0].libraries.opened == capture.libraries.opened);
+  EXPECT_TRUE(accepted[0].variables == capture.variables);
+}
+
+}  // namespace
+}  // namespace peakgate

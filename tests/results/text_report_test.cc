@@ -1,0 +1,76 @@
+#include "results/text_report.h"
+
+#include <gtest/gtest.h>
+
+#include "system/text.h"
+
+namespace peakgate {
+namespace {
+
+Result GemmResult(const std::string& suite, Verdict verdict) {
+  return {.suite = suite,
+          .test = "A.Gemm",
+          .assertion = "EXPECT_ROOFLINE",
+          .verdict = verdict,
+          .summary = "A.Gemm reaches 15%.",
+          .brief = "15%",
+          .details = {{"fix", "Upgrade,\nor set it."}}};
+}
+
+TEST(TextReport, IsATableThenTheFailuresThenTheCounts) {
+  ReportInput input{{GemmResult("kernels", Verdict::kPass), GemmResult("s", Verdict::kFail)}};
+  input.results[0].workload = "big";
+  EXPECT_TRUE(peakgate::HasFailure(input));
+  EXPECT_EQ(FormatTextReport(input), R"(suite    test          assertion  verdict  result
+kernels  A.Gemm [big]  ROOFLINE   pass     15%
+s        A.Gemm        ROOFLINE   fail     15%
+
+Failures:
+A.Gemm reaches 15%.
+  fix       Upgrade,
+            or set it.
+
+FAILED: 1 fail, 1 pass
+)");
+}
+
+TEST(TextReport, AnAdvisoryFailureIsAFinding) {
+  const ReportInput input{
+      {GemmResult("host", Verdict::kFail), GemmResult("s", Verdict::kImproved)}, {}, {"host"}};
+  EXPECT_FALSE(peakgate::HasFailure(input));
+  EXPECT_PRED2(MatchesPattern, FormatTextReport(input),
+               "*Findings about this host:\nA.Gemm reaches*PASSED: 1 finding, 1 improved\n");
+}
+
+TEST(TextReport, SaysSoWhenNothingWasJudged) {
+  const ReportInput input{{GemmResult("s", Verdict::kSkipped),
+                           GemmResult("s", Verdict::kNoBaseline),
+                           GemmResult("s", Verdict::kInconclusive)}};
+  EXPECT_PRED2(MatchesPattern, FormatTextReport(input),
+               "*\nNOTHING WAS JUDGED: 1 inconclusive, 1 no-baseline, 1 skipped\n");
+  EXPECT_PRED2(MatchesPattern, FormatTextReport({}), "*\nNOTHING WAS JUDGED: no results\n");
+}
+
+TEST(TextReport, ListsDriftAndWhatIsAcceptedNewOrGone) {
+  ReportInput input{{GemmResult("a", Verdict::kPass), GemmResult("b", Verdict::kPass),
+                     GemmResult("c", Verdict::kNoBaseline)},
+                    {"d: A.Old"}};
+  input.results[0].drift = true;
+  input.results[1].baseline = {.commit = "0123456789abcdef", .accepted = true, .reason = "safer"};
+  input.results[2].is_new = true;
+  EXPECT_PRED2(MatchesPattern, FormatTextReport(input),
+               "*machine is slower*:\n  a: A.Gemm\n\nAccepted*:\n  b: A.Gemm at 0123456789: safer\n"
+               "\nNew:\n  c: A.Gemm\n\nGone:\n  d: A.Old\n*");
+}
+
+TEST(TextReport, TextFromAFileCannotDriveTheTerminal) {
+  const std::string escape = "\x1b[2J";
+  Result result = GemmResult(escape, Verdict::kFail);
+  result.test = result.summary = result.brief = escape;
+  result.Add(escape, escape);
+  result.baseline = {.commit = escape, .accepted = true, .reason = escape};
+  EXPECT_EQ(FormatTextReport({{result}, {escape}}).find('\x1b'), std::string::npos);
+}
+
+}  // namespace
+}  // namespace peakgate
