@@ -17,4 +17,18 @@ bool SetThreadAffinity(const CpuList& cpus);
 // thread's affinity, so give it this one.
 const CpuList& ProcessAffinity();
 
+// Restricts the calling thread while it lives. Where the kernel refuses, nothing changes.
+class ScopedAffinity {
+ public:
+  explicit ScopedAffinity(const CpuList& cpus) : before_(ThreadAffinity()) {
+    SetThreadAffinity(cpus);
+  }
+  ScopedAffinity(const ScopedAffinity&) = delete;
+  ScopedAffinity& operator=(const ScopedAffinity&) = delete;
+  ~ScopedAffinity() { SetThreadAffinity(before_); }
+
+ private:
+  CpuList before_;
+};
+
 }  // namespace peakgate

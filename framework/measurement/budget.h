@@ -25,6 +25,7 @@ class Budget {
   }
 
   Seconds Elapsed() const { return stopwatch_.Elapsed(); }
+  Seconds Left() const { return most_ - Elapsed(); }
 
  private:
   static constexpr Seconds kUsual{15};

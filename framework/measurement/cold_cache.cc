@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "hardware/affinity.h"
 #include "hardware/levels.h"
-#include "measurement/affinity.h"
 #include "peakgate/do_not_optimize.h"
 
 namespace peakgate {
@@ -23,7 +23,7 @@ void EvictCaches(bool on_every_core) {
   // Filled with ones: untouched pages would all be the kernel's one page of zeros.
   static const std::vector<char> kBuffer(EvictionBytes(ThisMachine()), 1);
   if (!on_every_core) return ReadEveryLine(kBuffer);
-  const std::vector<int> cpus = ProcessCpus();
+  const CpuList& cpus = ProcessAffinity();
   const std::size_t part = kBuffer.size() / cpus.size();
   for (std::size_t i = 0; i < cpus.size(); ++i) {
     const ScopedAffinity there({cpus[i]});

@@ -9,12 +9,19 @@
 #include <thread>
 
 #include "hardware/probe.h"
-#include "measurement/affinity.h"
 #include "system/files.h"
 #include "system/text.h"
 
 namespace peakgate {
 namespace {
+
+std::vector<pid_t> ThreadIds() {
+  std::vector<pid_t> threads;
+  for (const fs::directory_entry& task : fs::directory_iterator("/proc/self/task")) {
+    threads.push_back(std::stoi(task.path().filename().string()));
+  }
+  return threads;
+}
 
 Seconds ReadCpuClock(clockid_t clock) {
   timespec time{};

@@ -7,7 +7,7 @@
 #include <optional>
 #include <random>
 
-#include "measurement/affinity.h"
+#include "hardware/affinity.h"
 #include "measurement/timing.h"
 #include "replay/pair.h"
 #include "statistics/summary.h"

@@ -42,7 +42,8 @@ Rebuilt RebuildBaseline(const Project& project, const Baseline& baseline, const 
                   .cache_limit_bytes = project.settings.cache_limit_bytes,
                   .run_id = kRun,
                   .configure_only = configure_only,
-                  .progress = progress});
+                  .progress = progress,
+                  .jobs = project.fingerprint.usable_cores});
 }
 
 // Whether the user's options give the baseline commit the kind of build that was recorded. If so,

@@ -10,7 +10,7 @@
 #include <memory>
 #include <typeinfo>
 
-#include "measurement/affinity.h"
+#include "hardware/affinity.h"
 #include "replay/channel.h"
 #include "replay/loaded_libraries.h"
 #include "system/variables.h"

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <optional>
 
-#include "measurement/affinity.h"
+#include "hardware/affinity.h"
 #include "replay/channel.h"
 #include "system/text.h"
 
@@ -69,7 +69,7 @@ class WorkerProcess final : public Worker {
  private:
   void Start(Descriptor socket) {
     const Descriptor no_input = MakeMemoryFile();
-    const ScopedAffinity every_cpu(ProcessCpus());
+    const ScopedAffinity every_cpu(ProcessAffinity());
     try {
       child_.emplace(launch_.command, ChildOptions{.input = no_input.get(),
                                                    .output = output_.get(),

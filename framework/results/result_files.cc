@@ -117,6 +117,14 @@ void WriteResult(const fs::path& build_dir, const Result& result) {
   WriteJsonFile(ResultFile(build_dir, result.suite, result.test, number), ResultToJson(result));
 }
 
+void WritePlaceholder(const fs::path& build_dir, const Result& result) {
+  WriteJsonFile(ResultFile(build_dir, result.suite, result.test, 0), ResultToJson(result));
+}
+
+void RemovePlaceholder(const fs::path& build_dir, const Result& result) {
+  fs::remove(ResultFile(build_dir, result.suite, result.test, 0));
+}
+
 void ClearResults(const fs::path& build_dir, const std::string& suite, const std::string& test) {
   std::error_code unwritable;  // writing the new result reports it
   int number = 1;

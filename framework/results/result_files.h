@@ -15,6 +15,11 @@ inline constexpr int kResultFormat = 1;
 // Adds a file after the test's earlier ones.
 void WriteResult(const fs::path& build_dir, const Result& result);
 
+// A result that stands while its test runs, so that a test that is killed does not vanish from the
+// report. Clearing leaves it.
+void WritePlaceholder(const fs::path& build_dir, const Result& result);
+void RemovePlaceholder(const fs::path& build_dir, const Result& result);
+
 // Removes what an earlier run of the test left.
 void ClearResults(const fs::path& build_dir, const std::string& suite, const std::string& test);
 

@@ -109,6 +109,13 @@ bool MatchesFilter(std::string_view text, std::string_view filter) {
          (dash == std::string_view::npos || !any(filter.substr(dash + 1)));
 }
 
+std::string GoogleTestFilterFlag(std::string test) {
+  // The filter syntax has no escape, and a test registered at run time may have any name.
+  std::replace_if(
+      test.begin(), test.end(), [](char c) { return c == ':' || c == '-' || c == '*'; }, '?');
+  return fmt::format("--gtest_filter={}", test);
+}
+
 std::string Printable(std::string_view text) {
   std::string result(text);
   std::replace_if(

@@ -22,6 +22,8 @@ std::optional<double> ParseNumber(std::string_view text);
 bool MatchesPattern(std::string_view text, std::string_view pattern);
 // GoogleTest's filter syntax: "A*:B*-*Slow*".
 bool MatchesFilter(std::string_view text, std::string_view filter);
+// The flag that picks this one test.
+std::string GoogleTestFilterFlag(std::string test);
 
 // Control characters become `?`, so that text from a file cannot drive the terminal.
 std::string Printable(std::string_view text);

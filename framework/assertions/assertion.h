@@ -1,0 +1,51 @@
+#pragma once
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <string>
+
+#include "measurement/budget.h"
+#include "measurement/description.h"
+#include "peakgate/assertions.h"
+#include "replay/project.h"
+#include "results/capture.h"
+#include "results/result.h"
+
+namespace peakgate {
+
+// One assertion while it runs.
+struct Assertion {
+  Project project;
+  std::optional<RecordingRequest> recording;
+  Result result;
+  std::string subject;  // the test, with the workload's name
+
+  Budget StartBudget() const { return {RealClock(), project.settings.budget}; }
+  RuleSubject ForRules() const;
+
+  // `predicate` follows the subject: "reaches 15% of peak; 80% is required".
+  void End(Verdict verdict, const std::string& predicate, const std::string& brief);
+  // For a stopping rule that did not decide, or never started.
+  void EndInconclusive(const std::string& so_far, const Budget& budget);
+
+  // Whether `peakgate record` wants this workload's figures.
+  bool ShouldRecord(const DeclaredWork& work) const;
+  void Record(StoredFigures figures, const LoadedLibraries& libraries) const;
+};
+
+// Does what all assertions share: settings, the machine's lock, faults, the result file and the
+// message. In a worker, it only serves the workload that was asked for.
+testing::AssertionResult RunAssertion(const internal::Site& site, const char* name,
+                                      std::initializer_list<const Description*> workloads,
+                                      const std::function<void(Assertion&)>& judge);
+
+inline constexpr const char* kNoRegression = "EXPECT_NO_REGRESSION";
+
+// One prepared call, for a test that looks at the results afterwards.
+void CallOnce(const Description& description);
+
+}  // namespace peakgate

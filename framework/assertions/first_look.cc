@@ -1,0 +1,38 @@
+#include "assertions/first_look.h"
+
+#include "system/error.h"
+#include "system/text.h"
+
+namespace peakgate {
+
+Profile LookAgain(Sampler& sampler) {
+  constexpr Seconds kLongWindow{0.3};
+  return ProfileWorkload(sampler, {.window = kLongWindow, .longest_repeated_call = kLongWindow});
+}
+
+Profile TakeFirstLook(Sampler& sampler, const Budget& budget) {
+  const int busy_before = WaitForOtherThreads();
+  Profile profile = ProfileWorkload(
+      sampler, {.window = Seconds(0.012), .longest_repeated_call = budget.Left() / 2});
+  if (profile.does_nothing) {
+    throw Error(
+        "A call takes {}, no more than an empty one: the work was optimised away{}. Return the "
+        "result from the body, and pass constant inputs through peakgate::DoNotOptimize.",
+        FormatSeconds(profile.time.count()),
+        sampler.Prepares() ? ", or is too short to time call by call" : "");
+  }
+  if (const std::optional<int> declared = sampler.description().threads) {
+    // By load, which noise can only lower, and less the threads that were busy anyway.
+    const auto exceeds = [&] { return profile.use.load - busy_before > *declared * 1.05 + 0.25; };
+    if (exceeds()) profile = LookAgain(sampler);
+    if (exceeds()) {
+      throw Error(
+          "It uses more cores than declared: {:.1f} were busy, and Threads({}) says {}. Correct "
+          "Threads(), or limit the library (OMP_NUM_THREADS, OPENBLAS_NUM_THREADS).",
+          profile.use.load, *declared, *declared);
+    }
+  }
+  return profile;
+}
+
+}  // namespace peakgate

@@ -1,0 +1,169 @@
+#include "assertions/regression.h"
+
+#include <cstdio>
+
+#include "assertions/first_look.h"
+#include "assertions/session.h"
+#include "measurement/timing.h"
+#include "replay/comparison.h"
+#include "replay/loaded_libraries.h"
+#include "replay/memory_room.h"
+#include "system/text.h"
+
+namespace peakgate {
+namespace {
+
+void RecordRegression(Assertion& assertion, Sampler& sampler) {
+  const Budget budget = assertion.StartBudget();
+  const Profile profile = TakeFirstLook(sampler, budget);
+  StoredFigures figures{.work = WorkOf(sampler.description())};
+  if (!assertion.ShouldRecord(figures.work)) return;
+  LoadedLibraries libraries = ListLoadedLibraries();
+  if (assertion.project.settings.replay && CopiesThatFit() > 0) {
+    Workers workers(assertion, profile);
+    figures = MeasureForRecord(workers.New(), workers.assignment(), budget, RealClock(), libraries);
+  } else {
+    figures.seconds = BestQuietFigure(sampler, profile, Seconds::max(), budget).count();
+    figures.processes = 1;
+  }
+  figures.cores = profile.use.cores;
+  assertion.Record(figures, libraries);
+}
+
+void EndWithNoBaseline(Assertion& assertion, const std::string& why, const Profile& profile) {
+  assertion.End(Verdict::kNoBaseline, fmt::format("has no baseline: {}", why),
+                FormatSeconds(profile.time.count()));
+  assertion.result.Add("measured", fmt::format("{} a call", assertion.result.brief));
+  assertion.result.figures["seconds"] = profile.time.count();
+}
+
+void AddBaselineNotes(const Regression& regression) {
+  Result& result = regression.assertion.result;
+  const Baseline& baseline = regression.baseline;
+  const Project& project = regression.assertion.project;
+  for (const std::string& warning : regression.old_side.warnings) result.Add("warning", warning);
+  for (const std::string& note : baseline.notes) result.Add("note", note);
+  if (baseline.accepted_since_base && baseline.record) {
+    result.Add("accepted", fmt::format("by a record since the base revision: {}",
+                                       Printable(baseline.record->reason)));
+  }
+  if (baseline.distance == 0 && project.repository &&
+      project.repository->ModifiedFiles(project.settings.baselines).empty()) {
+    result.Add("note", "HEAD is the baseline and the tree is clean: it is compared with itself.");
+  }
+}
+
+void ShowProgress(const std::string& line) {
+  fmt::print("peakgate: {}\n", line);
+  std::fflush(stdout);
+}
+
+void JudgeAgainst(Assertion& assertion, const Baseline& baseline, Sampler& sampler) {
+  const Settings& settings = assertion.project.settings;
+  const double tolerance =
+      RuleFor(settings, assertion.ForRules())
+          .tolerance.value_or(sampler.description().tolerance.value_or(settings.tolerance));
+  Result& result = assertion.result;
+  result.figures["tolerance"] = tolerance;
+  result.baseline = {.commit = baseline.commit,
+                     .distance = baseline.distance,
+                     .accepted = baseline.accepted_since_base,
+                     .reason = baseline.record ? baseline.record->reason : ""};
+  const OldSide old_side = ChooseOldSide(assertion.project, baseline, ShowProgress);
+  // A rebuild is not measuring, so the budget starts after it.
+  const Budget budget = assertion.StartBudget();
+  const Regression regression{
+      assertion, baseline, old_side, sampler, TakeFirstLook(sampler, budget), tolerance, budget};
+  if (!old_side.why_not_comparable.empty()) {
+    EndWithNoBaseline(
+        assertion, fmt::format("at {}, {}", DescribeCommit(baseline), old_side.why_not_comparable),
+        regression.profile);
+  } else if (!old_side.program) {
+    JudgeByStoredNumbers(regression, old_side.why_stored);
+  } else if (const int copies = CopiesThatFit(); copies == 0) {
+    JudgeByStoredNumbers(regression, "a second copy of the set-up does not fit in memory");
+  } else {
+    JudgeByReplay(regression, copies == 1);
+  }
+  AddBaselineNotes(regression);
+}
+
+void JudgeRegression(Assertion& assertion, const Description& description) {
+  Result& result = assertion.result;
+  result.key = assertion.subject;
+  if (++ThisSession().test.key_uses[result.key] > 1) {
+    throw Error(
+        "This test already has a workload with {}, so their baselines would be mixed up. Give each "
+        "its own Name(\"...\"), also in a loop.",
+        description.name.empty() ? "no name" : "this name");
+  }
+  Sampler sampler(description, RealClock());
+  if (assertion.recording) return RecordRegression(assertion, sampler);
+
+  const Lookup lookup = FindBaseline(assertion.project, result.key);
+  if (lookup.baseline) return JudgeAgainst(assertion, *lookup.baseline, sampler);
+  EndWithNoBaseline(assertion, lookup.why_none, TakeFirstLook(sampler, assertion.StartBudget()));
+  if (assertion.project.repository && assertion.project.repository->Head()) {
+    result.is_new = true;
+    result.Add("fix", fmt::format("It is new. Record it: {} --new-only",
+                                  RecordCommand(assertion.project.suite)));
+  }
+}
+
+}  // namespace
+
+void EndForOtherWork(const Regression& regression, const DeclaredWork& old_work, Seconds old_time) {
+  Assertion& assertion = regression.assertion;
+  assertion.End(Verdict::kNoBaseline,
+                fmt::format("has no baseline: its declared work changed since {}",
+                            DescribeCommit(regression.baseline)),
+                "declared work changed");
+  assertion.result.Add(
+      "measured", fmt::format("{} a call for {}", FormatSeconds(regression.profile.time.count()),
+                              Describe(WorkOf(regression.sampler.description()))));
+  assertion.result.Add("baseline", fmt::format("{} a call for {}", FormatSeconds(old_time.count()),
+                                               Describe(old_work)));
+  assertion.result.Add("fix", fmt::format("{} --new-only", RecordCommand(assertion.project.suite)));
+  assertion.result.figures["seconds"] = regression.profile.time.count();
+  assertion.result.figures["baseline_seconds"] = old_time.count();
+}
+
+std::string DescribeCommit(const Baseline& baseline) {
+  const std::string commit = ShortCommit(baseline.commit);
+  if (!baseline.distance) return fmt::format("{} (distance unknown)", commit);
+  return fmt::format("{} ({} back)", commit, FormatCount(*baseline.distance, "commit"));
+}
+
+std::vector<Difference> EnvironmentChanges(const Regression& regression) {
+  if (!regression.baseline.record) return {};
+  return Differences(
+      regression.baseline.record->environment,
+      DescribeEnvironment(regression.assertion.project.suite, AllOf(ListLoadedLibraries()),
+                          ThisSession().start.variables));
+}
+
+std::string ListOf(const std::vector<Difference>& differences) {
+  std::vector<std::string> lines;
+  lines.reserve(differences.size());
+  for (const Difference& difference : differences) lines.push_back(Printable(difference.text));
+  return Join(lines, "\n");
+}
+
+void AddAcceptHint(Assertion& assertion, Verdict verdict) {
+  const std::string command = fmt::format("{} --tests {}", RecordCommand(assertion.project.suite),
+                                          ShellQuote(assertion.result.test));
+  if (verdict == Verdict::kFail) {
+    assertion.result.Add("fix", fmt::format("Undo the slowdown, or accept it: {}", command));
+  } else if (verdict == Verdict::kImproved) {
+    assertion.result.Add("hint", fmt::format("Record the gain to keep it: {}", command));
+  }
+}
+
+testing::AssertionResult internal::Site::NoRegression(const char* /*unused*/,
+                                                      const Workload& workload) const {
+  const Description& description = workload.description();
+  return RunAssertion(*this, kNoRegression, {&description},
+                      [&](Assertion& assertion) { JudgeRegression(assertion, description); });
+}
+
+}  // namespace peakgate

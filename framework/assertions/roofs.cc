@@ -1,0 +1,76 @@
+#include "assertions/roofs.h"
+
+#include "hardware/levels.h"
+#include "system/error.h"
+
+namespace peakgate {
+namespace {
+
+class SpecProbe final : public Probe {
+ public:
+  explicit SpecProbe(double per_second) : per_second_(per_second) {}
+  double Run(std::chrono::duration<double> /*duration*/) override { return per_second_; }
+  std::string Describe() const override { return "the spec in peakgate.json"; }
+
+ private:
+  double per_second_;
+};
+
+void UseSpec(RoofSource& roof, double per_second) {
+  roof.probe = std::make_unique<SpecProbe>(per_second);
+  roof.is_spec = true;
+}
+
+void RequireProbe(const RoofSource& roof) {
+  if (roof.probe) return;
+  throw Error("No probe fits the {} peak of this CPU ({}). Give it under \"hardware\" in {}.",
+              roof.kind, ThisMachine().cpu_model, "peakgate.json");
+}
+
+}  // namespace
+
+RoofSource ComputeRoof(const Description& description, int cores, const HardwareSpec& spec) {
+  if (!description.flops) {
+    throw Error("The workload declares no floating-point work; add Flops<T>(count).");
+  }
+  const Precision precision = description.precision;
+  const auto figure = [&](const std::map<Precision, double>& figures) {
+    return figures.contains(precision) ? figures.at(precision) * cores : 0;
+  };
+  const double vector = figure(spec.vector_flops_per_second_per_core);
+  const double matrix = figure(spec.matrix_flops_per_second_per_core);
+  const bool on_matrix = description.unit ? *description.unit == Unit::kMatrix : matrix > vector;
+
+  RoofSource roof{.work = *description.flops,
+                  .unit = "FLOP",
+                  .kind = fmt::format("{}{}", NameOf(precision), on_matrix ? " matrix" : "")};
+  if (const double given = on_matrix ? matrix : vector; given > 0) {
+    UseSpec(roof, given);
+  } else if (!on_matrix) {
+    roof.probe = MakeComputeProbe(precision, cores);
+  }
+  RequireProbe(roof);
+  return roof;
+}
+
+RoofSource BandwidthRoof(const Description& description, int cores, const HardwareSpec& spec) {
+  if (!description.bytes) throw Error("The workload declares no traffic; add Bytes(count).");
+  const Machine& machine = ThisMachine();
+  const double footprint = description.working_set_bytes.value_or(*description.bytes);
+  const Level fitting = LevelFor(machine, footprint, cores);
+  const Level level = description.level.value_or(description.cold_cache ? Level::kMemory : fitting);
+
+  RoofSource roof{.work = *description.bytes, .unit = "B", .kind = std::string(NameOf(level))};
+  if (level == Level::kMemory && spec.memory_bytes_per_second) {
+    UseSpec(roof, *spec.memory_bytes_per_second);
+  } else if (spec.cache_bytes_per_second_per_core.contains(level)) {
+    UseSpec(roof, spec.cache_bytes_per_second_per_core.at(level) * cores);
+  } else {
+    roof.probe = MakeBandwidthProbe(
+        level == fitting ? footprint : FootprintFor(machine, level, cores), cores);
+  }
+  RequireProbe(roof);
+  return roof;
+}
+
+}  // namespace peakgate

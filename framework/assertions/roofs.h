@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "hardware/probe.h"
+#include "measurement/description.h"
+#include "settings/settings.h"
+
+namespace peakgate {
+
+// A peak that a workload is held to: a probe, or the user's spec.
+struct RoofSource {
+  std::unique_ptr<Probe> probe;
+  double work = 0;   // in one call
+  std::string unit;  // "FLOP" or "B"
+  std::string kind;  // "fp64", "L2"
+  bool is_spec = false;
+};
+
+// Each throws Error when the work is not declared, or there is neither a probe nor a spec.
+RoofSource ComputeRoof(const Description& description, int cores, const HardwareSpec& spec);
+RoofSource BandwidthRoof(const Description& description, int cores, const HardwareSpec& spec);
+
+}  // namespace peakgate

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "system/files.h"
+
+// Each command returns its exit status, and throws Error for kExitError.
+namespace peakgate {
+
+inline constexpr int kExitFine = 0;
+inline constexpr int kExitFailure = 1;  // a test failed, or could not be recorded
+inline constexpr int kExitError = 2;    // the command could not do its work
+inline constexpr int kExitSkipped = 77;
+
+// Marks, for ctest, the tests that `peakgate record` wants.
+inline constexpr const char* kRecordingLabel = "peakgate-recording";
+
+struct BuildChoice {
+  fs::path build_dir = "build";
+  std::string configuration;
+};
+
+struct RecordOptions {
+  std::string tests = "*";
+  bool new_only = false;
+  std::string reason;
+};
+
+struct PruneOptions {
+  int keep = 10;
+  bool dry_run = false;
+};
+
+int RunRecord(const BuildChoice& build, const RecordOptions& options);
+int RunMachine(bool as_json);
+int RunBaselinesList(const BuildChoice& build);
+int RunBaselinesPrune(const BuildChoice& build, const PruneOptions& options);
+int RunReport(const BuildChoice& build, const std::set<std::string>& advisory_suites);
+
+// Called by ctest.
+int RunDiscover(const fs::path& suite_file);
+int RunLaunch(const fs::path& suite_file, const std::string& test);
+int RunPrepare(const fs::path& suite_file);
+
+}  // namespace peakgate

@@ -1,0 +1,68 @@
+// Runs one test for ctest, and turns how it ended into an exit status.
+
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+#include "cli/run_id.h"
+#include "cli/test_list.h"
+#include "replay/machine_lock.h"
+#include "replay/old_side.h"
+#include "results/capture.h"
+#include "results/outcome.h"
+#include "results/result_files.h"
+#include "system/content_hash.h"
+
+namespace peakgate {
+namespace {
+
+// What went wrong that the test could not report by itself; empty if nothing did.
+std::string SilentFault(const ExitStatus& status, const std::optional<Outcome>& outcome) {
+  if (!outcome) return fmt::format("{} before the test ended", Describe(status));
+  if (outcome->failed > 0) return "";
+  if (!status.ok()) return fmt::format("{} after the test", Describe(status));
+  return outcome->ran == 0 ? "did not run the test" : "";
+}
+
+}  // namespace
+
+int RunLaunch(const fs::path& suite_file, const std::string& test) {
+  const Suite suite = ReadSuite(suite_file);
+  const std::optional<RecordingRequest> recording = CurrentRecordingRequest();
+  // For the whole test, since its set-up would disturb another's measuring.
+  const std::optional<FileLock> lock = LockMachine();
+  Result fault{.suite = suite.name,
+               .test = test,
+               .assertion = kWholeTest,
+               .summary = fmt::format("{} did not end: it timed out or was interrupted.", test),
+               .brief = "did not end"};
+  if (!recording) {
+    ClearResults(suite.build_dir, suite.name, test);
+    WritePlaceholder(suite.build_dir, fault);
+  }
+  const fs::path outcome_file =
+      suite.build_dir / "peakgate" / fmt::format("outcome-{}", HashText(CtestRunId() + test));
+  fs::remove(outcome_file);
+
+  Command command = SuiteCommand(suite);
+  command.arguments.push_back(GoogleTestFilterFlag(test));
+  command.variables[kOutcomeVariable] = outcome_file;
+  command.variables[kRunVariable] = CtestRunId();
+  command.variables[kLockHeldVariable] = "1";
+  const ExitStatus status = Child(command).Wait();
+  const std::optional<Outcome> outcome = ReadOutcome(outcome_file);
+  fs::remove(outcome_file);
+
+  if (!recording) RemovePlaceholder(suite.build_dir, fault);
+  if (const std::string what = SilentFault(status, outcome); !what.empty()) {
+    fault.summary = fmt::format("{}: the test program {}.", test, what);
+    fault.brief = what;
+    fmt::print("{}\n", MessageOf(fault));
+    if (!recording) WriteResult(suite.build_dir, fault);
+    return kExitFailure;
+  }
+  if (outcome->failed > 0) return kExitFailure;
+  if (recording) AcceptCapture(recording->folder, suite.name, test);
+  return outcome->skipped > 0 ? kExitSkipped : kExitFine;
+}
+
+}  // namespace peakgate

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "baselines/lookup.h"
+#include "replay/project.h"
+#include "settings/suite.h"
+#include "system/process.h"
+
+namespace peakgate {
+
+// The suite's binary with its EXTRA_ARGS, and without variables that would pick other tests.
+Command SuiteCommand(const Suite& suite);
+
+// The names of the suite's perf tests, from its binary.
+std::set<std::string> ListTests(const Suite& suite);
+
+// The baselines of HEAD that the store holds, by key, whatever base revision is set.
+std::map<std::string, Baseline> AcceptedBaselines(const Project& project);
+
+// Workloads of tests that are no longer there, until a later record has taken the place of theirs.
+std::vector<std::string> GoneWorkloads(const std::map<std::string, Baseline>& baselines,
+                                       const std::set<std::string>& tests);
+
+}  // namespace peakgate
