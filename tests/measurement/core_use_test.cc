@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "measurement/affinity.h"
+#include "hardware/affinity.h"
 
 namespace peakgate {
 namespace {
@@ -60,14 +60,13 @@ TEST(CoresUsed, ASleepingCallerIsNotPinned) {
 }
 
 TEST(Affinity, IsRestoredAfterItsScope) {
-  const std::vector<int> before = ProcessCpus();
+  const std::vector<int> before = ThreadAffinity();
   ASSERT_FALSE(before.empty());
-  if (ThreadIds().size() > 1) GTEST_SKIP() << "other threads keep their CPUs";
   {
     const ScopedAffinity pin({before.back()});
-    EXPECT_EQ(ProcessCpus(), std::vector{before.back()});
+    EXPECT_EQ(ThreadAffinity(), std::vector{before.back()});
   }
-  EXPECT_EQ(ProcessCpus(), before);
+  EXPECT_EQ(ThreadAffinity(), before);
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "measurement/affinity.h"
+#include "hardware/affinity.h"
 #include "replay/fake_workers.h"
 #include "replay/pair.h"
 
@@ -94,11 +94,11 @@ TEST_F(ComparisonTest, BothWorkersOfAPairShareAHeapOffsetAndPairsDiffer) {
 }
 
 TEST_F(ComparisonTest, PinsOnlyWhenBothSidesUseOneThread) {
-  const std::vector<int> cpus = ProcessCpus();
+  const std::vector<int> cpus = ThreadAffinity();
   EXPECT_TRUE(Judge({.caller_only = true}, {.caller_only = true}).pinned);
   EXPECT_FALSE(Judge({}, {.caller_only = true}).pinned);
   EXPECT_FALSE(Judge({.caller_only = true}, {}).pinned);
-  EXPECT_EQ(ProcessCpus(), cpus);
+  EXPECT_EQ(ThreadAffinity(), cpus);
 }
 
 TEST_F(ComparisonTest, OneAtATimeNeverHasTwoWorkersAlive) {
