@@ -5,6 +5,7 @@
 
 #include "assertions/session.h"
 #include "replay/heap_placement.h"
+#include "replay/old_side.h"
 #include "replay/project.h"
 #include "replay/serve.h"
 #include "results/outcome.h"
@@ -59,7 +60,8 @@ class TestListener final : public testing::EmptyTestEventListener {
     ThisSession().test = {};
     Guarded([&] {
       // gtest_discover_tests and add_test would run it a second time, in parallel with others.
-      left_to_own_entry_ = !outcome_file_ && GetVariable("CTEST_INTERACTIVE_DEBUG_MODE") &&
+      left_to_own_entry_ = !GetVariable(kRunVariable) &&
+                           GetVariable("CTEST_INTERACTIVE_DEBUG_MODE") &&
                            !ThisSuite().test_filter.empty() && IsPerfTest();
       if (left_to_own_entry_) MarkSkipped("This perf test has a ctest entry of its own.");
     });
