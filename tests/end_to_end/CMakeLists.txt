@@ -1,0 +1,52 @@
+if(NOT PEAKGATE_INSTALL)
+  message(STATUS "The end-to-end tests are left out: they need PEAKGATE_INSTALL")
+  return()
+endif()
+
+# A user's test sources, compiled once here and linked by every scratch project.
+set(suite_objects "${CMAKE_CURRENT_BINARY_DIR}/suite_objects.cmake")
+set(suites engine_suite kinds_suite verdict_suite)
+set(objects "")
+foreach(suite IN LISTS suites)
+  add_library(end_to_end_${suite} OBJECT consumer/${suite}.cc)
+  target_include_directories(end_to_end_${suite} PRIVATE "${PROJECT_SOURCE_DIR}/framework/include")
+  target_link_libraries(end_to_end_${suite} PRIVATE GTest::gtest)
+  target_compile_options(end_to_end_${suite} PRIVATE -O0)
+  set_target_properties(end_to_end_${suite} PROPERTIES CXX_STANDARD 17 POSITION_INDEPENDENT_CODE ON)
+  string(APPEND objects "set(${suite} [[$<TARGET_OBJECTS:end_to_end_${suite}>]])\n")
+endforeach()
+file(GENERATE OUTPUT "${suite_objects}" CONTENT "${objects}")
+
+# The scratch projects compile their own copies. This one is for the warnings and the linter.
+add_library(end_to_end_engine OBJECT consumer/engine.cc)
+
+set(prefix "${CMAKE_CURRENT_BINARY_DIR}/install prefix")
+set(generator "${CMAKE_GENERATOR}")
+configure_file(main_build.h.in main_build.h @ONLY)
+
+add_executable(end_to_end_test consumer.cc faults_test.cc gate_test.cc old_side_test.cc
+               recording_test.cc runners_test.cc verdicts_test.cc)
+target_include_directories(end_to_end_test PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(end_to_end_test PRIVATE peakgate_results peakgate_hardware
+                      peakgate_test_support GTest::gmock GTest::gtest_main)
+target_compile_options(end_to_end_test PRIVATE -O0)
+set_target_properties(end_to_end_test PROPERTIES UNITY_BUILD ON)
+list(TRANSFORM suites PREPEND end_to_end_)
+add_dependencies(end_to_end_test ${suites} peakgate_assertions peakgate_cli peakgate_redirect)
+
+add_test(NAME end_to_end.install
+         COMMAND "${CMAKE_COMMAND}" --install "${PROJECT_BINARY_DIR}" --prefix "${prefix}")
+set_tests_properties(end_to_end.install PROPERTIES LABELS test FIXTURES_SETUP installed)
+
+# Several entries, so that `ctest -j` helps. The last filter takes whatever the others leave.
+function(peakgate_add_end_to_end_part name filter)
+  add_test(NAME end_to_end.${name} COMMAND end_to_end_test "--gtest_filter=${filter}")
+  set_tests_properties(end_to_end.${name} PROPERTIES
+                       LABELS test TIMEOUT 900 COST 100 FIXTURES_REQUIRED installed)
+endfunction()
+peakgate_add_end_to_end_part(fetch_content "FetchContent.*")
+peakgate_add_end_to_end_part(old_side "OldSide.*")
+peakgate_add_end_to_end_part(recording "Recording.*:Faults.*")
+peakgate_add_end_to_end_part(two_free_cores "TwoFreeCores.*")
+set_tests_properties(end_to_end.two_free_cores PROPERTIES RUN_SERIAL ON COST 0)
+peakgate_add_end_to_end_part(gate "-TwoFreeCores.*:FetchContent.*:OldSide.*:Recording.*:Faults.*")
