@@ -19,7 +19,7 @@ Profile TakeFirstLook(Sampler& sampler, const Budget& budget) {
         "A call takes {}, no more than an empty one: the work was optimised away{}. Return the "
         "result from the body, and pass constant inputs through peakgate::DoNotOptimize.",
         FormatSeconds(profile.time.count()),
-        sampler.Prepares() ? ", or is too short to time call by call" : "");
+        sampler.description().reset ? ", or is too short to time call by call" : "");
   }
   if (const std::optional<int> declared = sampler.description().threads) {
     // By load, which noise can only lower, and less the threads that were busy anyway.

@@ -30,18 +30,25 @@ double MeanOfFastest(std::vector<double> times) {
 }
 
 bool DoesNothing(Sampler& sampler, const Profile& profile) {
-  if (profile.time > Seconds(200e-9)) return false;
   const Description& description = sampler.description();
-  const bool call_by_call = sampler.Prepares();
-  const std::uint64_t calls = call_by_call ? 1 : CallsFor(Seconds(10e-6), profile.cost);
+  // From cold caches even an empty call takes a while, so this looks at warm ones.
+  if (profile.time > Seconds(description.cold_cache ? 20e-6 : 200e-9)) return false;
+  const bool call_by_call = static_cast<bool>(description.reset);
+  std::uint64_t calls = 1;
+  if (!call_by_call) {
+    constexpr int kTrialCalls = 256;
+    sampler.Time(description.body, 1);
+    calls = CallsFor(Seconds(10e-6),
+                     Seconds(sampler.Time(description.body, kTrialCalls) / kTrialCalls));
+  }
   const std::uint64_t rounds =
       call_by_call ? std::clamp<std::uint64_t>(CallsFor(Seconds(0.005), profile.cost), 16, 1000)
                    : 24;
   std::vector<double> body;
   std::vector<double> empty;
   for (std::uint64_t round = 0; round < rounds; ++round) {
-    sampler.Prepare();
-    // Brings the clock's and the loop's own code back after an eviction.
+    if (call_by_call) description.reset(1);
+    // Brings back the code of the clock and the loops, which a long Reset evicts.
     sampler.Time(description.empty_body, 1);
     sampler.Time(description.body, 0);
     empty.push_back(sampler.Time(description.empty_body, calls) / static_cast<double>(calls));

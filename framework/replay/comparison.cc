@@ -36,6 +36,7 @@ class PairRunner {
 
   // The first pair also shows both sides and sets the plan.
   PairTimes Run(Comparison& comparison) {
+    ++pairs_started_;
     Assignment assignment = request_->assignment;
     assignment.heap_offset = static_cast<std::uint32_t>(random_() % kHeapOffsets);
     assignment.count_cores = !plan_;
@@ -88,15 +89,19 @@ class PairRunner {
     return times;
   }
 
-  // Where starting a pair is slow, more is taken from each.
-  static Seconds SamplingTime(Seconds start_time) {
-    return std::clamp(start_time / 2, kLeastPairSampling, kMostPairSampling);
+  // Where starting a pair is slow, more is taken from each. So it is once the first pairs have not
+  // been enough: the machine is then noisy, and slices are cheaper than processes.
+  Seconds SamplingTime(Seconds start_time) const {
+    constexpr int kQuickPairs = 5;
+    const double factor = pairs_started_ > kQuickPairs ? 3 : 1;
+    return std::min(factor * std::max(start_time / 2, kLeastPairSampling), kMostPairSampling);
   }
 
   const ComparisonRequest* request_;
   Clock* clock_;
   std::mt19937 random_;
   std::optional<TurnPlan> plan_;
+  int pairs_started_ = 0;
 };
 
 }  // namespace

@@ -19,20 +19,26 @@ int TurnsFor(const TurnPlan& plan, Seconds duration) {
   return std::max(least, static_cast<int>(std::min(duration / plan.TurnCost(), kMostTurns)));
 }
 
-// How much slower the first slice after the other side's turn is than the ones that follow it.
-double EvictionPenalty(const std::vector<double>& run) {
-  return run.front() / Median(std::span(run).subspan(run.size() / 2));
+// Whether the first slice after the other side's turn is slower than the ones that follow it. A
+// large working set stays cold through all of them, which shows against the worker's time alone.
+bool StartsCold(Worker& worker, const Order& order) {
+  constexpr double kHarmless = 1.04;
+  constexpr double kHarmlessAgainstEarlier = 1.5;
+  const std::vector<double> run = worker.Run(order);
+  const Ready& ready = worker.ready();
+  return run.front() > kHarmless * Median(std::span(run).subspan(run.size() / 2)) ||
+         (ready.work.percentile == 0 &&
+          Quantile(run, 0) > kHarmlessAgainstEarlier * ready.profile.time.count());
 }
 
 bool SuffersEviction(Worker& first, Worker& second, const TurnPlan& plan) {
-  constexpr double kHarmless = 1.04;
   constexpr int kTrials = 5;
   const Order order{plan.slice, plan.TurnCost() < Seconds(0.002) ? 6 : 3};
   int first_suffered = 0;
   int second_suffered = 0;
   for (int trial = 1; trial <= kTrials; ++trial) {
-    first_suffered += EvictionPenalty(first.Run(order)) > kHarmless ? 1 : 0;
-    second_suffered += EvictionPenalty(second.Run(order)) > kHarmless ? 1 : 0;
+    first_suffered += StartsCold(first, order) ? 1 : 0;
+    second_suffered += StartsCold(second, order) ? 1 : 0;
     // Eviction shows every time and noise does not, so two clean trials on each side settle it.
     if (trial - std::max(first_suffered, second_suffered) >= 2) return false;
   }

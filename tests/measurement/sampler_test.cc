@@ -97,6 +97,18 @@ TEST(Profile, NoticesAnEmptyBodyWithAndWithoutReset) {
   EXPECT_FALSE(work.TakeProfile().does_nothing);
 }
 
+TEST(Profile, NoticesAnEmptyBodyThatColdCachesMakeSlow) {
+  FakeClock clock;
+  FakeWorkload work(clock, 0.3e-9);
+  work.description.cold_cache = true;
+  work.description.empty_body = work.description.body;
+  // Each timed call follows an eviction, and misses the caches for a microsecond.
+  work.description.body = [&](std::uint64_t calls) {
+    clock.Advance(calls == 1 ? 1e-6 : calls * 0.3e-9);
+  };
+  EXPECT_TRUE(ProfileWorkload(work.sampler, {.longest_repeated_call = Seconds(0)}).does_nothing);
+}
+
 Workload AnyWorkload() {
   return Workload([] {});
 }

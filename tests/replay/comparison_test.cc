@@ -144,7 +144,7 @@ TEST_F(ComparisonTest, TheLeadInGrowsOnlyForACacheThatTheOtherSideEvicts) {
 
 // Evicted, the old side would take as long as the new one, which no longer fits the cache.
 TEST_F(ComparisonTest, AWorkingSetThatOutgrewACacheIsNotHidden) {
-  const Comparison comparison = Judge({.cold_calls = 8}, {.call_seconds = 3e-4});
+  const Comparison comparison = Judge({.cold_calls = 20}, {.call_seconds = 3e-4});
   EXPECT_EQ(comparison.judgement.change, Change::kSlower);
   EXPECT_NEAR(comparison.judgement.ratio.estimate, 3, 0.15);
 }
