@@ -28,7 +28,7 @@ Counts how often peakgate and two rival gates are right, and prints Markdown tab
   --minutes M         start no trial after M minutes, set-up included (default 32)
   --scale X           multiply the number of trials (default 1)
   --only FILTER       cases, as a GoogleTest filter: unchanged, plus5, plus10, double, cache,
-                      thread, tight-unchanged, tight-plus2, stored-unchanged, stored-double, overhead
+                      thread, tight_unchanged, tight_plus2, stored_unchanged, stored_double, overhead
   --workloads FILTER  chain, logistic, branches, chase, matrix, allocate, sort, stream, threads,
                       distance
   --summarize FILE    print the tables of an earlier or unfinished run

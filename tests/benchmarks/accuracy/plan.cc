@@ -55,18 +55,18 @@ void AddOverheadTrials(const Selection& selection, std::vector<Trial>& trials) {
 
 const std::vector<Variant>& Variants() {
   static const std::vector<Variant> kVariants = {
-      {"unchanged-a", Fault::kNone, 100, 16, 9000, 3},
-      {"unchanged-b", Fault::kNone, 100, 208, 1200, 40},
-      {"unchanged-c", Fault::kNone, 100, 720, 4096, 11},
-      {"unchanged-d", Fault::kNone, 100, 2000, 16, 300},
-      {"unchanged-e", Fault::kNone, 100, 4096, 336, 97},
-      {"unchanged-f", Fault::kNone, 100, 9000, 2608, 1000},
-      {"plus2-a", Fault::kAddedWork, 102, 144, 5200, 7},
-      {"plus2-b", Fault::kAddedWork, 102, 3120, 80, 150},
-      {"plus5-a", Fault::kAddedWork, 105, 400, 1808, 23},
-      {"plus5-b", Fault::kAddedWork, 105, 6480, 528, 410},
-      {"plus10-a", Fault::kAddedWork, 110, 1104, 7344, 61},
-      {"plus10-b", Fault::kAddedWork, 110, 5008, 272, 5},
+      {"unchanged_a", Fault::kNone, 100, 16, 9000, 3},
+      {"unchanged_b", Fault::kNone, 100, 208, 1200, 40},
+      {"unchanged_c", Fault::kNone, 100, 720, 4096, 11},
+      {"unchanged_d", Fault::kNone, 100, 2000, 16, 300},
+      {"unchanged_e", Fault::kNone, 100, 4096, 336, 97},
+      {"unchanged_f", Fault::kNone, 100, 9000, 2608, 1000},
+      {"plus2_a", Fault::kAddedWork, 102, 144, 5200, 7},
+      {"plus2_b", Fault::kAddedWork, 102, 3120, 80, 150},
+      {"plus5_a", Fault::kAddedWork, 105, 400, 1808, 23},
+      {"plus5_b", Fault::kAddedWork, 105, 6480, 528, 410},
+      {"plus10_a", Fault::kAddedWork, 110, 1104, 7344, 61},
+      {"plus10_b", Fault::kAddedWork, 110, 5008, 272, 5},
       {"double", Fault::kAddedWork, 200, 848, 3216, 19},
       {"cache", Fault::kOutgrownCache, 100, 1552, 656, 33},
       {"thread", Fault::kLostThread, 100, 2384, 976, 75}};
@@ -89,16 +89,16 @@ const std::vector<Subject>& Subjects() {
 
 const std::vector<Case>& Cases() {
   static const std::vector<Case> kCases = {
-      {"unchanged", "unchanged-*", "*", 3000, 120},
-      {"plus5", "plus5-*", "*", 200, 32},
-      {"plus10", "plus10-*", "*", 200, 32},
+      {"unchanged", "unchanged_*", "*", 3000, 120},
+      {"plus5", "plus5_*", "*", 200, 32},
+      {"plus10", "plus10_*", "*", 200, 32},
       {"double", "double", "*", 20, 8},
       {"cache", "cache", "chase", 20, 6},
       {"thread", "thread", "threads", 20, 6},
-      {"tight-unchanged", "unchanged-*", "*", 100, 0, "1%"},
-      {"tight-plus2", "plus2-*", "*", 100, 0, "1%"},
-      {"stored-unchanged", "unchanged-*", "*", 200, 0, "", true},
-      {"stored-double", "double", "*", 60, 0, "", true}};
+      {"tight_unchanged", "unchanged_*", "*", 100, 0, "1%"},
+      {"tight_plus2", "plus2_*", "*", 100, 0, "1%"},
+      {"stored_unchanged", "unchanged_*", "*", 200, 0, "", true},
+      {"stored_double", "double", "*", 60, 0, "", true}};
   return kCases;
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-// What the benchmark tries, and how often.
+// What the benchmark tries, and how often. No name has a dash, which negates in a filter.
 namespace peakgate::accuracy {
 
 inline constexpr const char* kPeakgate = "peakgate";

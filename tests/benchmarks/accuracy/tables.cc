@@ -152,12 +152,12 @@ std::string TargetTable(const Trials& all) {
   time("Median time to a verdict, calls under 1 ms", "unchanged:plus5:plus10:double:cache",
        Target{.text = "at most 0.5 s", .most = 0.5});
   time("The same, for +5% and +10% alone", "plus5:plus10", std::nullopt);
-  share("Tolerance 1%: +2% caught", "tight-plus2", kCaught, AtLeast(0.9));
-  share("Tolerance 1%: false alarms", "tight-unchanged", kAlarm, AtMost(0.01));
-  share("Tolerance 1%: inconclusive on unchanged code", "tight-unchanged", "inconclusive");
-  share("Stored numbers: false alarms", "stored-unchanged", kAlarm, AtMost(0.01));
-  share("Stored numbers: inconclusive on unchanged code", "stored-unchanged", "inconclusive");
-  share("Stored numbers: 2× caught", "stored-double", kCaught, AtLeast(0.95));
+  share("Tolerance 1%: +2% caught", "tight_plus2", kCaught, AtLeast(0.9));
+  share("Tolerance 1%: false alarms", "tight_unchanged", kAlarm, AtMost(0.01));
+  share("Tolerance 1%: inconclusive on unchanged code", "tight_unchanged", "inconclusive");
+  share("Stored numbers: false alarms", "stored_unchanged", kAlarm, AtMost(0.01));
+  share("Stored numbers: inconclusive on unchanged code", "stored_unchanged", "inconclusive");
+  share("Stored numbers: 2× caught", "stored_double", kCaught, AtLeast(0.95));
   for (const char* body : {"dependent", "independent"}) {
     table += TargetRow(fmt::format("Harness time added, {} calls", body),
                        Of(all, kOverheadCase, kPeakgate, body), MedianAddedTime,
@@ -215,8 +215,8 @@ std::string WorkloadTable(const Trials& all) {
          Tally(unchanged, kAlarm), Tally(unchanged, "inconclusive"),
          MedianText(unchanged, &Trial::seconds, FormatSeconds), MeanTimeText(unchanged),
          Tally(Of(own, "plus5"), kCaught), Tally(Of(own, "plus10"), kCaught),
-         Tally(Of(own, "tight-unchanged"), kAlarm), Tally(Of(own, "tight-plus2"), kCaught),
-         Tally(Of(own, "stored-unchanged"), kAlarm), Tally(Of(own, "stored-double"), kCaught)});
+         Tally(Of(own, "tight_unchanged"), kAlarm), Tally(Of(own, "tight_plus2"), kCaught),
+         Tally(Of(own, "stored_unchanged"), kAlarm), Tally(Of(own, "stored_double"), kCaught)});
   }
   return table;
 }
@@ -230,7 +230,7 @@ std::string ChangeTable(const Trials& all) {
     if (own.empty()) continue;
     Cells cells = {subject.name};
     for (const char* name :
-         {"unchanged", "tight-plus2", "plus5", "plus10", "double", "cache", "thread"}) {
+         {"unchanged", "tight_plus2", "plus5", "plus10", "double", "cache", "thread"}) {
       cells.push_back(MedianText(Of(own, name), &Trial::ratio, FormatChange));
     }
     table += TableRow(cells);

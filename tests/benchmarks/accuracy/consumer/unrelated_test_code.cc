@@ -8,6 +8,7 @@ namespace {
 
 // Leaves live blocks and holes on the heap, as another test's globals would.
 std::vector<std::string> UseHeap(int allocations) {
+  asm volatile("" : "+r"(allocations));  // the same code for every count
   std::vector<std::string> blocks(allocations);
   for (int i = 0; i < allocations; ++i) blocks[i].assign(24 + i * 137 % 1500, 'x');
   for (int i = 0; i < allocations; i += 3) std::string().swap(blocks[i]);

@@ -147,7 +147,7 @@ Work MakeDistance() {
   std::uint64_t random = 1;
   std::vector<int> letters(2000);
   for (int& letter : letters) letter = static_cast<int>(NextRandom(random) % 4);
-  return [rows = Scaled(25000), text = std::move(letters), seed = random] {
+  return [rows = Scaled(18000), text = std::move(letters), seed = random] {
     std::uint64_t other = seed;
     std::vector<int> costs(text.size());
     std::iota(costs.begin(), costs.end(), 1);
