@@ -1,7 +1,7 @@
 peakgate_add_layer(assertions
   SOURCES assertion.cc first_look.cc listener.cc measure.cc peak_assertions.cc regression.cc
-          regression_replay.cc regression_stored.cc roofs.cc session.cc time_assertions.cc
-          workers.cc
+          regression_blame.cc regression_drift.cc regression_replay.cc regression_stored.cc
+          roofs.cc session.cc time_assertions.cc workers.cc
   LIBRARIES peakgate_replay peakgate_results GTest::gtest)
 
 # What users link: the public headers alone, as C++17.

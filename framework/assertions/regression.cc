@@ -1,11 +1,11 @@
 #include "assertions/regression.h"
 
+#include <cmath>
 #include <cstdio>
 
 #include "assertions/first_look.h"
 #include "assertions/session.h"
 #include "measurement/timing.h"
-#include "replay/comparison.h"
 #include "replay/loaded_libraries.h"
 #include "replay/memory_room.h"
 #include "system/text.h"
@@ -126,6 +126,17 @@ void EndForOtherWork(const Regression& regression, const DeclaredWork& old_work,
   assertion.result.Add("fix", fmt::format("{} --new-only", RecordCommand(assertion.project.suite)));
   assertion.result.figures["seconds"] = regression.profile.time.count();
   assertion.result.figures["baseline_seconds"] = old_time.count();
+}
+
+bool OnRecordedHardware(const Regression& regression) {
+  const std::optional<RecordedBaseline>& record = regression.baseline.record;
+  return record && record->fingerprint.id == regression.assertion.project.fingerprint.id;
+}
+
+std::string DescribeChange(const Interval& ratio) {
+  if (!std::isfinite(ratio.high)) return FormatChange(ratio.estimate);
+  return fmt::format("{} (99% interval {} to {})", FormatChange(ratio.estimate),
+                     FormatChange(ratio.low), FormatChange(ratio.high));
 }
 
 std::string DescribeCommit(const Baseline& baseline) {

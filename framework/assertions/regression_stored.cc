@@ -20,11 +20,8 @@ void EndWithoutNumbers(const Regression& regression, const std::string& why) {
 
 void JudgeByStoredNumbers(const Regression& regression, const std::string& why) {
   Assertion& assertion = regression.assertion;
-  const std::optional<RecordedBaseline>& record = regression.baseline.record;
-  if (!record || record->fingerprint.id != assertion.project.fingerprint.id) {
-    return EndWithoutNumbers(regression, why);
-  }
-  const StoredFigures& stored = record->figures;
+  if (!OnRecordedHardware(regression)) return EndWithoutNumbers(regression, why);
+  const StoredFigures& stored = regression.baseline.record->figures;
   const Seconds stored_time(stored.seconds);
   if (stored.work != WorkOf(regression.sampler.description())) {
     return EndForOtherWork(regression, stored.work, stored_time);

@@ -1,0 +1,42 @@
+#include "assertions/roofs.h"
+
+#include <gmock/gmock.h>
+
+#include "support/error_text.h"
+
+namespace peakgate {
+namespace {
+
+using testing::HasSubstr;
+
+Workload Idle() {
+  return Workload([] {});
+}
+
+double PeakOf(const RoofSource& roof) { return roof.probe->Run(std::chrono::seconds(0)); }
+
+TEST(Roofs, AComputeSpecCountsForEachCoreAndTheHigherUnitIsTheDefault) {
+  const HardwareSpec spec{.vector_flops_per_second_per_core = {{Precision::kFp32, 10}},
+                          .matrix_flops_per_second_per_core = {{Precision::kFp32, 80}}};
+  EXPECT_EQ(PeakOf(ComputeRoof(Idle().Flops<float>(1).description(), 3, spec)), 240);
+  EXPECT_EQ(PeakOf(ComputeRoof(Idle().Flops<float>(1, Unit::kVector).description(), 3, spec)), 30);
+}
+
+TEST(Roofs, AMemorySpecIsOfTheWholeMachineAndColdCacheMeansMemory) {
+  const HardwareSpec spec{.cache_bytes_per_second_per_core = {{Level::kL1, 100}},
+                          .memory_bytes_per_second = 7};
+  EXPECT_EQ(PeakOf(BandwidthRoof(Idle().Bytes(64, Level::kL1).description(), 2, spec)), 200);
+  EXPECT_EQ(PeakOf(BandwidthRoof(Idle().Bytes(64).ColdCache().description(), 2, spec)), 7);
+  EXPECT_EQ(PeakOf(BandwidthRoof(Idle().Bytes(64).WorkingSet(1e12).description(), 2, spec)), 7);
+}
+
+TEST(Roofs, WhatIsMissingIsNamed) {
+  EXPECT_THAT(ErrorTextOf([] { ComputeRoof(Idle().description(), 1, {}); }), HasSubstr("Flops<T>"));
+  EXPECT_THAT(ErrorTextOf([] { BandwidthRoof(Idle().description(), 1, {}); }), HasSubstr("Bytes("));
+  EXPECT_THAT(
+      ErrorTextOf([] { ComputeRoof(Idle().Flops<float>(1, Unit::kMatrix).description(), 1, {}); }),
+      HasSubstr("peakgate.json"));
+}
+
+}  // namespace
+}  // namespace peakgate
