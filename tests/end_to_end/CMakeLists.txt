@@ -45,8 +45,10 @@ function(peakgate_add_end_to_end_part name filter)
                        LABELS test TIMEOUT 900 COST 100 FIXTURES_REQUIRED installed)
 endfunction()
 peakgate_add_end_to_end_part(fetch_content "FetchContent.*")
+set_tests_properties(end_to_end.fetch_content PROPERTIES COST 200)  # the longest starts first
 peakgate_add_end_to_end_part(old_side "OldSide.*")
 peakgate_add_end_to_end_part(recording "Recording.*:Faults.*")
 peakgate_add_end_to_end_part(two_free_cores "TwoFreeCores.*")
-set_tests_properties(end_to_end.two_free_cores PROPERTIES RUN_SERIAL ON COST 0)
+set_tests_properties(end_to_end.two_free_cores PROPERTIES
+                     RUN_SERIAL ON COST 0 SKIP_REGULAR_EXPRESSION "no two free cores")
 peakgate_add_end_to_end_part(gate "-TwoFreeCores.*:FetchContent.*:OldSide.*:Recording.*:Faults.*")

@@ -75,7 +75,7 @@ TEST_F(Faults, CrashOfTheOldSideSaysWhichSide) {
 
 TEST_F(Faults, HangOfTheOldSideSaysWhichSide) {
   Variables variables = OldSide("ENGINE_HANGS_AT");
-  variables["PEAKGATE_BUDGET"] = "1";
+  variables["PEAKGATE_BUDGET"] = "5";  // also how long a silent worker is given
   EXPECT_TRUE(Ended(Project().Ctest(variables), kCtestFailed, {"old side*hung"}));
   EXPECT_TRUE(NothingIsLeft());
 }
@@ -130,7 +130,10 @@ TEST_F(Faults, KilledRecordLeavesEarlierRecordsWhole) {
     }
   });
   for (const double share : {0.1, 0.4, 0.8}) {
-    kill_when([&](const Child&) { std::this_thread::sleep_for(whole_run * share); });
+    kill_when([&](const Child& recorder) {
+      const auto moment = std::chrono::steady_clock::now() + whole_run * share;
+      Eventually([&] { return recorder.HasExited() || std::chrono::steady_clock::now() > moment; });
+    });
   }
   project.Accept();
   EXPECT_TRUE(Ended(project.Ctest(), 0));

@@ -52,8 +52,9 @@ TEST(Runners, GoogleTestsFlagsWorkAndWorkersLeaveTheReportAlone) {
       {"--gtest_repeat=2", "--gtest_shuffle", "--gtest_output=xml:" + report.string()});
   EXPECT_TRUE(Ended(repeated, 0));
   EXPECT_EQ(repeated.Count("[       OK ]"), 4) << repeated;
-  EXPECT_EQ(project.Judgement("Engine.Run"), pass);
-  EXPECT_EQ(project.Judgement("Engine.Other"), pass);
+  const auto passed = testing::Field(&Result::verdict, Verdict::kPass);
+  EXPECT_THAT(project.ResultsOf("Engine.Run"), testing::ElementsAre(passed, passed));
+  EXPECT_THAT(project.ResultsOf("Engine.Other"), testing::ElementsAre(passed, passed));
   EXPECT_THAT(ReadFile(report), testing::HasSubstr(R"(<testsuites tests="2" failures="0")"));
 
   // A worker has one test, so it would find nothing in the second shard.

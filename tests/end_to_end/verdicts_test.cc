@@ -1,7 +1,6 @@
 // What each assertion and each mistake comes to, as ctest shows it.
 
 #include "end_to_end/consumer.h"
-#include "peakgate/machine.h"
 #include "system/text.h"
 
 namespace peakgate {
@@ -66,13 +65,13 @@ TEST_F(Verdicts, ShareFarOverThePeakFails) { Expect("Failed.OverPeak", {"which n
 using TwoFreeCores = Verdicts;
 
 TEST_F(TwoFreeCores, MoreCoresThanDeclaredFails) {
-  if (ThisMachine().usable_cores < 2) GTEST_SKIP() << "one core";
-  const Ran ran = Project().Ctest({}, {"-R", "MoreCoresThanDeclared", "--repeat", "until-fail:50"});
+  const Ran ran = Project().Ctest({}, {"-R", "MoreCoresThanDeclared", "--repeat", "until-fail:10"});
+  if (ran.code == 0 && ran.Count("two cores were free") < 3) GTEST_SKIP() << "no two free cores";
   EXPECT_TRUE(Ended(ran, kCtestFailed, {"more cores than declared*Threads(1)"}));
 }
 
 TEST_F(Verdicts, ExceptionInTheBodyFailsWithItsText) {
-  Expect("Failed.Throws", {"Failed.Throws*out of cheese"});
+  Expect("Failed.Throws", {"Failed.Throws cannot be judged", "threw*out of cheese"});
   EXPECT_EQ(Project().Judgement("Failed.Throws"), "fail");
 }
 

@@ -22,14 +22,17 @@ class PerfFixture : public testing::Test {
  protected:
   void SetUp() override {
     ASSERT_TRUE(main_has_run);
-    runs = 2;
+    runs_ = 2;
   }
 
-  int runs = 0;
+  int runs() const { return runs_; }
+
+ private:
+  int runs_ = 0;
 };
 
 TEST_F(PerfFixture, Runs) {
-  ASSERT_NO_REGRESSION(Runs(runs)) << "note " << 42;
+  ASSERT_NO_REGRESSION(Runs(runs())) << "note " << 42;
   std::puts("went on");
 }
 

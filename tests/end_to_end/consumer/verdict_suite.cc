@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <stdexcept>
 
 #include "engine.h"
@@ -75,8 +76,17 @@ TEST(Failed, OverPeak) { EXPECT_PEAK_FLOPS(Spin().Flops<double>(1e9), kEasyShare
 
 TEST(Failed, MoreCoresThanDeclared) {
   SecondThread second;
+  const auto have_two_cores = [&] {
+    const std::clock_t busy = std::clock();
+    const auto start = std::chrono::steady_clock::now();
+    for (int call = 0; call < 50; ++call) second.SpinOnBoth();
+    const std::chrono::duration<double> wall = std::chrono::steady_clock::now() - start;
+    return static_cast<double>(std::clock() - busy) / CLOCKS_PER_SEC > 1.7 * wall.count();
+  };
+  const bool before = have_two_cores();
   const auto both = Workload([&] { second.SpinOnBoth(); }).Threads(1);
   EXPECT_PEAK_FLOPS(Workload(both).Flops<double>(4.0 * SecondThread::kSteps), kEasyShare);
+  if (before && have_two_cores()) std::puts("two cores were free");
 }
 
 TEST(Failed, Throws) {
