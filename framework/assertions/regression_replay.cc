@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <random>
 
 #include "assertions/regression.h"
@@ -33,6 +34,13 @@ void AddReplayDetails(const Regression& regression, const Comparison& comparison
                          one_at_a_time ? ", one at a time to fit in memory" : pinning));
 }
 
+// Where other work holds the cores, one thread is as fast as several, and a lost one does not show.
+bool MayHideLostThreads(const Regression& regression, const Comparison& comparison) {
+  const CoreUse& old_use = comparison.old_side.profile.use;
+  const int cores = std::max(comparison.new_side.profile.use.cores, regression.profile.use.cores);
+  return cores <= 0.75 * old_use.cores && old_use.load < 0.75 * old_use.cores;
+}
+
 void ConcludeReplay(const Regression& regression, const Comparison& comparison) {
   Assertion& assertion = regression.assertion;
   const Change change = comparison.judgement.change;
@@ -46,6 +54,15 @@ void ConcludeReplay(const Regression& regression, const Comparison& comparison) 
     assertion.EndInconclusive(
         fmt::format("{} against {}, with {} allowed", amount, commit, allowed), regression.budget);
     assertion.result.brief = brief;
+    assertion.result.Add("note", "After many looks, a verdict needs more than a 99% interval.");
+  } else if ((change == Change::kImproved || change == Change::kWithinTolerance) &&
+             MayHideLostThreads(regression, comparison)) {
+    assertion.End(Verdict::kInconclusive,
+                  fmt::format("uses fewer cores than {}, and the machine is too busy to show what "
+                              "that costs: time {}",
+                              commit, amount),
+                  "fewer cores, on a busy machine");
+    AddAcceptHint(assertion, Verdict::kFail);
   } else if (change == Change::kImproved) {
     assertion.End(Verdict::kImproved, fmt::format("is faster than {}: time {}", commit, amount),
                   brief);

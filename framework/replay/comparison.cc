@@ -19,12 +19,41 @@ constexpr Seconds kLeastPairSampling{0.024};
 constexpr Seconds kMostPairSampling{1};
 constexpr std::uint32_t kHeapOffsets = 4096;
 
-PairSample SampleOf(const PairTimes& times, bool judges_percentile) {
-  std::vector<double> log_ratios;
+std::vector<double> LogRatiosOf(const PairTimes& times, bool pinned) {
+  std::vector<std::pair<double, double>> turns;  // how slow both were, and their log ratio
   for (std::size_t i = 0; i < std::min(times.old_seconds.size(), times.new_seconds.size()); ++i) {
-    log_ratios.push_back(std::log(times.new_seconds[i] / times.old_seconds[i]));
+    turns.emplace_back(times.new_seconds[i] * times.old_seconds[i],
+                       std::log(times.new_seconds[i] / times.old_seconds[i]));
   }
-  const double typical = Median(log_ratios);
+  // The scheduler often leaves a parallel slice a core short, which can double its time. Such a
+  // turn says nothing of the code, so only the quietest third counts. This favours neither side.
+  std::sort(turns.begin(), turns.end());
+  if (!pinned) turns.resize((turns.size() + 2) / 3);
+  std::vector<double> log_ratios;
+  log_ratios.reserve(turns.size());
+  for (const auto& [slowness, log_ratio] : turns) log_ratios.push_back(log_ratio);
+  return log_ratios;
+}
+
+// The standard error of the median, from the quartiles. Too few turns count as very noisy.
+double ErrorOfMedian(const std::vector<double>& values) {
+  if (values.size() < 4) return 1;
+  return 0.93 * (Quantile(values, 0.75) - Quantile(values, 0.25)) /
+         std::sqrt(static_cast<double>(values.size()));
+}
+
+// Whether the pairs differ mostly by their slices' noise, which longer pairs reduce more cheaply
+// than more pairs do. A bias per process takes more pairs.
+bool SlicesDominate(const std::vector<PairSample>& pairs, const std::vector<double>& errors) {
+  constexpr std::size_t kQuickPairs = 5;
+  if (pairs.size() < kQuickPairs) return false;
+  std::vector<double> values;
+  values.reserve(pairs.size());
+  for (const PairSample& pair : pairs) values.push_back(pair.typical);
+  return Median(errors) > 0.5 * StandardDeviation(values);
+}
+
+PairSample SampleOf(const PairTimes& times, double typical, bool judges_percentile) {
   if (judges_percentile) return {typical, typical};
   return {typical, std::log(Mean(times.new_seconds) / Mean(times.old_seconds))};
 }
@@ -35,8 +64,8 @@ class PairRunner {
       : request_(&request), clock_(&clock), random_(request.seed) {}
 
   // The first pair also shows both sides and sets the plan.
-  PairTimes Run(Comparison& comparison) {
-    ++pairs_started_;
+  PairTimes Run(Comparison& comparison, bool longer) {
+    longer_ = longer;
     Assignment assignment = request_->assignment;
     assignment.heap_offset = static_cast<std::uint32_t>(random_() % kHeapOffsets);
     assignment.count_cores = !plan_;
@@ -72,7 +101,11 @@ class PairRunner {
       }
     }
     if (is_first) FitLeadIn(*old_side, *new_side, *plan_);
-    return TakeTurns(*old_side, *new_side, *plan_, sampling, random_);
+    // Only a third of the unpinned turns count, so there must be enough of them.
+    constexpr int kUnpinnedTurns = 12;
+    const Seconds least = std::min(2 * kUnpinnedTurns * plan_->TurnCost(), 3 * sampling);
+    return TakeTurns(*old_side, *new_side, *plan_,
+                     plan_->pinned ? sampling : std::max(sampling, least), random_);
   }
 
   PairTimes RunInTurn(const Assignment& assignment, bool old_first, Comparison& comparison) {
@@ -89,11 +122,9 @@ class PairRunner {
     return times;
   }
 
-  // Where starting a pair is slow, more is taken from each. So it is once the first pairs have not
-  // been enough: the machine is then noisy, and slices are cheaper than processes.
+  // Where starting a pair is slow, more is taken from each.
   Seconds SamplingTime(Seconds start_time) const {
-    constexpr int kQuickPairs = 5;
-    const double factor = pairs_started_ > kQuickPairs ? 3 : 1;
+    const double factor = longer_ ? 3 : 1;
     return std::min(factor * std::max(start_time / 2, kLeastPairSampling), kMostPairSampling);
   }
 
@@ -101,7 +132,7 @@ class PairRunner {
   Clock* clock_;
   std::mt19937 random_;
   std::optional<TurnPlan> plan_;
-  int pairs_started_ = 0;
+  bool longer_ = false;
 };
 
 }  // namespace
@@ -113,13 +144,17 @@ Comparison Compare(const ComparisonRequest& request, const Budget& budget, Clock
   std::vector<double> old_times;
   std::vector<double> new_times;
   std::vector<double> quiet_times;
+  std::vector<double> errors;
   std::size_t first_look = 0;
   bool last_chance = !budget.Allows(comparison.pair_time);
   while (!last_chance && comparison.judgement.change == Change::kUnknown) {
     const Stopwatch stopwatch(clock);
-    const PairTimes times = runner.Run(comparison);
+    const PairTimes times = runner.Run(comparison, SlicesDominate(comparison.pairs, errors));
     comparison.pair_time = stopwatch.Elapsed();
-    comparison.pairs.push_back(SampleOf(times, comparison.new_side.work.percentile > 0));
+    const std::vector<double> log_ratios = LogRatiosOf(times, comparison.pinned);
+    errors.push_back(ErrorOfMedian(log_ratios));
+    comparison.pairs.push_back(
+        SampleOf(times, Median(log_ratios), comparison.new_side.work.percentile > 0));
     old_times.push_back(Median(times.old_seconds));
     new_times.push_back(Median(times.new_seconds));
     quiet_times.push_back(QuietFigure(times.old_seconds));

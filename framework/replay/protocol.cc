@@ -32,6 +32,7 @@ Json ToJson(const Ready& ready) {
           {"seconds", ready.profile.time.count()},
           {"cost_seconds", ready.profile.cost.count()},
           {"cores", ready.profile.use.cores},
+          {"load", ready.profile.use.load},
           {"caller_only", ready.profile.use.caller_only},
           {"does_nothing", ready.profile.does_nothing},
           {"linked", ready.libraries.linked},
@@ -61,6 +62,7 @@ Ready ReadyFrom(const Json& json) {
   ready.profile.time = Seconds(json.at("seconds").get<double>());
   ready.profile.cost = Seconds(json.at("cost_seconds").get<double>());
   json.at("cores").get_to(ready.profile.use.cores);
+  json.at("load").get_to(ready.profile.use.load);
   json.at("caller_only").get_to(ready.profile.use.caller_only);
   json.at("does_nothing").get_to(ready.profile.does_nothing);
   json.at("linked").get_to(ready.libraries.linked);
