@@ -109,7 +109,8 @@ class EngineTest : public testing::Test {
 };
 
 // Through a variable, since the static analyzer sees a leak where GoogleTest takes ownership.
-auto* register_test = &testing::RegisterTest<std::function<testing::Test*()>>;
+testing::TestInfo* (*register_test)(const char*, const char*, const char*, const char*, const char*,
+                                    int, std::function<testing::Test*()>) = testing::RegisterTest;
 
 bool RegisterEngineTests() {
   const std::map<std::string, void (*)()> bodies = {
