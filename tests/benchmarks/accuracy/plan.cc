@@ -81,20 +81,20 @@ const std::vector<Subject>& Subjects() {
                                                  {"matrix", "vector throughput"},
                                                  {"allocate", "allocating"},
                                                  {"sort", "branchy"},
-                                                 {"stream", "memory bandwidth", 0.4},
-                                                 {"threads", "two threads", 0.25},
+                                                 {"stream", "memory bandwidth", 0.15},
+                                                 {"threads", "two threads", 0.15},
                                                  {"distance", "long call", 0.03}};
   return kSubjects;
 }
 
 const std::vector<Case>& Cases() {
   static const std::vector<Case> kCases = {
-      {"unchanged", "unchanged_*", "*", 3000, 120},
-      {"plus5", "plus5_*", "*", 200, 32},
-      {"plus10", "plus10_*", "*", 200, 32},
-      {"double", "double", "*", 20, 8},
-      {"cache", "cache", "chase", 20, 6},
-      {"thread", "thread", "threads", 20, 6},
+      {"unchanged", "unchanged_*", "*", 3000, 80},
+      {"plus5", "plus5_*", "*", 200, 20},
+      {"plus10", "plus10_*", "*", 200, 20},
+      {"double", "double", "*", 20, 4},
+      {"cache", "cache", "chase", 20, 4},
+      {"thread", "thread", "threads", 20, 4},
       {"tight_unchanged", "unchanged_*", "*", 100, 0, "1%"},
       {"tight_plus2", "plus2_*", "*", 100, 0, "1%"},
       {"stored_unchanged", "unchanged_*", "*", 200, 0, "", true},
