@@ -79,11 +79,8 @@ void Assertion::EndInconclusive(const std::string& so_far, const Budget& budget)
 bool Assertion::ShouldRecord(const DeclaredWork& work) const {
   if (!recording) return false;
   if (!recording->new_only) return true;
-  BaselineQuery query = QueryFor(project);
-  query.base.reset();
-  const Lookup lookup = FindBaseline(project.repository.get(), query, result.key);
-  return !lookup.baseline || !lookup.baseline->record ||
-         lookup.baseline->record->figures.work != work;
+  const std::optional<Baseline> baseline = FindRecorded(project, result.key);
+  return !baseline || baseline->record->figures.work != work;
 }
 
 void Assertion::Record(StoredFigures figures, const LoadedLibraries& libraries) const {

@@ -25,6 +25,10 @@ std::string FirstMessage(const testing::TestResult& result, bool of_failure) {
   return "";
 }
 
+bool IsUnderCtest() {
+  return GetVariable("CTEST_INTERACTIVE_DEBUG_MODE") || GetVariable("DASHBOARD_TEST_FROM_CTEST");
+}
+
 class WorkerListener final : public testing::EmptyTestEventListener {
  public:
   explicit WorkerListener(Assignment assignment) : assignment_(std::move(assignment)) {}
@@ -60,8 +64,7 @@ class TestListener final : public testing::EmptyTestEventListener {
     ThisSession().test = {};
     Guarded([&] {
       // gtest_discover_tests and add_test would run it a second time, in parallel with others.
-      left_to_own_entry_ = !GetVariable(kRunVariable) &&
-                           GetVariable("CTEST_INTERACTIVE_DEBUG_MODE") &&
+      left_to_own_entry_ = !GetVariable(kRunVariable) && IsUnderCtest() &&
                            !ThisSuite().test_filter.empty() && IsPerfTest();
       if (left_to_own_entry_) MarkSkipped("This perf test has a ctest entry of its own.");
     });
@@ -75,11 +78,13 @@ class TestListener final : public testing::EmptyTestEventListener {
       if (!left_to_own_entry_ && (state.has_result || IsPerfTest())) Conclude(result, state);
     });
     ++outcome_.ran;
+    outcome_.failures_written += state.has_failed_result ? 1 : 0;
     outcome_.skipped += result.Skipped() ? 1 : 0;
   }
 
   void OnTestIterationEnd(const testing::UnitTest& run, int /*iteration*/) override {
     outcome_.failed += run.Failed() ? 1 : 0;
+    outcome_.skipped += run.ad_hoc_test_result().Skipped() ? 1 : 0;  // by a global set-up
   }
 
   void OnTestProgramEnd(const testing::UnitTest& /*run*/) override {

@@ -25,9 +25,8 @@ bool CoresFell(Assertion& assertion, Sampler& sampler, Profile& profile) {
   if (sampler.description().threads || profile.use.cores >= ThisMachine().usable_cores) {
     return false;
   }
-  const std::optional<Baseline> baseline =
-      FindBaseline(assertion.project, assertion.result.key).baseline;
-  if (!baseline || !baseline->record) return false;
+  const std::optional<Baseline> baseline = FindRecorded(assertion.project, assertion.result.key);
+  if (!baseline || baseline->record->figures.work != WorkOf(sampler.description())) return false;
   const RecordedBaseline& record = *baseline->record;
   // On other hardware, all that is known is whether it was parallel.
   const int recorded = record.fingerprint.id == assertion.project.fingerprint.id

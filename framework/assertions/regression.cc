@@ -97,6 +97,13 @@ void JudgeRegression(Assertion& assertion, const Description& description) {
         "its own Name(\"...\"), also in a loop.",
         description.name.empty() ? "no name" : "this name");
   }
+  if (const std::string& filter = assertion.project.suite.test_filter;
+      !MatchesFilter(result.test, filter)) {
+    throw Error(
+        "TEST_FILTER \"{}\" leaves this test out, so it can never be recorded. Rename the test, or "
+        "widen the filter.",
+        filter);
+  }
   Sampler sampler(description, RealClock());
   if (assertion.recording) return RecordRegression(assertion, sampler);
 
@@ -161,8 +168,9 @@ std::string ListOf(const std::vector<Difference>& differences) {
 }
 
 void AddAcceptHint(Assertion& assertion, Verdict verdict) {
+  const std::string test = fmt::format("{}.{}", assertion.result.suite, assertion.result.test);
   const std::string command = fmt::format("{} --tests {}", RecordCommand(assertion.project.suite),
-                                          ShellQuote(assertion.result.test));
+                                          ShellQuote(ReplaceAll(test, "-", "?")));
   if (verdict == Verdict::kFail) {
     assertion.result.Add("fix", fmt::format("Undo the slowdown, or accept it: {}", command));
   } else if (verdict == Verdict::kImproved) {

@@ -2,16 +2,24 @@
 #include <random>
 
 #include "assertions/regression.h"
+#include "assertions/session.h"
 #include "system/text.h"
 
 namespace peakgate {
 namespace {
 
-// Thread counts and kernel names that were chosen for other hardware could slow the old side, and
-// so let a regression pass.
-std::optional<Variables> RecordedTuning(const Regression& regression) {
-  if (!OnRecordedHardware(regression)) return std::nullopt;
-  return regression.baseline.record->environment.variables;
+// The old side's tuning variables, where they are not today's.
+std::optional<Variables> OldTuning(const Regression& regression) {
+  if (OnRecordedHardware(regression)) return regression.baseline.record->environment.variables;
+  // Values that were chosen for other hardware could slow the old side, and so let a regression
+  // pass. Only what the project itself sets is taken from the old commit.
+  const Variables declared = TuningVariables(DeclaredVariables(regression.assertion.project.suite));
+  std::optional<Variables> tuning = regression.old_side.declared_tuning;
+  if (!tuning || *tuning == declared) return std::nullopt;
+  for (const auto& [name, value] : TuningVariables(ThisSession().start.variables)) {
+    if (!declared.contains(name)) tuning->emplace(name, value);
+  }
+  return tuning;
 }
 
 void AddReplayDetails(const Regression& regression, const Comparison& comparison,
@@ -84,8 +92,8 @@ void JudgeByReplay(const Regression& regression, bool one_at_a_time) {
   result.baseline->method = NameOf(regression.old_side.method);
   Workers workers(assertion, regression.profile);
   const ComparisonRequest request{
-      .start_old = workers.Old(*regression.old_side.program, Libraries::kRecorded,
-                               RecordedTuning(regression)),
+      .start_old =
+          workers.Old(*regression.old_side.program, Libraries::kRecorded, OldTuning(regression)),
       .start_new = workers.New(),
       .assignment = workers.assignment(),
       .tolerance = regression.tolerance,

@@ -24,6 +24,7 @@ struct BuildChoice {
 struct RecordOptions {
   std::string tests = "*";
   bool new_only = false;
+  bool allow_unoptimized = false;
   std::string reason;
 };
 

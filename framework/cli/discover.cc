@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "cli/commands.h"
@@ -68,6 +69,21 @@ std::string RebuildTest(const Suite& suite, const fs::path& suite_file, const st
          SetProperties(name, properties);
 }
 
+// A pattern that starts with the suite's name is about that suite's tests; any other, about all.
+bool IsChosen(const std::string& suite, const std::string& test, const std::string& filter) {
+  const auto any = [&](const std::string& patterns) {
+    const std::vector<std::string> list = Split(patterns, ':');
+    return std::any_of(list.begin(), list.end(), [&](const std::string& pattern) {
+      const bool qualified = pattern.starts_with(ReplaceAll(suite, "-", "?") + ".");
+      return MatchesPattern(test, pattern) ||
+             (qualified && MatchesPattern(test, pattern.substr(suite.size() + 1)));
+    });
+  };
+  const std::size_t dash = filter.find('-');
+  return (dash == 0 || any(filter.substr(0, dash))) &&
+         (dash == std::string::npos || !any(filter.substr(dash + 1)));
+}
+
 bool IsDisabled(const std::string& test) {
   return MatchesFilter(test, "DISABLED_*:*/DISABLED_*:*.DISABLED_*");
 }
@@ -99,11 +115,7 @@ int RunDiscover(const fs::path& suite_file) {
   for (const std::string& test : tests) {
     // With the suite in front, since ctest mixes the properties of tests that share a name.
     const std::string name = fmt::format("{}.{}", suite.name, test);
-    if (recording && !MatchesFilter(test, recording->tests) &&
-        !(recording->tests.find(suite.name + ".") != std::string::npos &&
-          MatchesFilter(name, recording->tests))) {
-      continue;
-    }
+    if (recording && !IsChosen(suite.name, test, recording->tests)) continue;
     script += CMakeCall("add_test", {name, ThisExecutable(), "launch", suite_file, test});
     script += SetProperties(name, properties);
     if (IsDisabled(test)) script += SetProperties(name, {"DISABLED", "TRUE"});

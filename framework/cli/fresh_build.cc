@@ -1,5 +1,6 @@
 #include "cli/fresh_build.h"
 
+#include "cli/test_list.h"
 #include "system/content_hash.h"
 #include "system/error.h"
 #include "system/process.h"
@@ -41,6 +42,21 @@ std::string RequireCleanHead(const Project& project) {
   modified.resize(std::min<std::size_t>(modified.size(), 10));
   throw Error("the tree has {} modified ({}), so a record would not describe HEAD; commit or stash",
               count, Printable(Join(modified, ", ")));
+}
+
+void RequireSameKindOfBuild(const Project& project) {
+  const Environment today = DescribeEnvironment(project.suite, {}, {});
+  if (BuildMismatch({.configuration = "Release"}, today).empty()) return;
+  for (const auto& [key, baseline] : AcceptedBaselines(project)) {
+    const std::string mismatch =
+        baseline.record ? BuildMismatch(baseline.record->environment, today) : "";
+    if (!mismatch.empty()) {
+      throw Error(
+          "{}: {}, so nothing was recorded; record from the usual build, or pass "
+          "--allow-unoptimized",
+          project.suite.name, mismatch);
+    }
+  }
 }
 
 std::string HashOfBuild(const std::vector<Suite>& suites) {

@@ -12,6 +12,10 @@ namespace peakgate {
 // Returns HEAD. Throws Error without a commit, or with modified tracked files.
 std::string RequireCleanHead(const Project& project);
 
+// Throws Error for a Debug or instrumented build that would follow a record of another kind: every
+// optimised run would then have no baseline.
+void RequireSameKindOfBuild(const Project& project);
+
 // Changes whenever a file that the suites run does.
 std::string HashOfBuild(const std::vector<Suite>& suites);
 

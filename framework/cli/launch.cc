@@ -18,9 +18,23 @@ namespace {
 // What went wrong that the test could not report by itself; empty if nothing did.
 std::string SilentFault(const ExitStatus& status, const std::optional<Outcome>& outcome) {
   if (!outcome) return fmt::format("{} before the test ended", Describe(status));
-  if (outcome->failed > 0) return "";
+  if (outcome->failed > 0) {
+    return outcome->failures_written > 0 ? "" : "failed a check";
+  }
   if (!status.ok()) return fmt::format("{} after the test", Describe(status));
-  return outcome->ran == 0 ? "did not run the test" : "";
+  return outcome->ran == 0 && outcome->skipped == 0 ? "did not run the test" : "";
+}
+
+// A global set-up that skips keeps the test from starting, and so from reporting itself.
+int ReportGlobalSkip(const Suite& suite, Result result) {
+  const bool strict = OpenProject(suite).settings.strict;
+  result.verdict = strict ? Verdict::kFail : Verdict::kSkipped;
+  result.brief = "skipped by a global set-up";
+  result.summary = fmt::format("{} was {}.", result.test, result.brief);
+  if (strict) result.Add("cause", "PEAKGATE_STRICT lets no perf test go unjudged.");
+  fmt::print("{}\n", MessageOf(result));
+  WriteResult(suite.build_dir, result);
+  return strict ? kExitFailure : kExitSkipped;
 }
 
 }  // namespace
@@ -28,8 +42,6 @@ std::string SilentFault(const ExitStatus& status, const std::optional<Outcome>& 
 int RunLaunch(const fs::path& suite_file, const std::string& test) {
   const Suite suite = ReadSuite(suite_file);
   const std::optional<RecordingRequest> recording = CurrentRecordingRequest();
-  // For the whole test, since its set-up would disturb another's measuring.
-  const std::optional<FileLock> lock = LockMachine();
   Result fault{.suite = suite.name,
                .test = test,
                .assertion = kWholeTest,
@@ -39,6 +51,8 @@ int RunLaunch(const fs::path& suite_file, const std::string& test) {
     ClearResults(suite.build_dir, suite.name, test);
     WritePlaceholder(suite.build_dir, fault);
   }
+  // For the whole test, since its set-up would disturb another's measuring.
+  const std::optional<FileLock> lock = LockMachine();
   const fs::path outcome_file =
       suite.build_dir / "peakgate" / fmt::format("outcome-{}", HashText(CtestRunId() + test));
   fs::remove(outcome_file);
@@ -61,6 +75,7 @@ int RunLaunch(const fs::path& suite_file, const std::string& test) {
     return kExitFailure;
   }
   if (outcome->failed > 0) return kExitFailure;
+  if (outcome->ran == 0 && !recording) return ReportGlobalSkip(suite, fault);
   if (recording) AcceptCapture(recording->folder, suite.name, test);
   return outcome->skipped > 0 ? kExitSkipped : kExitFine;
 }

@@ -55,6 +55,8 @@ class CommandLine {
                                      [this] { return RunRecord(Build(), record_); }));
     record->add_option("--tests", record_.tests, "Only these tests, as a GoogleTest filter");
     record->add_flag("--new-only", record_.new_only, "Only workloads that have no baseline");
+    record->add_flag("--allow-unoptimized", record_.allow_unoptimized,
+                     "Let a Debug or instrumented build follow an optimised record");
     record->add_option("--reason", record_.reason, "Why; it is stored in the record");
   }
 

@@ -149,6 +149,9 @@ int RunRecord(const BuildChoice& build, const RecordOptions& options) {
   fmt::print("Checking that the build matches {}\n", ShortCommit(head));
   RequireFreshBuild(build);
   const std::vector<Suite> suites = SuitesIn(build.build_dir, build.configuration);
+  if (!options.allow_unoptimized) {
+    for (const Suite& suite : suites) RequireSameKindOfBuild(OpenProject(suite));
+  }
   const std::string measured_build = HashOfBuild(suites);
 
   fmt::print("Recording {} on {}\n", ShortCommit(head), first.fingerprint.id);

@@ -6,19 +6,55 @@
 
 namespace peakgate {
 
+namespace {
+
+std::map<std::string, std::set<std::string>> KeysOfEndedTests(const Suite& suite,
+                                                              const std::vector<Result>& results) {
+  std::map<std::string, std::set<std::string>> keys;
+  for (const Result& result : results) {
+    if (result.suite == suite.name) keys[result.test].insert(result.key);
+  }
+  for (const Result& result : results) {
+    const bool cut_short = result.verdict == Verdict::kFail || result.assertion == kWholeTest;
+    if (result.suite == suite.name && cut_short) keys.erase(result.test);
+  }
+  return keys;
+}
+
+void AddGone(const Suite& suite, ReportInput& input) {
+  std::set<std::string> tests;
+  try {
+    tests = ListTests(suite);
+  } catch (const Error& error) {
+    // Its results are those of an earlier binary.
+    if (std::erase_if(input.results,
+                      [&](const Result& result) { return result.suite == suite.name; }) > 0) {
+      input.results.push_back({.suite = suite.name,
+                               .test = "*",
+                               .assertion = kWholeTest,
+                               .summary = error.what(),
+                               .brief = "cannot be listed"});
+    }
+    return;
+  }
+  try {
+    for (const std::string& key : GoneWorkloads(AcceptedBaselines(OpenProject(suite)), tests,
+                                                KeysOfEndedTests(suite, input.results))) {
+      input.gone.push_back(fmt::format("{}: {}", suite.name, key));
+    }
+  } catch (const Error& error) {
+    fmt::print(stderr, "peakgate: cannot tell which tests are gone: {}\n", error.what());
+  }
+}
+
+}  // namespace
+
 int RunReport(const BuildChoice& build, const std::set<std::string>& advisory_suites) {
   ReportInput input{.results = ReadResults(build.build_dir), .advisory_suites = advisory_suites};
   std::set<std::string> suites;
   for (const Suite& suite : SuitesIn(build.build_dir, build.configuration)) {
     suites.insert(suite.name);
-    try {
-      for (const std::string& key :
-           GoneWorkloads(AcceptedBaselines(OpenProject(suite)), ListTests(suite))) {
-        input.gone.push_back(fmt::format("{}: {}", suite.name, key));
-      }
-    } catch (const Error& error) {
-      fmt::print(stderr, "peakgate: cannot tell which tests are gone: {}\n", error.what());
-    }
+    AddGone(suite, input);
   }
   for (const std::string& name : advisory_suites) {
     if (!suites.contains(name)) throw Error("--advisory {}: the build has no such suite", name);

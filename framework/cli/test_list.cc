@@ -29,13 +29,9 @@ std::set<std::string> ListTests(const Suite& suite) {
   command.arguments.emplace_back("--gtest_list_tests");
   command.arguments.push_back(fmt::format("--gtest_output=json:{}", file.string()));
   for (std::size_t i = 0; i + 1 < suite.properties.size(); i += 2) {
-    const std::string& value = suite.properties[i + 1];
-    if (suite.properties[i] == "WORKING_DIRECTORY") command.directory = value;
-    if (suite.properties[i] != "ENVIRONMENT") continue;
-    for (const std::string& entry : Split(value, ';')) {
-      command.variables[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
-    }
+    if (suite.properties[i] == "WORKING_DIRECTORY") command.directory = suite.properties[i + 1];
   }
+  for (const auto& [name, value] : DeclaredVariables(suite)) command.variables[name] = value;
   const Captured run = RunCaptured(command);
   if (!run.status.ok() || !fs::exists(file)) {
     throw Error("{} --gtest_list_tests {} and gave no list:\n{}{}", suite.executable.string(),
@@ -66,17 +62,20 @@ std::map<std::string, Baseline> AcceptedBaselines(const Project& project) {
 }
 
 std::vector<std::string> GoneWorkloads(const std::map<std::string, Baseline>& baselines,
-                                       const std::set<std::string>& tests) {
-  const auto exists = [&](const Baseline& baseline) {
-    return !baseline.record || tests.contains(baseline.record->figures.test);
+                                       const std::set<std::string>& tests,
+                                       const std::map<std::string, std::set<std::string>>& keys) {
+  const auto exists = [&](const std::string& key, const Baseline& baseline) {
+    if (!baseline.record) return true;
+    const std::string& test = baseline.record->figures.test;
+    return keys.contains(test) ? keys.at(test).contains(key) : tests.contains(test);
   };
   std::optional<int> farthest_in_use;
   for (const auto& [key, baseline] : baselines) {
-    if (exists(baseline)) farthest_in_use = std::max(farthest_in_use, baseline.distance);
+    if (exists(key, baseline)) farthest_in_use = std::max(farthest_in_use, baseline.distance);
   }
   std::vector<std::string> gone;
   for (const auto& [key, baseline] : baselines) {
-    if (!exists(baseline) && (!farthest_in_use || baseline.distance <= farthest_in_use)) {
+    if (!exists(key, baseline) && (!farthest_in_use || baseline.distance <= farthest_in_use)) {
       gone.push_back(key);
     }
   }

@@ -95,6 +95,7 @@ OldSide ChooseOldSide(const Project& project, const Baseline& baseline, const Pr
   if (rebuilt.program) {
     side.method = Method::kRebuild;
     side.program = std::move(rebuilt.program);
+    if (rebuilt.suite) side.declared_tuning = TuningVariables(DeclaredVariables(*rebuilt.suite));
   } else if (rebuilt.lacks_suite && !baseline.record) {
     side.why_not_comparable =
         fmt::format("it has no suite {}; the test is new", project.suite.name);

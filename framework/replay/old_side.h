@@ -20,9 +20,10 @@ const char* NameOf(Method method);  // "snapshot", "rebuild", "stored"
 // How a baseline can be brought back.
 struct OldSide {
   Method method = Method::kStoredNumbers;
-  std::optional<OldProgram> program;  // for a snapshot or a rebuild
-  std::string why_stored;             // a clause
-  std::string why_not_comparable;     // a clause; when set, the rest does not count
+  std::optional<OldProgram> program;         // for a snapshot or a rebuild
+  std::string why_stored;                    // a clause
+  std::string why_not_comparable;            // a clause; when set, the rest does not count
+  std::optional<Variables> declared_tuning;  // in a rebuilt commit's ENVIRONMENT property
   bool rebuild_failed = false;
   std::vector<std::string> warnings;
 };

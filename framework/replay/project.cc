@@ -33,6 +33,13 @@ Lookup FindBaseline(const Project& project, const std::string& key) {
   return FindBaseline(project.repository.get(), QueryFor(project), key);
 }
 
+std::optional<Baseline> FindRecorded(const Project& project, const std::string& key) {
+  BaselineQuery query = QueryFor(project);
+  query.base.reset();
+  std::optional<Baseline> baseline = FindBaseline(project.repository.get(), query, key).baseline;
+  return baseline && baseline->record ? baseline : std::nullopt;
+}
+
 std::string ShortCommit(const std::string& commit) { return commit.substr(0, 10); }
 
 std::string RecordCommand(const Suite& suite) {

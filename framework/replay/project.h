@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "baselines/lookup.h"
@@ -25,6 +26,8 @@ Project OpenProject(const Suite& suite);
 
 BaselineQuery QueryFor(const Project& project);
 Lookup FindBaseline(const Project& project, const std::string& key);
+// The same from the records alone, whatever base revision is set.
+std::optional<Baseline> FindRecorded(const Project& project, const std::string& key);
 
 // "1a2b3c4d5e"
 std::string ShortCommit(const std::string& commit);

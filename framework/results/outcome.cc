@@ -5,15 +5,17 @@
 namespace peakgate {
 
 void WriteOutcome(const fs::path& file, const Outcome& outcome) {
-  WriteJsonFile(file,
-                {{"ran", outcome.ran}, {"failed", outcome.failed}, {"skipped", outcome.skipped}});
+  WriteJsonFile(file, {{"ran", outcome.ran},
+                       {"failed", outcome.failed},
+                       {"skipped", outcome.skipped},
+                       {"failures_written", outcome.failures_written}});
 }
 
 std::optional<Outcome> ReadOutcome(const fs::path& file) {
   if (!fs::exists(file)) return std::nullopt;
   const Json json = ReadJsonFile(file);
   return Outcome{json.at("ran").get<int>(), json.at("failed").get<int>(),
-                 json.at("skipped").get<int>()};
+                 json.at("skipped").get<int>(), json.at("failures_written").get<int>()};
 }
 
 }  // namespace peakgate

@@ -14,7 +14,8 @@ inline constexpr const char* kOutcomeVariable = "PEAKGATE_INTERNAL_OUTCOME";
 struct Outcome {
   int ran = 0;
   int failed = 0;
-  int skipped = 0;  // by GTEST_SKIP, or for an assertion that was not judged
+  int skipped = 0;           // by GTEST_SKIP, or for an assertion that was not judged
+  int failures_written = 0;  // tests with a failed result file
 };
 
 void WriteOutcome(const fs::path& file, const Outcome& outcome);

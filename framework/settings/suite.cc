@@ -98,6 +98,19 @@ std::string ChooseConfiguration(const fs::path& build_dir, const std::string& ca
 
 }  // namespace
 
+Variables DeclaredVariables(const Suite& suite) {
+  Variables variables;
+  for (std::size_t i = 0; i + 1 < suite.properties.size(); i += 2) {
+    if (suite.properties[i] != "ENVIRONMENT") continue;
+    for (const std::string& entry : Split(suite.properties[i + 1], ';')) {
+      const std::size_t equals = entry.find('=');
+      if (equals != std::string::npos)
+        variables[entry.substr(0, equals)] = entry.substr(equals + 1);
+    }
+  }
+  return variables;
+}
+
 Suite ReadSuite(const fs::path& file) {
   Suite suite;
   for (std::string& line : Split(ReadFile(file), '\n')) {

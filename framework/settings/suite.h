@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "system/files.h"
+#include "system/variables.h"
 
 namespace peakgate {
 
@@ -30,6 +31,9 @@ struct Suite {
   std::vector<fs::path> runtime_files;  // key "runtime_file": files or folders
   std::vector<fs::path> libraries;      // key "library": the project's own shared libraries
 };
+
+// What the suite's ENVIRONMENT property sets.
+Variables DeclaredVariables(const Suite& suite);
 
 // Throws Error when the file is missing or lacks a name or an executable.
 Suite ReadSuite(const fs::path& file);

@@ -101,6 +101,8 @@ TEST(Gate, DebugBuildIsNotComparedWithReleaseRecord) {
   EXPECT_TRUE(Ended(ran, 0, {"a Release build*a Debug build"}));
   EXPECT_EQ(ran.StatusOf("perf.Engine.Run"), "Skipped");
   EXPECT_EQ(project.Judgement(), "no-baseline");
+  EXPECT_TRUE(Ended(project.Tool({"record"}), 2, {"a Debug build*--allow-unoptimized"}));
+  EXPECT_TRUE(Ended(project.Tool({"record", "--allow-unoptimized"}), 0));
 }
 
 TEST(Gate, UndeclaredCoreCountThatFellFails) {
@@ -110,6 +112,8 @@ TEST(Gate, UndeclaredCoreCountThatFellFails) {
   EXPECT_TRUE(Ended(project.Ctest(), 0));
   project.Commit({.tests = "Cores", .threads = 1});
   EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"Engine.Cores*1 core*2"}));
+  EXPECT_TRUE(Ended(project.Ctest({{"PEAKGATE_BASE", "HEAD"}, {"PEAKGATE_REPLAY", "off"}}),
+                    kCtestFailed, {"Engine.Cores*1 core*2"}));
 }
 
 TEST(Gate, RuntimeFilesAreReplayedFromSnapshotAndRebuild) {

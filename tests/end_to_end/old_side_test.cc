@@ -81,6 +81,16 @@ TEST(OldSide, LostOptimisationFlagFailsAgainstARebuild) {
   EXPECT_EQ(project.Judgement(), "fail rebuild " + optimised);
 }
 
+TEST(OldSide, TuningThatACommitSetsFailsAgainstARebuild) {
+  const Consumer project;
+  const std::string base = project.Head();
+  project.WriteLists({.suites = "peakgate_add_suite(perf SOURCES ${engine_suite} LIBRARIES engine "
+                                "PROPERTIES ENVIRONMENT OMP_SCHEDULE=dynamic)"});
+  project.Commit();
+  EXPECT_TRUE(Ended(project.Ctest({{"PEAKGATE_BASE", base}}), kCtestFailed));
+  EXPECT_EQ(project.Judgement(), "fail rebuild " + base);
+}
+
 TEST(OldSide, FailedRebuildFallsBackToStoredNumbersAndGivesItsLog) {
   // The first commit needs a file that was never committed.
   Consumer project({.library = "include(local.cmake)\n" + Plan().library, .start = false});

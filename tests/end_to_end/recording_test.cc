@@ -52,6 +52,14 @@ TEST(Recording, SomeTestsLeavesTheOthersTheirBaselines) {
   EXPECT_NE(project.Tool({"record", "--tests", "No.Such"}).code, 0);
 }
 
+TEST(Recording, AnExclusionByTheCtestNameHolds) {
+  const Consumer project({.engine = {.tests = "Run Other"}});
+  const std::string record =
+      ReadFile(project.RecordOf(project.Accept({"--tests", "*-perf.Engine.Other"})));
+  EXPECT_THAT(record, testing::HasSubstr("Engine.Run"));
+  EXPECT_THAT(record, testing::Not(testing::HasSubstr("Engine.Other")));
+}
+
 TEST(Recording, PruneDropsOldRecordsAndSnapshotsButNotTheOneInUse) {
   const Consumer project;
   const std::string old = project.Accept({"--reason", "first light"});

@@ -107,6 +107,30 @@ peakgate_add_suite(perf SOURCES ${engine_suite} LIBRARIES engine LABELS nightly 
   EXPECT_EQ(unaligned.Count("offsets 0"), 0) << unaligned;
 }
 
+TEST(Runners, TheReportAgreesWithCtestOnWhatHappensOutsideATest) {
+  const Consumer project;
+  EXPECT_EQ(project.Ctest({{"ENGINE_GLOBAL", "skips"}}).StatusOf("perf.Engine.Run"), "Skipped");
+  EXPECT_TRUE(Ended(project.Tool({"report"}), 0, {"NOTHING WAS JUDGED"}));
+  EXPECT_TRUE(
+      Ended(project.Ctest({{"ENGINE_GLOBAL", "skips"}, {"PEAKGATE_STRICT", "1"}}), kCtestFailed));
+  EXPECT_TRUE(Ended(project.Ctest({{"ENGINE_GLOBAL", "fails"}}), kCtestFailed));
+  EXPECT_TRUE(Ended(project.Tool({"report"}), 1, {"failed a check"}));
+
+  EXPECT_TRUE(Ended(project.Ctest(), 0));
+  fs::remove(project.build() / "perf");
+  EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"perf_NOT_LISTED"}));
+  EXPECT_TRUE(Ended(project.Tool({"report"}), 1, {"is not built"}));
+}
+
+TEST(Runners, ARegressionAssertionOutsideTheFilterIsAnError) {
+  const Consumer project({.engine = {.tests = "Run Other"},
+                          .suites = "add_executable(perf ${engine_suite})\n"
+                                    "target_link_libraries(perf engine GTest::gtest_main)\n"
+                                    "peakgate_discover_tests(perf TEST_FILTER *.Run)"});
+  EXPECT_TRUE(
+      Ended(project.Binary({"--gtest_filter=*.Other"}), 1, {"TEST_FILTER*leaves this test out"}));
+}
+
 TEST(Runners, TwoBuildFoldersNeverMeasureAtOnce) {
   Consumer project({.engine = {.tests = "Logs"}});
   const fs::path outside = project.repository().outside();

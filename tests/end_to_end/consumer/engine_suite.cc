@@ -112,7 +112,16 @@ class EngineTest : public testing::Test {
 testing::TestInfo* (*register_test)(const char*, const char*, const char*, const char*, const char*,
                                     int, std::function<testing::Test*()>) = testing::RegisterTest;
 
+class GlobalSetUp : public testing::Environment {
+ public:
+  void SetUp() override {
+    if (Variable("ENGINE_GLOBAL") == "skips") GTEST_SKIP() << "no such unit";
+  }
+  void TearDown() override { EXPECT_NE(Variable("ENGINE_GLOBAL"), "fails"); }
+};
+
 bool RegisterEngineTests() {
+  testing::AddGlobalTestEnvironment(new GlobalSetUp);
   const std::map<std::string, void (*)()> bodies = {
       {"Plugin", GatePlugin},
       {"DataFile", [] { GateStepsIn(Variable("ENGINE_DATA")); }},
