@@ -170,9 +170,10 @@ int RunRecord(const BuildChoice& build, const RecordOptions& options) {
     if (!own.empty()) StoreCaptures(OpenProject(suite), head, own, options.reason);
   }
   if (captures.empty()) {
-    fmt::print("\nNothing was recorded{}.\n", options.new_only && status.ok()
-                                                  ? ": every workload has a baseline"
-                                                  : "; no test that matches measured a workload");
+    fmt::print("\nNothing was recorded{}.\n",
+               options.new_only && status.ok()
+                   ? ": every workload has a baseline"
+                   : "; no test that matches both passed and measured a workload");
     return options.new_only && status.ok() ? kExitFine : kExitFailure;
   }
   TrimAfterRecording(first);

@@ -151,6 +151,7 @@ TEST(Gate, DecimalCommaLocaleChangesNothing) {
   if (!fs::exists("/usr/share/i18n/locales/de_DE")) GTEST_SKIP() << "no locale sources";
   project.Must({"localedef", "-i", "de_DE", "-f", "ISO-8859-1", locales / "de_DE"});
   project.Set("LOCPATH", locales);
+  project.Set("ASAN_OPTIONS", "detect_leaks=0");  // glibc's newlocale leaks its copy of LOCPATH
   project.Set("LC_ALL", "de_DE");
   project.Set("ENGINE_USES_LOCALE", "1");
   project.Set("PEAKGATE_TOLERANCE", "0.5");
