@@ -25,7 +25,7 @@ Counts how often peakgate and two rival gates are right, and prints Markdown tab
 
   --prefix DIR        where peakgate, and nothing else, is installed
   --work-dir DIR      holds the scratch project and the trials; reused between runs
-  --minutes M         start no trial after M minutes, set-up included (default 32)
+  --minutes M         start no trial after M minutes, set-up included (default 60)
   --scale X           multiply the number of trials (default 1)
   --only FILTER       cases, as a GoogleTest filter: unchanged, plus5, plus10, double, cache,
                       thread, tight_unchanged, tight_plus2, stored_unchanged, stored_double, overhead
@@ -41,7 +41,7 @@ struct Options {
   fs::path prefix;
   fs::path work_dir;
   fs::path summarize;
-  double minutes = 32;
+  double minutes = 60;
   Selection selection{.seed = std::random_device{}()};
 };
 
