@@ -1,10 +1,35 @@
 #include <algorithm>
 
+#include "assertions/causes/changes.h"
+#include "assertions/causes/evidence.h"
+#include "assertions/causes/wording.h"
 #include "assertions/regression.h"
 #include "statistics/stored_margin.h"
 #include "system/text.h"
 
 namespace peakgate {
+namespace {
+
+// A new kernel or container comes with every runner image, and is too common to fail on.
+bool MakesDriftFail(const Difference& change) {
+  using Kind = Difference::Kind;
+  return change.kind == Kind::kLibrary || change.kind == Kind::kCompiler ||
+         change.kind == Kind::kDriver;
+}
+
+void BlameDrift(const Regression& regression, const std::string& evidence,
+                const std::vector<Difference>& changes) {
+  Assertion& assertion = regression.assertion;
+  AddFindings(assertion.result,
+              {{.id = FindingId::kMachineDrift,
+                .likelihood = likelihood::kPossible,
+                .evidence = evidence,
+                .fix = "Undo the change to the machine, or accept it with a new record."}});
+  ShowChanges(regression, changes);
+  if (assertion.inquiry) assertion.inquiry->changes = changes;
+}
+
+}  // namespace
 
 void CheckDrift(const Regression& regression, const Comparison& comparison,
                 const ComparisonRequest& request) {
@@ -28,26 +53,27 @@ void CheckDrift(const Regression& regression, const Comparison& comparison,
   if (seconds <= limit) return;
 
   result.drift = true;
-  result.Add("drift", fmt::format("The machine changed: the baseline itself takes {} a call, and "
-                                  "took {} when it was recorded.",
-                                  FormatSeconds(seconds), FormatSeconds(stored.seconds)));
-  std::vector<Difference> changes = EnvironmentChanges(regression);
-  std::erase_if(changes, [](const Difference& difference) {
-    return difference.kind == Difference::Kind::kVariable ||
-           difference.kind == Difference::Kind::kFlags;
-  });
-  if (!changes.empty()) result.Add("changed", ListOf(changes));
-  const bool fails =
-      !changes.empty() || regression.assertion.project.settings.fail_on.contains(FailOn::kDrift);
-  if (!fails || result.verdict == Verdict::kFail) return;
+  const std::string evidence = fmt::format(
+      "The machine changed: the baseline itself takes {} a call, and took {} when it was recorded.",
+      FormatSeconds(seconds), FormatSeconds(stored.seconds));
+  // LayBlame has listed what changed.
+  if (result.verdict == Verdict::kFail) return result.Add("drift", evidence);
+  const std::vector<Difference> changes = ChangesSinceRecord(regression);
+  const bool explained = std::any_of(changes.begin(), changes.end(), MakesDriftFail);
+  if (!explained && !regression.assertion.project.settings.fail_on.contains(FailOn::kDrift)) {
+    result.Add("drift", evidence);
+    if (!changes.empty()) result.Add("changed", DescribeChanges(changes));
+    return;
+  }
   result.Add("code", fmt::format("{}: {}", NameOf(result.verdict), result.summary));
   const std::string amount = FormatChange(seconds / stored.seconds);
   regression.assertion.End(
       Verdict::kFail,
       fmt::format("fails on machine drift of {} since {}: {}", amount,
                   DescribeCommit(regression.baseline),
-                  changes.empty() ? "PEAKGATE_FAIL_ON has drift" : "the environment changed too"),
+                  explained ? "the environment changed too" : "PEAKGATE_FAIL_ON has drift"),
       fmt::format("drift {}", amount));
+  BlameDrift(regression, evidence, changes);
 }
 
 }  // namespace peakgate

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "system/text.h"
@@ -36,6 +37,15 @@ bool IsJudged(Verdict verdict) {
 
 std::string SubjectOf(const std::string& test, const std::string& workload) {
   return workload.empty() ? test : fmt::format("{} [{}]", test, workload);
+}
+
+std::vector<Detail> DetailsOf(const ResultFinding& finding) {
+  std::string cause = finding.cause;
+  cause.insert(std::min(cause.find('\n'), cause.size()), fmt::format("  [{}]", finding.id));
+  std::vector<Detail> details = {{finding.serious ? "cause" : "maybe", cause}};
+  if (!finding.waiver.empty()) details.push_back({"waived", finding.waiver});
+  if (!finding.fix.empty()) details.push_back({"fix", finding.fix});
+  return details;
 }
 
 std::string MessageOf(const Result& result) {

@@ -34,6 +34,18 @@ struct ResultBaseline {
   bool operator==(const ResultBaseline&) const = default;
 };
 
+// A cause that bears on the result.
+struct ResultFinding {
+  std::string id;  // "narrow-isa"
+  bool serious = true;
+  double likelihood = 1;  // from 0 to 1; it only orders findings
+  std::string cause;
+  std::string fix;
+  std::string waiver;  // the project's reason, if it is waived
+
+  bool operator==(const ResultFinding&) const = default;
+};
+
 // How one assertion ended.
 struct Result {
   std::string suite;
@@ -52,6 +64,7 @@ struct Result {
   std::optional<ResultBaseline> baseline;
   bool is_new = false;  // no baseline has the workload
   bool drift = false;
+  std::vector<ResultFinding> findings;  // the likeliest first; `details` has them too
 
   void Add(std::string label, std::string text) {
     details.push_back({std::move(label), std::move(text)});
@@ -62,6 +75,9 @@ struct Result {
 
 // The test, with the workload's name in brackets where it has one.
 std::string SubjectOf(const std::string& test, const std::string& workload);
+
+// The lines that show a finding: its cause with its id, its waiver, its fix.
+std::vector<Detail> DetailsOf(const ResultFinding& finding);
 
 // The summary, then the details in two columns.
 std::string MessageOf(const Result& result);

@@ -57,10 +57,19 @@ Json ResultToJson(const Result& result) {
                {"brief", result.brief},
                {"details", Json::array()},
                {"figures", Json::object()},
+               {"findings", Json::array()},
                {"new", result.is_new},
                {"drift", result.drift}};
   for (const Detail& detail : result.details) {
     json["details"].push_back({{"label", detail.label}, {"text", detail.text}});
+  }
+  for (const ResultFinding& finding : result.findings) {
+    json["findings"].push_back({{"id", finding.id},
+                                {"severity", finding.serious ? "serious" : "note"},
+                                {"likelihood", finding.likelihood},
+                                {"evidence", finding.cause},
+                                {"fix", finding.fix},
+                                {"waiver", finding.waiver}});
   }
   for (const auto& [name, value] : result.figures) {
     if (std::isfinite(value)) json["figures"][name] = value;
@@ -96,6 +105,14 @@ Result ResultFromJson(const Json& json) {
   json.at("drift").get_to(result.drift);
   for (const Json& detail : json.at("details")) {
     result.Add(detail.at("label").get<std::string>(), detail.at("text").get<std::string>());
+  }
+  for (const Json& finding : json.value("findings", Json::array())) {
+    result.findings.push_back({.id = finding.at("id").get<std::string>(),
+                               .serious = finding.at("severity") == "serious",
+                               .likelihood = finding.at("likelihood").get<double>(),
+                               .cause = finding.at("evidence").get<std::string>(),
+                               .fix = finding.at("fix").get<std::string>(),
+                               .waiver = finding.at("waiver").get<std::string>()});
   }
   if (json.contains("baseline")) {
     const Json& from = json.at("baseline");

@@ -32,6 +32,41 @@ std::string Listed(const Result& result, const std::string& remark = "") {
       fmt::format("  {}: {}{}", result.suite, SubjectOf(result.test, result.workload), remark));
 }
 
+// The number of results of its suite, if there are several and all are skips for one reason.
+std::size_t CountIfAllSkippedAlike(const std::vector<Result>& results, const Result& one) {
+  std::size_t count = 0;
+  for (const Result& result : results) {
+    if (result.suite != one.suite) continue;
+    if (result.verdict != Verdict::kSkipped || result.brief != one.brief) return 0;
+    ++count;
+  }
+  return count > 2 ? count : 0;
+}
+
+std::string BriefWithFinding(const Result& result) {
+  if (result.findings.empty() || !result.findings.front().serious) return result.brief;
+  return fmt::format("{} [{}]", result.brief, result.findings.front().id);
+}
+
+// One cause, such as a missing driver, often stops many tests. It is shown once.
+std::vector<std::string> WhyNotJudged(const std::vector<Result>& results) {
+  std::map<std::string, std::vector<const Result*>> by_id;
+  for (const Result& result : results) {
+    if (!IsJudged(result.verdict) && !result.findings.empty()) {
+      by_id[result.findings.front().id].push_back(&result);
+    }
+  }
+  std::vector<std::string> entries;
+  for (const auto& [id, explained] : by_id) {
+    const Result& first = *explained.front();
+    Result entry{.summary = SubjectOf(first.test, first.workload),
+                 .details = DetailsOf(first.findings.front())};
+    if (explained.size() > 1) entry.summary += fmt::format(", and {} more", explained.size() - 1);
+    entries.push_back(MessageOf(entry));
+  }
+  return entries;
+}
+
 std::string Counts(const ReportInput& input) {
   std::map<std::string, int> counts;
   for (const Result& result : input.results) ++counts[ShownVerdict(input, result)];
@@ -60,9 +95,15 @@ std::string FormatTextReport(const ReportInput& input) {
   std::vector<std::string> accepted;
   std::vector<std::string> added;
   for (const Result& result : input.results) {
+    if (const std::size_t count = CountIfAllSkippedAlike(input.results, result); count > 0) {
+      const Row row = {result.suite, fmt::format("all {} tests", count), kWholeTest,
+                       NameOf(result.verdict), BriefWithFinding(result)};
+      if (rows.back() != row) rows.push_back(row);
+      continue;
+    }
     rows.push_back({result.suite, SubjectOf(result.test, result.workload),
                     ReplaceAll(result.assertion, "EXPECT_", ""), ShownVerdict(input, result),
-                    result.brief});
+                    BriefWithFinding(result)});
     if (IsFailure(input, result)) failures.push_back(MessageOf(result));
     if (IsFinding(input, result)) findings.push_back(MessageOf(result));
     if (result.drift) drifted.push_back(Listed(result));
@@ -79,6 +120,7 @@ std::string FormatTextReport(const ReportInput& input) {
 
   return FormatTable(rows) + Section("Failures:", failures) +
          Section("Findings about this host:", findings) +
+         Section("Why some were not judged:", WhyNotJudged(input.results)) +
          Section("The machine is slower than when these were recorded:", drifted) +
          Section("Accepted since the base revision:", accepted) + Section("New:", added) +
          Section("Gone:", gone) + Counts(input);

@@ -24,25 +24,35 @@ set(prefix "${CMAKE_CURRENT_BINARY_DIR}/install prefix")
 set(generator "${CMAKE_GENERATOR}")
 configure_file(main_build.h.in main_build.h @ONLY)
 
-add_executable(end_to_end_test consumer.cc faults_test.cc gate_test.cc old_side_test.cc
-               recording_test.cc runners_test.cc verdicts_test.cc)
-target_include_directories(end_to_end_test PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-target_link_libraries(end_to_end_test PRIVATE peakgate_results peakgate_hardware
-                      peakgate_test_support GTest::gmock GTest::gtest_main)
+# Scratch projects, for these tests and for those of other folders.
+add_library(end_to_end_consumer STATIC consumer.cc)
+target_include_directories(end_to_end_consumer PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(end_to_end_consumer PUBLIC peakgate_results peakgate_hardware
+                      peakgate_test_support GTest::gmock)
+target_compile_options(end_to_end_consumer PRIVATE -O0)
+list(TRANSFORM suites PREPEND end_to_end_)
+add_dependencies(end_to_end_consumer ${suites} peakgate_assertions peakgate_cli peakgate_redirect)
+
+add_executable(end_to_end_test faults_test.cc gate_test.cc old_side_test.cc recording_test.cc
+               runners_test.cc verdicts_test.cc)
+target_link_libraries(end_to_end_test PRIVATE end_to_end_consumer GTest::gtest_main)
 target_compile_options(end_to_end_test PRIVATE -O0)
 set_target_properties(end_to_end_test PROPERTIES UNITY_BUILD ON)
-list(TRANSFORM suites PREPEND end_to_end_)
-add_dependencies(end_to_end_test ${suites} peakgate_assertions peakgate_cli peakgate_redirect)
 
 add_test(NAME end_to_end.install
          COMMAND "${CMAKE_COMMAND}" --install "${PROJECT_BINARY_DIR}" --prefix "${prefix}")
 set_tests_properties(end_to_end.install PROPERTIES LABELS test FIXTURES_SETUP installed)
 
+# A ctest entry that runs after the installation, in any test folder.
+function(peakgate_add_installed_test name target filter)
+  add_test(NAME ${name} COMMAND ${target} "--gtest_filter=${filter}")
+  set_tests_properties(${name} PROPERTIES
+                       LABELS test TIMEOUT 900 COST 100 FIXTURES_REQUIRED installed)
+endfunction()
+
 # Several entries, so that `ctest -j` helps. The last filter takes whatever the others leave.
 function(peakgate_add_end_to_end_part name filter)
-  add_test(NAME end_to_end.${name} COMMAND end_to_end_test "--gtest_filter=${filter}")
-  set_tests_properties(end_to_end.${name} PROPERTIES
-                       LABELS test TIMEOUT 900 COST 100 FIXTURES_REQUIRED installed)
+  peakgate_add_installed_test(end_to_end.${name} end_to_end_test "${filter}")
 endfunction()
 peakgate_add_end_to_end_part(fetch_content "FetchContent.*")
 set_tests_properties(end_to_end.fetch_content PROPERTIES COST 200)  # the longest starts first

@@ -26,6 +26,7 @@ void ExpectSlowCommitFailsUntilRecorded(const Consumer& project) {
                      FormatChange(result.figures.at("ratio_low")) + "*" +
                          FormatChange(result.figures.at("ratio_high")),
                      fast.substr(0, 10), "peakgate record"}));
+  EXPECT_TRUE(Ended(ran, kCtestFailed, {"cause*[slower-function]", "files*engine_settings.h"}));
   EXPECT_TRUE(Ended(project.Tool({"report"}), 1, {"Engine.Run*fail", "FAILED"}));
 
   const std::string slow = project.Accept();

@@ -19,6 +19,7 @@ TEST(OldSide, EmptyCacheRebuildsOnceForAllTestsOfASubfolderProject) {
   EXPECT_EQ(ran.Count(kBuildingTheBaseline), 1) << ran;
   EXPECT_EQ(project.Judgement("Engine.Run"), "fail rebuild " + fast);
   EXPECT_EQ(project.Judgement("Engine.Other"), "fail rebuild " + fast);
+  EXPECT_EQ(project.ResultOf().findings.at(0).id, "slower-function");
   EXPECT_EQ(project.repository().Git({"status", "--porcelain"}), "");
 
   project.Commit({.tests = "Run"});
@@ -78,6 +79,7 @@ TEST(OldSide, LostOptimisationFlagFailsAgainstARebuild) {
   project.Commit();
   project.EmptyCache();
   EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"lost -O3"}));
+  EXPECT_EQ(project.ResultOf().findings.at(0).id, "unoptimized-build");
   EXPECT_EQ(project.Judgement(), "fail rebuild " + optimised);
 }
 
@@ -187,7 +189,8 @@ TEST(OldSide, DriftIsReportedAndFailsOnRequestOrWithAChangedCompiler) {
 
   project.EditRecord(commit, "compiler", R"("GNU 4.8.5")");
   project.EmptyCache();
-  EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"the compiler was GNU 4.8.5"}));
+  EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed,
+                    {"the compiler was GNU 4.8.5", "The machine changed*[machine-drift]"}));
   EXPECT_TRUE(project.ResultOf().drift);
 }
 

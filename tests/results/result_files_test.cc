@@ -37,6 +37,8 @@ TEST_F(ResultFilesTest, EveryFieldAndVerdictSurvivesARoundTrip) {
   result.figures = {{"ratio", 1.0 / 3}, {"seconds", 2e-9}};
   result.baseline = {"abc", 0, "snapshot", true, "why"};
   result.is_new = result.drift = true;
+  result.findings = {{"narrow-isa", true, 0.7, "SSE2", "-march=native", "portable"},
+                     {"cpu-contended", false, 0.1, "steal"}};
   std::vector<Result> written = {{.suite = "bare"}, {.suite = "far", .baseline = ResultBaseline{}}};
   for (const char* name : {"pass", "fail", "improved", "inconclusive", "no-baseline", "skipped"}) {
     result.verdict = VerdictNamed(name).value();

@@ -63,6 +63,32 @@ TEST(TextReport, ListsDriftAndWhatIsAcceptedNewOrGone) {
                "\nNew:\n  c: A.Gemm\n\nGone:\n  d: A.Old\n*");
 }
 
+TEST(TextReport, NamesTheLikeliestFindingAndExplainsManySkipsOnce) {
+  ReportInput input{{GemmResult("a", Verdict::kFail), GemmResult("b", Verdict::kSkipped),
+                     GemmResult("c", Verdict::kSkipped)}};
+  input.results[0].findings = {{.id = "narrow-isa"}, {.id = "cpu-contended"}};
+  input.results[1].findings = input.results[2].findings = {
+      {.id = "gpu-unavailable", .cause = "No driver.\nNone.", .fix = "Get one.", .waiver = "CI"}};
+  const std::string report = FormatTextReport(input);
+  EXPECT_PRED2(MatchesPattern, report, "*fail     15% [narrow-isa]\n*");
+  EXPECT_PRED2(MatchesPattern, report, R"(*Why some were not judged:
+A.Gemm, and 1 more
+  cause     No driver.  [gpu-unavailable]
+            None.
+  waived    CI
+  fix       Get one.
+
+FAILED*)");
+}
+
+TEST(TextReport, SuiteThatIsSkippedForOneReasonTakesOneRow) {
+  ReportInput input{std::vector(3, GemmResult("gpu", Verdict::kSkipped))};
+  EXPECT_PRED2(MatchesPattern, FormatTextReport(input),
+               "*result\ngpu    all 3 tests  TEST       skipped  15%\n\nNOTHING*3 skipped\n");
+  input.results[1].verdict = Verdict::kFail;
+  EXPECT_PRED2(MatchesPattern, FormatTextReport(input), "*A.Gemm*skipped*fail*A.Gemm*skipped*");
+}
+
 TEST(TextReport, TextFromAFileCannotDriveTheTerminal) {
   const std::string escape = "\x1b[2J";
   Result result = GemmResult(escape, Verdict::kFail);

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "baselines/environment.h"
+#include "diagnosis/facts.h"
+#include "diagnosis/finding.h"
+#include "measurement/description.h"
+
+// Which of the findings that are true bear on one result, and how much. All pure.
+namespace peakgate {
+
+Findings BearingOnCpu(Findings findings);
+
+// What an assertion on a GPU holds to account.
+enum class GpuPart { kAny, kKernels, kLink, kFeeding };
+
+GpuPart GpuPartOf(std::string_view assertion, const Description& description);
+
+// A narrow link does not slow a kernel, and the host's code matters only when the GPU waits for it.
+Findings BearingOnGpu(Findings findings, GpuPart part);
+
+// What keeps a GPU from running the code at all.
+Findings BearingOnGpuFault(Findings findings, bool lacks_room);
+
+// What makes measurements scatter, and so can leave a verdict open.
+Findings BearingOnNoise(Findings findings);
+
+// For a failure against a record's numbers: the state of the machine, and what has changed since.
+Findings BearingOnRecord(Findings findings, const std::vector<Difference>& changes);
+
+// For a failure in replay, where both sides share the machine: what holds of today's build alone.
+Findings BearingOnReplay(Findings today, const Facts& facts, const Findings& baseline,
+                         const Facts& baseline_facts);
+
+// A noisy runner must not hide a definite cause. But where a neighbour takes the cores, any
+// parallel code is faster with fewer threads, so then a trial proves less.
+void WeighContention(Findings& findings, const Facts& facts);
+
+}  // namespace peakgate

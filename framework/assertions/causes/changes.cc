@@ -1,0 +1,76 @@
+#include "assertions/causes/changes.h"
+
+#include <algorithm>
+
+#include "assertions/causes/evidence.h"
+#include "assertions/gpu_use.h"
+#include "assertions/session.h"
+#include "diagnosis/full_environment.h"
+#include "replay/loaded_libraries.h"
+#include "system/text.h"
+
+namespace peakgate {
+namespace {
+
+constexpr std::size_t kMostChanges = 12;
+constexpr std::size_t kMostCommits = 5;
+constexpr std::size_t kMostFiles = 8;
+constexpr std::size_t kMostLineBytes = 200;
+
+std::string CappedLines(std::vector<std::string> lines, std::size_t count, std::size_t most) {
+  lines.resize(std::min(lines.size(), most));
+  for (std::string& line : lines) {
+    if (line.size() > kMostLineBytes) {
+      std::size_t end = kMostLineBytes;
+      while (end > 0 && (line[end] & 0xc0) == 0x80) --end;  // not within a character
+      line.replace(end, std::string::npos, "...");
+    }
+    line = Printable(line);
+  }
+  if (count > lines.size()) lines.push_back(fmt::format("and {} more", count - lines.size()));
+  return Join(lines, "\n");
+}
+
+}  // namespace
+
+std::vector<Difference> ChangesSinceRecord(const Regression& regression) {
+  if (!regression.baseline.record) return {};
+  const Assertion& assertion = regression.assertion;
+  Environment today = FullEnvironment(assertion.project.suite, AllOf(ListLoadedLibraries()),
+                                      ThisSession().start.variables, BlasQuestion::kThisProcess);
+  today.gpu_driver = assertion.gpu ? DescribeDriver(*assertion.gpu) : "";
+  return Differences(regression.baseline.record->environment, today);
+}
+
+std::string DescribeChanges(const std::vector<Difference>& changes) {
+  std::vector<std::string> lines;
+  lines.reserve(changes.size());
+  for (const Difference& change : changes) lines.push_back(change.text);
+  return CappedLines(std::move(lines), changes.size(), kMostChanges);
+}
+
+std::vector<std::string> ShowChanges(const Regression& regression,
+                                     const std::vector<Difference>& changes) {
+  Result& result = regression.assertion.result;
+  const Project& project = regression.assertion.project;
+  if (!changes.empty()) result.Add("changed", DescribeChanges(changes));
+  Changes since;
+  Attempt(result, "The commits since the baseline could not be listed", [&] {
+    const std::string& commit = regression.baseline.commit;
+    if (!project.repository || !project.repository->HasCommit(commit)) return;
+    since = project.repository->ChangesSince(commit, std::nullopt, project.settings.baselines,
+                                             kMostCommits);
+  });
+  std::vector<std::string> titles;
+  titles.reserve(since.commits.size());
+  for (const CommitTitle& commit : since.commits) {
+    titles.push_back(fmt::format("{} {}", ShortCommit(commit.id), commit.subject));
+  }
+  if (!titles.empty()) result.Add("commits", CappedLines(titles, since.commit_count, kMostCommits));
+  if (!since.files.empty()) {
+    result.Add("files", CappedLines(since.files, since.files.size(), kMostFiles));
+  }
+  return since.files;
+}
+
+}  // namespace peakgate

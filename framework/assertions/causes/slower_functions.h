@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "diagnosis/finding.h"
+#include "profiling/gains.h"
+
+namespace peakgate {
+
+// For the fix, which shows the change.
+struct SourceChanges {
+  std::string commit;
+  fs::path root;                   // of the repository
+  std::vector<std::string> files;  // changed since the commit, from the root
+};
+
+// slower-function for each function that gained time, and code-moved where it only moved.
+Findings FindSlowerFunctions(const TimeUse& old_side, const TimeUse& new_side,
+                             const SourceChanges& changes, Symbols& symbols);
+
+}  // namespace peakgate

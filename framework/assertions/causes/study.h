@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "diagnosis/facts.h"
+#include "diagnosis/program.h"
+#include "profiling/hotspots.h"
+#include "replay/worker.h"
+#include "snapshots/old_program.h"
+
+namespace peakgate {
+
+// A workload as one traced worker showed it.
+struct Study {
+  Ready ready;
+  Trace trace;
+  std::vector<Hotspot> hotspots;
+};
+
+// Which build a worker runs.
+struct Build {
+  const Suite* suite = nullptr;
+  const OldProgram* old = nullptr;  // null for today's
+};
+
+// Starts a worker, traces it and ends it. Throws Error when it gives no trace.
+Study StudyWorkload(const StartWorker& start, Assignment assignment, Seconds duration,
+                    const Build& build, Symbols& symbols);
+
+// All but the machine's load and the GPUs. Without a study, which today's build alone may lack,
+// they are about the whole program.
+Facts FactsOf(const Build& build, const Variables& variables, const std::optional<Study>& study);
+
+}  // namespace peakgate

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "diagnosis/finding.h"
+#include "results/result.h"
+
+namespace peakgate {
+
+void AddFindings(Result& result, const Findings& findings);
+
+// Puts the result's findings in order, marks the waived ones, and adds their lines after the
+// figures. A failure that is left with no cause says so.
+void ShowFindings(Result& result, const Waivers& waivers);
+
+}  // namespace peakgate

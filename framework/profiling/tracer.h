@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "measurement/sampler.h"
+
+namespace peakgate {
+
+// Calls the workload for about `duration`, at least once, while a timer looks at every thread of
+// this process. Reset and ColdCache are left out. Returns a Trace as EncodeTrace gives it.
+// It takes over SIGSEGV, SIGBUS and a real-time signal for good, so it is for workers only.
+std::string TraceWorkload(Sampler& sampler, Seconds duration);
+
+}  // namespace peakgate

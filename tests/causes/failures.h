@@ -1,0 +1,43 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "hardware/affinity.h"
+#include "results/result.h"
+#include "system/files.h"
+#include "system/variables.h"
+
+namespace peakgate {
+
+// Whether it failed with that finding first, and each pattern is on some line of its message.
+testing::AssertionResult FailsWith(const Result& result, const std::string& id,
+                                   const std::vector<std::string>& patterns = {});
+
+// Whether it failed with no serious finding, but for a busy machine, which tests cannot prevent.
+testing::AssertionResult FailsHealthy(const Result& result);
+
+bool Finds(const Result& result, const std::string& id);
+
+// Runs one test of a suite that no CMake function knows, in that folder. Returns its last result.
+Result RunSuiteIn(const fs::path& folder, const fs::path& suite, const std::string& test,
+                  const Variables& variables);
+
+bool CpuHas(const std::string& instruction_set);
+// OpenBLAS with one thread and that kernel; by default, the right one for this CPU.
+Variables OpenBlasWith(std::string kernel = "");
+CpuList FirstCpus(std::size_t count);
+
+// They spin while it lives, on the CPUs of the thread that makes it.
+class BusyThreads {
+ public:
+  explicit BusyThreads(int count);
+
+ private:
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace peakgate
