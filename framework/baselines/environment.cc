@@ -32,6 +32,10 @@ bool IsTuningName(std::string_view name) {
       "VECLIB_MAXIMUM_THREADS",
       "MALLOC_ARENA_MAX", "MALLOC_ARENA_TEST", "MALLOC_CHECK_", "MALLOC_MMAP_MAX_",
       "MALLOC_MMAP_THRESHOLD_", "MALLOC_PERTURB_", "MALLOC_TOP_PAD_", "MALLOC_TRIM_THRESHOLD_",
+      "CUBLAS_WORKSPACE_CONFIG", "CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_FORCE_PTX_JIT",
+      "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING", "NVIDIA_TF32_OVERRIDE",
+      "AMD_SERIALIZE_COPY", "AMD_SERIALIZE_KERNEL", "GPU_MAX_HW_QUEUES", "HIP_LAUNCH_BLOCKING",
+      "HSA_ENABLE_SDMA",
       // clang-format on
   };
   return names.contains(name);
@@ -109,6 +113,10 @@ std::string ValueOrUnset(const Variables& variables, const std::string& name) {
   return found == variables.end() ? "unset" : found->second;
 }
 
+bool IsAnotherBuild(const LibraryVersion& a, const LibraryVersion& b) {
+  return a.hash.empty() || b.hash.empty() ? a.file != b.file : a.hash != b.hash;
+}
+
 bool IsDebugBuild(const Environment& environment) {
   // CMake takes a configuration's name in any case.
   constexpr std::string_view kDebug = "debug";
@@ -172,30 +180,51 @@ Variables WithTuningVariables(Variables today, const Variables& recorded) {
 std::vector<Difference> Differences(const Environment& recorded, const Environment& today) {
   using Kind = Difference::Kind;
   std::vector<Difference> differences;
-  const auto add = [&](Kind kind, const std::string& text) {
-    differences.push_back({kind, Printable(text)});
+  const auto add = [&](Kind kind, const std::string& text, const std::string& what,
+                       const std::string& was, const std::string& is) {
+    differences.push_back({kind, Printable(text), Printable(what), Printable(was), Printable(is)});
   };
+  for (const EnvironmentText& field : kEnvironmentTexts) {
+    const std::string& was = recorded.*field.member;
+    const std::string& is = today.*field.member;
+    if (was.empty() || is.empty() || was == is) continue;
+    const bool plural = field.member == &Environment::gpu_architectures;
+    add(field.kind,
+        fmt::format("the {} {} {}, {} {}", field.what, plural ? "were" : "was", was,
+                    plural ? "are" : "is", is),
+        field.what, was, is);
+  }
   for (const auto& [name, was] : recorded.libraries) {
     const auto is = today.libraries.find(name);
-    if (is == today.libraries.end() || is->second.hash == was.hash) continue;
-    add(Kind::kLibrary, was.file == is->second.file
-                            ? fmt::format("{} is another build of {}", name, was.file)
-                            : fmt::format("{} was {}, is {}", name, was.file, is->second.file));
+    if (is == today.libraries.end() || !IsAnotherBuild(was, is->second)) continue;
+    const std::string& file = is->second.file;
+    if (was.file == file) {
+      add(Kind::kLibrary, fmt::format("{} is another build of {}", name, file), name, file,
+          "another build of " + file);
+    } else {
+      add(Kind::kLibrary, fmt::format("{} was {}, is {}", name, was.file, file), name, was.file,
+          file);
+    }
   }
   Variables either = recorded.variables;
   either.insert(today.variables.begin(), today.variables.end());
   for (const auto& [name, value] : either) {
     const std::string was = ValueOrUnset(recorded.variables, name);
     const std::string is = ValueOrUnset(today.variables, name);
-    if (was != is) add(Kind::kVariable, fmt::format("{} was {}, is {}", name, was, is));
+    if (was != is)
+      add(Kind::kVariable, fmt::format("{} was {}, is {}", name, was, is), name, was, is);
   }
   if (recorded.compiler != today.compiler) {
     add(Kind::kCompiler,
-        fmt::format("the compiler was {}, is {}", recorded.compiler, today.compiler));
+        fmt::format("the compiler was {}, is {}", recorded.compiler, today.compiler), "compiler",
+        recorded.compiler, today.compiler);
   }
   if (FlagWords(recorded.flags) != FlagWords(today.flags)) {
-    add(Kind::kFlags, DescribeFlagChange(recorded.flags, today.flags));
+    add(Kind::kFlags, DescribeFlagChange(recorded.flags, today.flags), "flags", recorded.flags,
+        today.flags);
   }
+  std::stable_sort(differences.begin(), differences.end(),
+                   [](const Difference& a, const Difference& b) { return a.kind < b.kind; });
   return differences;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <vector>
@@ -12,7 +13,7 @@ namespace peakgate {
 
 struct LibraryVersion {
   std::string file;  // the name behind its links, which often shows the version; never a path
-  std::string hash;
+  std::string hash;  // empty in a doctor's report, for a file too large to read in time
 
   bool operator==(const LibraryVersion&) const = default;
 };
@@ -25,6 +26,17 @@ struct Environment {
   std::string instrumentation;  // sanitizers and coverage, from the flags: "address,undefined"
   std::map<std::string, LibraryVersion> libraries;  // third-party ones, by the name loaded
   Variables variables;                              // tuning variables alone
+
+  // These take reading the binaries or the machine. Empty is unknown, and is never compared.
+  std::string instruction_set;    // compiled into the project's code: "SSE2", "AVX2"
+  std::string gpu_architectures;  // compiled into it: "compute_80 sm_80", "none"
+  std::string optimization;       // of it: "on", "off"
+  std::string blas;               // "OpenBLAS 0.3.21", "none"
+  std::string blas_kernel;        // "Haswell"
+  std::string gpu_driver;         // "NVIDIA 550.54.15", "none"
+  std::string container;          // "Docker", "none"
+  std::string system;             // "Debian GNU/Linux 12 (bookworm)"
+  std::string kernel;             // "Linux 6.1.0"
 
   bool operator==(const Environment&) const = default;
 };
@@ -44,13 +56,49 @@ Variables TuningVariables(const Variables& variables);
 Variables WithTuningVariables(Variables today, const Variables& recorded);
 
 struct Difference {
-  enum class Kind { kLibrary, kVariable, kCompiler, kFlags };
+  enum class Kind {
+    kCompiledCode,  // instruction set, GPU architectures, optimisation
+    kHardware,
+    kBlas,
+    kLibrary,
+    kVariable,
+    kCompiler,
+    kFlags,
+    kDriver,
+    kSystem,  // container, distribution, kernel
+  };
 
   Kind kind = Kind::kLibrary;
   std::string text;  // "OMP_NUM_THREADS was 8, is 1"
+  std::string what;  // "OMP_NUM_THREADS"
+  std::string before;
+  std::string after;
 };
 
-// In the order of Kind. A library counts only when both sides load it.
+// The texts of an Environment that may be unknown.
+struct EnvironmentText {
+  const char* key;  // in JSON
+  std::string Environment::*member;
+  const char* what;
+  Difference::Kind kind;
+};
+
+inline constexpr std::array<EnvironmentText, 9> kEnvironmentTexts = {{
+    {"instruction_set", &Environment::instruction_set, "instruction set",
+     Difference::Kind::kCompiledCode},
+    {"gpu_architectures", &Environment::gpu_architectures, "GPU architectures",
+     Difference::Kind::kCompiledCode},
+    {"optimization", &Environment::optimization, "optimisation", Difference::Kind::kCompiledCode},
+    {"blas", &Environment::blas, "BLAS", Difference::Kind::kBlas},
+    {"blas_kernel", &Environment::blas_kernel, "BLAS kernel", Difference::Kind::kBlas},
+    {"gpu_driver", &Environment::gpu_driver, "GPU driver", Difference::Kind::kDriver},
+    {"container", &Environment::container, "container", Difference::Kind::kSystem},
+    {"system", &Environment::system, "system", Difference::Kind::kSystem},
+    {"kernel", &Environment::kernel, "kernel", Difference::Kind::kSystem},
+}};
+
+// In the order of Kind, which puts first what matters most for speed. A library counts only when
+// both sides load it.
 std::vector<Difference> Differences(const Environment& recorded, const Environment& today);
 
 // Empty when the two builds can be compared. Otherwise, for a Debug or instrumented build against

@@ -18,6 +18,15 @@ bool HasGitEntryAbove(fs::path folder) {
   return true;
 }
 
+// The first line after the header.
+std::string SubjectOfCommit(std::string_view body) {
+  constexpr std::size_t kMaxSubjectBytes = 100;
+  const std::size_t start = body.find("\n\n");
+  if (start == std::string_view::npos) return "";
+  const std::string_view message = Trim(body.substr(start));
+  return Printable(Trim(message.substr(0, std::min(message.find('\n'), kMaxSubjectBytes))));
+}
+
 }  // namespace
 
 std::vector<std::string> Repository::ModifiedFiles(const fs::path& store) const {
@@ -30,6 +39,23 @@ std::vector<std::string> Repository::ModifiedFiles(const fs::path& store) const 
 
 std::string Repository::SourceHash(const std::string& commit, const fs::path& store) const {
   return HashText(Trees(*this).ListWithout(commit, PathInTree(store)));
+}
+
+Changes Repository::ChangesSince(const std::string& base, const std::optional<std::string>& tip,
+                                 const fs::path& store, std::size_t max_commits) const {
+  const std::string last = tip ? *tip : Head().value_or(base);
+  std::vector<std::string> commits = CommitsAfter(base, last);
+  Changes changes{.commit_count = commits.size()};
+  commits.resize(std::min(commits.size(), max_commits));
+  for (const std::string& id : commits) {
+    changes.commits.push_back({id, SubjectOfCommit(ReadObject(id))});
+  }
+  std::set<std::string> files = Trees(*this).ChangedFiles(base, last, PathInTree(store));
+  if (!tip) {
+    for (const std::string& file : ModifiedFiles(store)) files.insert(file);
+  }
+  changes.files.assign(files.begin(), files.end());
+  return changes;
 }
 
 std::string Repository::PathInTree(const fs::path& path) const {

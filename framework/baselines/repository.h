@@ -17,6 +17,17 @@ struct CommitInfo {
   std::vector<std::string> parents;
 };
 
+struct CommitTitle {
+  std::string id;
+  std::string subject;  // printable
+};
+
+struct Changes {
+  std::vector<CommitTitle> commits;  // newest first; at most as many as were asked for
+  std::size_t commit_count = 0;
+  std::vector<std::string> files;  // added, removed or changed; sorted
+};
+
 // A git work tree. Commits are full hex ids. Nothing here changes the work tree, the index or a
 // ref. Faults are thrown as Error. Use one from a single thread.
 class Repository {
@@ -34,6 +45,11 @@ class Repository {
   // Writes the commit's files, with those of its submodules, into a new folder. Needs the git
   // program. A submodule that is not checked out stays an empty folder.
   void Export(const std::string& commit, const fs::path& folder) const;
+
+  // What `tip` has that `base` has not, outside `store`. Without a tip it is HEAD, and the work
+  // tree's edits count too. Both commits must be there: see HasCommit.
+  Changes ChangesSince(const std::string& base, const std::optional<std::string>& tip,
+                       const fs::path& store, std::size_t max_commits) const;
 
   // The path from the root, as git spells it. Empty for what is not below the root.
   std::string PathInTree(const fs::path& path) const;

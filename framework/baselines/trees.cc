@@ -1,6 +1,7 @@
 #include "baselines/trees.h"
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 
 #include "system/error.h"
@@ -124,6 +125,43 @@ std::vector<std::string> Trees::AddedFiles(const std::string& commit,
     if (++lacking_parents[file] == before.size()) added.push_back(file);
   }
   return added;
+}
+
+void Trees::CollectChanged(const std::string& a, const std::string& b, const std::string& prefix,
+                           const std::string& left_out, std::set<std::string>& files) {
+  constexpr std::size_t kMaxPathBytes = 4096;
+  if (a == b || prefix.size() > kMaxPathBytes) return;
+  const std::array trees = {Read(a), Read(b)};
+  std::map<std::string_view, std::array<const Entry*, 2>> by_name;
+  for (std::size_t side = 0; side < trees.size(); ++side) {
+    for (const Entry& entry : trees[side]->entries) by_name[entry.name][side] = &entry;
+  }
+  const auto is_file = [](const Entry* entry) { return entry != nullptr && !entry->is_tree(); };
+  const auto tree_id = [](const Entry* entry) {
+    return entry != nullptr && entry->is_tree() ? entry->Id() : "";
+  };
+  for (const auto& [name, sides] : by_name) {
+    const std::string path = prefix + std::string(name);
+    const bool same = sides[0] != nullptr && sides[1] != nullptr && *sides[0] == *sides[1];
+    if (same || path == left_out) continue;
+    if (is_file(sides[0]) || is_file(sides[1])) files.insert(path);
+    CollectChanged(tree_id(sides[0]), tree_id(sides[1]), path + "/", left_out, files);
+  }
+}
+
+std::set<std::string> Trees::ChangedFiles(const std::string& a, const std::string& b,
+                                          const std::string& folder) {
+  std::set<std::string> files;
+  CollectChanged(FolderId(a, ""), FolderId(b, ""), "", folder, files);
+  return files;
+}
+
+std::map<std::string, std::string> Trees::List(const std::string& commit,
+                                               const std::string& folder) {
+  const auto tree = Read(FolderId(commit, folder));
+  std::map<std::string, std::string> ids;
+  for (const Entry& entry : tree->entries) ids.emplace(entry.name, entry.Id());
+  return ids;
 }
 
 std::string Trees::ListTreeWithout(const std::string& id, std::string_view folder) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -23,6 +25,13 @@ class Trees {
   std::vector<std::string> AddedFiles(const std::string& commit,
                                       const std::vector<std::string>& parents,
                                       const std::string& folder);
+
+  // The files outside `folder` that only one of the commits has, or that differ between them.
+  std::set<std::string> ChangedFiles(const std::string& a, const std::string& b,
+                                     const std::string& folder);
+
+  // The names in one folder of a commit, each with its object's id.
+  std::map<std::string, std::string> List(const std::string& commit, const std::string& folder);
 
   // Bytes that stand for the names, modes and contents of all files outside `folder`.
   std::string ListWithout(const std::string& commit, const std::string& folder);
@@ -50,6 +59,8 @@ class Trees {
   std::string FolderId(const std::string& commit, const std::string& folder);
   void CollectAdded(const std::string& now, const std::string& before, const std::string& prefix,
                     std::vector<std::string>& files);
+  void CollectChanged(const std::string& a, const std::string& b, const std::string& prefix,
+                      const std::string& left_out, std::set<std::string>& files);
   std::string ListTreeWithout(const std::string& id, std::string_view folder);
 
   const Repository& repository_;

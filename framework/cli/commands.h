@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 
@@ -9,8 +10,9 @@
 namespace peakgate {
 
 inline constexpr int kExitFine = 0;
-inline constexpr int kExitFailure = 1;  // a test failed, or could not be recorded
-inline constexpr int kExitError = 2;    // the command could not do its work
+inline constexpr int kExitFailure =
+    1;                                // a test failed or was not recorded, or a finding is serious
+inline constexpr int kExitError = 2;  // the command could not do its work
 inline constexpr int kExitSkipped = 77;
 
 // Marks, for ctest, the tests that `peakgate record` wants.
@@ -33,8 +35,17 @@ struct PruneOptions {
   bool dry_run = false;
 };
 
+struct DiffOptions {
+  std::string a;
+  std::string b;
+  std::string suite;
+  bool as_json = false;
+};
+
 int RunRecord(const BuildChoice& build, const RecordOptions& options);
 int RunMachine(bool as_json);
+int RunDoctor(const std::optional<std::string>& binary, bool as_json);
+int RunDiff(const BuildChoice& build, const DiffOptions& options);
 int RunBaselinesList(const BuildChoice& build);
 int RunBaselinesPrune(const BuildChoice& build, const PruneOptions& options);
 int RunReport(const BuildChoice& build, const std::set<std::string>& advisory_suites);

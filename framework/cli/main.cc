@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <functional>
 
+#include "cli/bundle.h"
 #include "cli/commands.h"
 
 namespace peakgate {
@@ -14,10 +15,13 @@ class CommandLine {
   CommandLine() {
     app_.set_version_flag("--version", PEAKGATE_VERSION);
     app_.require_subcommand(1);
-    app_.footer("Exit status: 0 fine; 1 a test failed or was not recorded; 2 an error.");
+    app_.footer(
+        "Exit status: 0 fine; 1 a failed or unrecorded test, or a serious finding; 2 an error.");
     AddRecord();
     AddBaselines();
     AddReports();
+    AddDiagnosis();
+    AddBundle();
     AddCtestCommands();
   }
 
@@ -86,6 +90,57 @@ class CommandLine {
         ->add_option("--advisory", advisory_, "A suite whose failures are findings about the host");
   }
 
+  void AddDiagnosis() {
+    CLI::App* doctor =
+        Add(app_, "doctor", "Find what costs speed on this machine, and in a binary",
+            "doctor build/blas_perf", [this] { return RunDoctor(binary_, as_json_); });
+    doctor->add_option("binary", binary_, "An ELF program or library; it is read, never run");
+    doctor->add_flag("--json", as_json_, "Print JSON, which `peakgate diff` takes");
+
+    CLI::App* diff =
+        WithBuild(Add(app_, "diff", "List what differs between two machines or builds",
+                      "diff docker.json host.json", [this] { return RunDiff(Build(), diff_); }));
+    diff->add_option("a", diff_.a, "A record, a file from `doctor --json`, or a commit")
+        ->required();
+    diff->add_option("b", diff_.b, "The same, of any of the three kinds")->required();
+    diff->add_option("--suite", diff_.suite, "Only this suite's records of a commit");
+    diff->add_flag("--json", diff_.as_json, "Print JSON");
+  }
+
+  void AddBundle() {
+    CLI::App* pack = WithBuild(Add(app_, "bundle", "Pack the suites for a host with no build tools",
+                                   "bundle --build-dir build --output bundle.tar.gz",
+                                   [this] { return RunBundle(Build(), bundle_); }));
+    pack->add_option("--output", bundle_.output, "The archive")->capture_default_str();
+    pack->add_option("--suite", bundle_.suites, "Only these suites; * and ? match");
+    pack->add_option("--advisory", bundle_.advisory, "A suite whose failures are only findings");
+    pack->add_option("--extra-suite", bundle_.extra_suites, "A test program to run when named");
+    pack->add_option("--leave-out", bundle_.leave_out,
+                     "Libraries that the host has; * and ? match");
+    pack->add_option("--max-megabytes", bundle_.max_megabytes, "The archive must be smaller")
+        ->check(CLI::PositiveNumber)
+        ->capture_default_str();
+
+    CLI::App* run = Add(app_, "run-bundle", "Run the suites of this bundle", "",
+                        [this] { return RunInBundle(bundle_run_); });
+    run->group("")->footer(
+        "Exit status: 0 fine; 1 a test failed; 2 an error; 77 nothing was judged.");
+    run->add_option("--bundle", bundle_run_.bundle)->required()->group("");
+    run->add_option("--output", bundle_run_.output, "The folder for the results")
+        ->capture_default_str();
+    run->add_option("--suite", bundle_run_.suites, "Only these suites; * and ? match");
+    run->add_option("--tests", bundle_run_.tests, "Only these tests, as a GoogleTest filter");
+    run->add_option("--timeout", bundle_run_.timeout_seconds, "Seconds for one test")
+        ->check(CLI::PositiveNumber)
+        ->capture_default_str();
+    run->add_flag("--require-gpu", bundle_run_.require_gpu, "Fail when no GPU test was judged");
+    run->add_flag("--list", bundle_run_.list, "Only list the tests");
+
+    WithBuild(Add(app_, "record-gpus", "Print a recording of this host's GPUs", "record-gpus",
+                  [this] { return RunRecordGpus(Build()); }))
+        ->group("");
+  }
+
   // An empty group keeps them out of the help.
   void AddCtestCommands() {
     const auto add = [this](const char* name, const std::function<int()>& run) {
@@ -106,6 +161,10 @@ class CommandLine {
   std::string configuration_;
   RecordOptions record_;
   PruneOptions prune_;
+  DiffOptions diff_;
+  BundleOptions bundle_;
+  BundleRunOptions bundle_run_;
+  std::optional<std::string> binary_;
   bool as_json_ = false;
   std::vector<std::string> advisory_;
   std::string suite_file_;

@@ -68,12 +68,15 @@ std::optional<double> ReadQuotaOfCgroup(const fs::path& folder, bool unified) {
   return quota / period;
 }
 
-}  // namespace
+struct CgroupQuota {
+  double cpus = 0;
+  fs::path folder;
+};
 
-std::optional<double> ReadCpuQuota(const fs::path& root) {
+std::optional<CgroupQuota> TightestQuota(const fs::path& root) {
   const std::string memberships = TryReadFile(root / "proc/self/cgroup").value_or("");
   const std::string mountinfo = TryReadFile(root / "proc/self/mountinfo").value_or("");
-  std::optional<double> tightest;
+  std::optional<CgroupQuota> tightest;
   for (const CgroupMount& mount : ParseCgroupMounts(mountinfo)) {
     const std::optional<fs::path> own = FindOwnCgroup(memberships, mount.unified);
     if (!own) continue;
@@ -85,10 +88,22 @@ std::optional<double> ReadCpuQuota(const fs::path& root) {
     }
     for (const fs::path& folder : folders) {
       const std::optional<double> quota = ReadQuotaOfCgroup(folder, mount.unified);
-      if (quota && (!tightest || *quota < *tightest)) tightest = quota;
+      if (quota && (!tightest || *quota < tightest->cpus)) tightest = {*quota, folder};
     }
   }
   return tightest;
+}
+
+}  // namespace
+
+std::optional<double> ReadCpuQuota(const fs::path& root) {
+  const std::optional<CgroupQuota> quota = TightestQuota(root);
+  return quota ? std::optional(quota->cpus) : std::nullopt;
+}
+
+std::optional<fs::path> FindQuotaCgroup(const fs::path& root) {
+  const std::optional<CgroupQuota> quota = TightestQuota(root);
+  return quota ? std::optional(quota->folder) : std::nullopt;
 }
 
 }  // namespace peakgate

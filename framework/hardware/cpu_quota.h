@@ -10,4 +10,7 @@ namespace peakgate {
 // and of those above it. `root` is the folder that holds proc/ and sys/.
 std::optional<double> ReadCpuQuota(const fs::path& root);
 
+// The folder of the cgroup that sets that quota.
+std::optional<fs::path> FindQuotaCgroup(const fs::path& root);
+
 }  // namespace peakgate

@@ -85,7 +85,8 @@ fs::path AbsoluteFolder(const fs::path& folder) {
 bool MatchesHardware(const RuleSubject& subject, std::string_view pattern) {
   const std::string lower = LowerCase(pattern);
   return MatchesPattern(LowerCase(subject.fingerprint_id), lower) ||
-         MatchesPattern(LowerCase(subject.cpu_model), lower);
+         MatchesPattern(LowerCase(subject.cpu_model), lower) ||
+         (!subject.gpu_name.empty() && MatchesPattern(LowerCase(subject.gpu_name), lower));
 }
 
 // One of the two names must be wanted, and neither excluded.
@@ -140,6 +141,7 @@ Rule RuleFor(const Settings& settings, const RuleSubject& subject) {
     Outrank(rule.flops_share, merged.flops_share);
     Outrank(rule.bandwidth_share, merged.bandwidth_share);
     Outrank(rule.roofline_share, merged.roofline_share);
+    Outrank(rule.busy_share, merged.busy_share);
   }
   return merged;
 }

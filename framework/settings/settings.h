@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "peakgate/machine.h"
+#include "settings/waivers.h"
 #include "system/files.h"
 #include "system/variables.h"
 
@@ -19,11 +20,12 @@ enum class FailOn { kInconclusive, kNoBaseline, kMissingDevice, kDrift };
 // One entry of "rules" in peakgate.json.
 struct Rule {
   std::string tests = "*";     // a GoogleTest filter on the test's name or the workload's key
-  std::string hardware = "*";  // a pattern on the fingerprint's id or the CPU model
+  std::string hardware = "*";  // a pattern on the fingerprint's id, the CPU model or the GPU's name
   std::optional<double> tolerance;
   std::optional<double> flops_share;
   std::optional<double> bandwidth_share;
   std::optional<double> roofline_share;
+  std::optional<double> busy_share;
 };
 
 // One entry of "hardware" in peakgate.json: the user's own peaks, used in place of a probe.
@@ -33,6 +35,13 @@ struct HardwareSpec {
   std::map<Precision, double> matrix_flops_per_second_per_core;
   std::map<Level, double> cache_bytes_per_second_per_core;
   std::optional<double> memory_bytes_per_second;  // of the whole machine
+};
+
+// One entry of "gpus" in peakgate.json: the user's own peaks for a GPU, in place of the
+// datasheet's.
+struct GpuSpec {
+  std::string match = "*";                // a pattern on the GPU's architecture or name
+  std::map<std::string, double> figures;  // FLOP/s or bytes/s, by key: "fp32_gflops"
 };
 
 // Variables outrank peakgate.json, which outranks the defaults.
@@ -48,6 +57,8 @@ struct Settings {
   bool replay = true;
   std::vector<Rule> rules;
   std::vector<HardwareSpec> hardware;
+  std::vector<GpuSpec> gpus;
+  Waivers waivers;
   fs::path file;  // the peakgate.json that was read; empty without one
 };
 
@@ -61,6 +72,7 @@ struct RuleSubject {
   std::string key;
   std::string fingerprint_id;
   std::string cpu_model;
+  std::string gpu_name;  // empty for a workload on the CPU
 };
 
 // All matching entries merged; a later one outranks an earlier one, field by field.

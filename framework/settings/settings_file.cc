@@ -78,21 +78,26 @@ std::string PatternOf(const Json& value, std::string_view what) {
 
 Rule ReadRule(const Json& entry, const std::string& place) {
   Rule rule;
-  ForEachMember(
-      entry, {"tests", "hardware", "tolerance", "flops_share", "bandwidth_share", "roofline_share"},
-      place, [&](const std::string& key, const Json& value) {
-        const std::string what = place + "." + key;
-        const auto share = [&] { return ParseShare(NumberTextOf(value, what), what); };
-        if (key == "tests") rule.tests = PatternOf(value, what);
-        if (key == "hardware") rule.hardware = PatternOf(value, what);
-        if (key == "tolerance") rule.tolerance = ParseTolerance(NumberTextOf(value, what), what);
-        if (key == "flops_share") rule.flops_share = share();
-        if (key == "bandwidth_share") rule.bandwidth_share = share();
-        if (key == "roofline_share") rule.roofline_share = share();
-      });
-  if (!rule.tolerance && !rule.flops_share && !rule.bandwidth_share && !rule.roofline_share) {
+  ForEachMember(entry,
+                {"tests", "hardware", "tolerance", "flops_share", "bandwidth_share",
+                 "roofline_share", "busy_share"},
+                place, [&](const std::string& key, const Json& value) {
+                  const std::string what = place + "." + key;
+                  const auto share = [&] { return ParseShare(NumberTextOf(value, what), what); };
+                  if (key == "tests") rule.tests = PatternOf(value, what);
+                  if (key == "hardware") rule.hardware = PatternOf(value, what);
+                  if (key == "tolerance")
+                    rule.tolerance = ParseTolerance(NumberTextOf(value, what), what);
+                  if (key == "flops_share") rule.flops_share = share();
+                  if (key == "bandwidth_share") rule.bandwidth_share = share();
+                  if (key == "roofline_share") rule.roofline_share = share();
+                  if (key == "busy_share") rule.busy_share = share();
+                });
+  if (!rule.tolerance && !rule.flops_share && !rule.bandwidth_share && !rule.roofline_share &&
+      !rule.busy_share) {
     throw Error(
-        "{} sets nothing; give it tolerance, flops_share, bandwidth_share or roofline_share",
+        "{} sets nothing; give it tolerance, flops_share, bandwidth_share, roofline_share or "
+        "busy_share",
         place);
   }
   return rule;
@@ -132,6 +137,75 @@ HardwareSpec ReadSpec(const Json& entry, const std::string& place) {
   return spec;
 }
 
+GpuSpec ReadGpuSpec(const Json& entry, const std::string& place) {
+  GpuSpec spec;
+  ForEachMember(
+      entry,
+      {"match", "fp32_gflops", "fp64_gflops", "fp16_gflops", "bf16_gflops", "matrix_fp32_gflops",
+       "matrix_fp64_gflops", "matrix_fp16_gflops", "matrix_bf16_gflops", "l2_gb_per_s",
+       "memory_gb_per_s", "host_link_gb_per_s", "peer_link_gb_per_s"},
+      place, [&](const std::string& key, const Json& value) {
+        const std::string what = place + "." + key;
+        if (key == "match") {
+          spec.match = PatternOf(value, what);
+        } else {
+          spec.figures[key] = 1e9 * ParseFigure(NumberTextOf(value, what), what);
+        }
+      });
+  if (spec.figures.empty()) {
+    throw Error("{} sets nothing; give it a figure such as fp32_gflops", place);
+  }
+  return spec;
+}
+
+void AddWaiver(std::string_view name, const std::string& reason, const std::string& place,
+               Waivers& waivers) {
+  constexpr std::size_t kMaxReasonBytes = 1000;
+  const std::optional<FindingId> id = FindingIdNamed(Trim(WithPlainSpaces(name)));
+  if (!id) {
+    throw Error("{} has the unknown finding {}; did you mean \"{}\"? The ids are {}", place,
+                QuoteForMessage(name), NearestWord(name, FindingIdNames()),
+                Join(FindingIdNames(), ", "));
+  }
+  const std::string text = Printable(Trim(ReplaceAll(WithPlainSpaces(reason), "\n", " ")));
+  if (text.empty()) {
+    throw Error(R"({} waives {} without a reason; say why: {{"id": "{}", "reason": "..."}})", place,
+                NameOf(*id), NameOf(*id));
+  }
+  if (text.size() > kMaxReasonBytes) {
+    throw Error("{} has a reason longer than the limit of {} bytes", place, kMaxReasonBytes);
+  }
+  if (!waivers.emplace(*id, text).second) {
+    throw Error("{} waives {} a second time; keep one", place, NameOf(*id));
+  }
+}
+
+Waivers ReadWaivers(const Json& json, const std::string& what) {
+  Waivers waivers;
+  if (json.is_object() && !json.contains("id")) {
+    for (const auto& [name, reason] : json.get_ref<const Json::object_t&>()) {
+      const std::string place = fmt::format("{}.{:.80}", what, Printable(name));
+      AddWaiver(name, reason.is_null() ? "" : TextOf(reason, place), what, waivers);
+    }
+    return waivers;
+  }
+  if (!json.is_array()) RejectType(json, what, R"(a list: [{"id": "...", "reason": "..."}])");
+  for (const Json& entry : json) {
+    const std::string place = fmt::format("{}[{}]", what, waivers.size());
+    std::map<std::string, std::string> texts;
+    if (entry.is_string()) {
+      texts["id"] = entry.get<std::string>();
+    } else {
+      ForEachMember(entry, {"id", "reason"}, place, [&](const std::string& key, const Json& value) {
+        texts[key] = TextOf(value, fmt::format("{}.{}", place, key));
+      });
+    }
+    if (!texts.contains("id")) throw Error(R"({} lacks an "id", such as "narrow-isa")", place);
+    AddWaiver(texts["id"], texts["reason"], place, waivers);
+  }
+  return waivers;
+}
+
 template <typename Entry>
 std::vector<Entry> ReadEntries(const Json& list, const std::string& what,
                                Entry (*read)(const Json&, const std::string&)) {
@@ -149,13 +223,17 @@ void ApplySettingsFile(const fs::path& file, const fs::path& home, Settings& set
   const Json json = ParseJson(ReadFile(file, kMaxSettingsFileBytes), file.string());
   const PathOrigins origins{.relative = file.parent_path(), .home = home};
   std::vector<std::string> keys = SettingNames();
-  keys.insert(keys.end(), {"rules", "hardware"});
+  keys.insert(keys.end(), {"rules", "hardware", "gpus", "waivers"});
   ForEachMember(json, keys, file.string(), [&](const std::string& key, const Json& value) {
     const std::string what = fmt::format("{}: {}", file.string(), key);
     if (key == "rules") {
       settings.rules = ReadEntries(value, what, ReadRule);
     } else if (key == "hardware") {
       settings.hardware = ReadEntries(value, what, ReadSpec);
+    } else if (key == "gpus") {
+      settings.gpus = ReadEntries(value, what, ReadGpuSpec);
+    } else if (key == "waivers") {
+      settings.waivers = ReadWaivers(value, what);
     } else {
       ApplySetting(key, SettingTextOf(key, value, what), what, origins, settings);
     }

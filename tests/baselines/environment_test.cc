@@ -80,6 +80,18 @@ TEST(Environment, DifferencesSayWhatWasAndWhatIs) {
                                  "the flags lost -O3 and gained -O1"));
 }
 
+TEST(Environment, WhatWasCompiledComesFirstAndWhatIsUnknownIsNotCompared) {
+  std::vector<std::string> texts;
+  for (const Difference& difference : Differences(
+           {.compiler = "GNU 12", .instruction_set = "AVX2", .container = "Docker"},
+           {.compiler = "GNU 13", .instruction_set = "SSE2", .blas = "MKL", .container = "none"})) {
+    texts.push_back(difference.text);
+  }
+  EXPECT_THAT(texts, ElementsAre("the instruction set was AVX2, is SSE2",
+                                 "the compiler was GNU 12, is GNU 13",
+                                 "the container was Docker, is none"));
+}
+
 TEST(Environment, DebugOrInstrumentedBuildIsNotComparedWithRelease) {
   const Environment release = BuiltAs("Release", "-O3");
   EXPECT_EQ(BuildMismatch(release, BuiltAs("Debug", "-g")),

@@ -37,6 +37,26 @@ class RepositoryTest : public CheckoutTest {
 };
 WITH_BOTH_BACK_ENDS(RepositoryTest);
 
+TEST_P(RepositoryTest, ChangesSinceACommitLeaveOutTheStore) {
+  repo().Write("gone.cc", "1");
+  repo().Write("lib", "a file that becomes a folder");
+  repo().Write("same/edited.cc", "1");
+  const std::string base = ChangeAndRecord();
+  fs::remove(repo().root() / "gone.cc");
+  fs::remove(repo().root() / "lib");
+  repo().Write("lib/deep/new.cc", "1");
+  const std::string tip = repo().Commit("Move the library\n\nWhy.");
+  repo().Write("same/edited.cc", "2");
+
+  const Changes changes = Open()->ChangesSince(base, std::nullopt, Store(), 1);
+  EXPECT_EQ(changes.commit_count, 2);
+  ASSERT_EQ(changes.commits.size(), 1);
+  EXPECT_EQ(changes.commits[0].id, tip);
+  EXPECT_EQ(changes.commits[0].subject, "Move the library");
+  EXPECT_THAT(changes.files, ElementsAre("gone.cc", "lib", "lib/deep/new.cc", "same/edited.cc"));
+  EXPECT_THAT(Open()->ChangesSince(tip, tip, Store(), 9).files, IsEmpty());
+}
+
 TEST(Libgit2, ServesPlainAndShallowClonesWithoutTheGitProgram) {
   const ScratchRepository repo;
   repo.Write("code.cc", "1");

@@ -43,6 +43,36 @@ TEST_F(SettingsFile, VariableOutranksItUnlessEmpty) {
   EXPECT_TRUE(settings.fail_on.empty());
 }
 
+TEST_F(SettingsFile, WaivesFindingsByIdWithAReason) {
+  const Waivers waivers = {{FindingId::kNarrowIsa, "ships to old CPUs"}};
+  EXPECT_EQ(
+      LoadFile(R"({"waivers": [{"id": "narrow-isa", "reason": "ships to old CPUs"}]})").waivers,
+      waivers);
+  EXPECT_EQ(LoadFile(R"({"waivers": {"narrow-isa": "ships to old CPUs"}})").waivers, waivers);
+  EXPECT_THAT(
+      FileError(R"({"waivers": [{"id": "narrow_isa", "reason": "x"}]})"),
+      HasSubstr(R"(waivers[0] has the unknown finding "narrow_isa"; did you mean "narrow-isa"?)"));
+  for (const char* waiver :
+       {R"([{"id": "host-bound", "reason": " "}])", R"([{"id": "host-bound"}])",
+        R"(["host-bound"])", R"({"host-bound": null})"}) {
+    EXPECT_THAT(FileError(fmt::format(R"({{"waivers": {}}})", waiver)),
+                HasSubstr("waives host-bound without a reason"));
+  }
+  EXPECT_THAT(FileError(R"({"waivers": [{"reason": "x"}]})"), HasSubstr(R"(lacks an "id")"));
+  EXPECT_THAT(FileError(R"({"waivers": [{"id": "host-bound", "reason": "a"},
+                                        {"id": "host-bound", "reason": "b"}]})"),
+              HasSubstr("waivers[1] waives host-bound a second time"));
+}
+
+TEST_F(SettingsFile, HoldsRulesAndSpecsForGpus) {
+  const Settings settings = LoadFile(R"({"rules": [{"hardware": "*T4", "busy_share": "60%"}],
+                                         "gpus": [{"match": "sm_103", "fp32_gflops": 75000}]})");
+  EXPECT_EQ(RuleFor(settings, {.test = "A.B", .gpu_name = "Tesla T4"}).busy_share, 0.6);
+  EXPECT_FALSE(RuleFor(settings, OnZen("A.B")).busy_share);
+  EXPECT_EQ(settings.gpus.at(0).figures.at("fp32_gflops"), 75e12);
+  EXPECT_THAT(FileError(R"({"gpus": [{"match": "*"}]})"), HasSubstr("gpus[0] sets nothing"));
+}
+
 TEST_F(SettingsFile, NullLeavesTheDefault) {
   EXPECT_EQ(LoadFile(R"({"tolerance": null, "rules": null})").tolerance, 0.03);
 }

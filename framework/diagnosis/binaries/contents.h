@@ -1,0 +1,12 @@
+#pragma once
+
+#include "diagnosis/binaries/elf_file.h"
+#include "diagnosis/module_facts.h"
+
+namespace peakgate {
+
+// Sets what a module's symbols and name tell: instrumentation, a BLAS (without its kernel), an
+// OpenMP runtime, and its part in CUDA or HIP. `path` and `origin` must be set.
+void RecognizeContents(const ElfFile& file, ModuleFacts& module);
+
+}  // namespace peakgate

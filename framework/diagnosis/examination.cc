@@ -1,0 +1,124 @@
+#include "diagnosis/examination.h"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "devices/survey.h"
+#include "diagnosis/full_environment.h"
+#include "diagnosis/host.h"
+#include "diagnosis/program.h"
+#include "diagnosis/rules.h"
+#include "system/content_hash.h"
+#include "system/error.h"
+#include "system/text.h"
+
+namespace peakgate {
+namespace {
+
+// ROCm takes every GPU for the one that this variable names: "10.3.0" is gfx1030.
+void ApplyGfxOverride(const Variables& variables, GpuFacts& gpus) {
+  const auto found = variables.find("HSA_OVERRIDE_GFX_VERSION");
+  if (found == variables.end()) return;
+  std::vector<int> numbers;
+  for (const std::string& part : Split(found->second, '.')) {
+    const double number = ParseNumber(part).value_or(-1);
+    if (number < 0 || number > 15) return;
+    numbers.push_back(static_cast<int>(number));
+  }
+  for (GpuDevice& device : gpus.devices) {
+    if (numbers.size() != 3 || device.attributes.vendor != Vendor::kAmd) continue;
+    device.attributes.architecture =
+        fmt::format("gfx{}{:x}{:x}", numbers[0], numbers[1], numbers[2]);
+  }
+}
+
+// The program's libraries, except a suite's own, which a record does not list either.
+std::map<std::string, LibraryVersion> LibraryVersions(const Suite& suite,
+                                                      const ProgramFacts& program) {
+  constexpr std::uintmax_t kMaxHashedBytes = std::uintmax_t{64} << 20;
+  std::uintmax_t bytes_left = 4 * kMaxHashedBytes;
+  std::map<std::string, LibraryVersion> versions;
+  for (const ModuleFacts& module : program.modules) {
+    if (&module == &program.modules.front()) continue;
+    if (!suite.cmake.empty() && BelongsToProject(module.path, suite)) continue;
+    const fs::path file = fs::canonical(module.path);
+    const std::uintmax_t bytes = fs::file_size(file);
+    const bool hashed = bytes <= std::min(kMaxHashedBytes, bytes_left);
+    if (hashed) bytes_left -= bytes;
+    versions[module.path.filename()] = {file.filename(), hashed ? HashFile(file) : ""};
+  }
+  return versions;
+}
+
+// In the words of the flags, as a record has them.
+std::string InstrumentationWords(const ProgramFacts& program) {
+  static const std::map<std::string, std::string> words = {
+      {"AddressSanitizer", "address"},
+      {"MemorySanitizer", "memory"},
+      {"ThreadSanitizer", "thread"},
+      {"UndefinedBehaviorSanitizer", "undefined"}};
+  std::set<std::string> kinds;
+  for (const ModuleFacts& module : program.modules) {
+    for (const std::string& kind : module.instrumentation) {
+      kinds.insert(words.contains(kind) ? words.at(kind) : kind);
+    }
+  }
+  return Join({kinds.begin(), kinds.end()}, ",");
+}
+
+}  // namespace
+
+Facts CollectForDoctor(const std::optional<Suite>& suite, const Variables& variables) {
+  constexpr std::chrono::milliseconds kWatch(330);
+  Facts facts{.host = CollectHostFacts(), .variables = TuningVariables(variables)};
+  const auto start = std::chrono::steady_clock::now();
+  const CpuCounters before = ReadCpuCounters();
+  facts.gpus = SurveyGpus({.variables = variables});
+  ApplyGfxOverride(variables, facts.gpus);
+  facts.program = suite ? InspectProgram({.suite = *suite,
+                                          .variables = variables,
+                                          .blas = BlasQuestion::kSystemLibraries,
+                                          .all_gpu_code = !facts.gpus.devices.empty()})
+                        : InspectDefaultBlas(variables);
+  for (const ModuleFacts& module : facts.program.modules) {
+    if (!module.damage.empty()) throw Error("{}", module.damage);
+    // An MPI or a maths library may link a GPU runtime that the program never calls.
+    const bool counts = module.origin == Origin::kOwn || &module == &facts.program.modules.front();
+    if (module.gpu_runtime && counts) facts.wanted_gpus.insert(*module.gpu_runtime);
+  }
+  std::this_thread::sleep_until(start + kWatch);
+  facts.host.load = LoadBetween(before, ReadCpuCounters());
+  return facts;
+}
+
+Findings DiagnoseForDoctor(const Facts& facts) {
+  Findings findings = Diagnose(facts);
+  const std::vector<ModuleFacts>& modules = facts.program.modules;
+  if (facts.program.is_machine_default || !facts.program.missing_libraries.empty() ||
+      std::any_of(modules.begin(), modules.end(),
+                  [](const ModuleFacts& module) { return module.gpu_runtime.has_value(); })) {
+    return findings;
+  }
+  for (Finding& finding : findings) {
+    if (MatchesFilter(NameOf(finding.id), "gpu*:pcie*")) finding.severity = Severity::kNote;
+  }
+  Rank(findings);
+  return findings;
+}
+
+Environment EnvironmentForDoctor(const std::optional<Suite>& suite, const Facts& facts) {
+  Environment environment = DescribeEnvironment(suite.value_or(Suite()), {}, facts.variables);
+  CompleteEnvironment(facts, environment);
+  environment.gpu_driver = facts.gpus.stacks.empty() ? "none" : DescribeDriver(facts.gpus);
+  if (!suite) return environment;
+  environment.libraries = LibraryVersions(*suite, facts.program);
+  if (suite->compiler.empty()) {
+    environment.compiler = facts.program.modules.front().compiler;
+    environment.flags = facts.program.modules.front().flags;
+    environment.instrumentation = InstrumentationWords(facts.program);
+  }
+  return environment;
+}
+
+}  // namespace peakgate

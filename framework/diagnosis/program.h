@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "diagnosis/facts.h"
+#include "settings/suite.h"
+#include "system/files.h"
+#include "system/variables.h"
+
+// Collects facts about programs and libraries, from their files.
+namespace peakgate {
+
+// A function in which a traced workload spends time.
+struct HotSpot {
+  fs::path file;
+  std::uint64_t address = 0;  // anywhere in the function, as the ELF file counts
+  double time_share = 0;      // several spots in one function add up
+};
+
+// How to learn which kernel OpenBLAS picks, which only its own code can tell.
+enum class BlasQuestion {
+  kNever,
+  kThisProcess,      // it is loaded here
+  kSystemLibraries,  // load it in a child process, if it and all it needs are the system's files
+  kAnyLibrary,       // the same, for a program that the user has had peakgate run anyway
+};
+
+struct Inspection {
+  Suite suite;  // `executable` is the program or library; the rest tells what is the project's own
+  Variables variables;  // that it runs with; for the loader's search and the BLAS's choice
+  BlasQuestion blas = BlasQuestion::kNever;
+  std::vector<HotSpot> hot_spots;  // empty when nothing was traced
+  bool all_gpu_code = false;       // also that of vendors' libraries, which can be huge
+};
+
+// With the libraries that a process was seen to load. Throws Error when the executable is no ELF
+// file for this machine, or is damaged. A library that cannot be read gets its `damage`.
+ProgramFacts InspectProgram(const Inspection& inspection, const std::vector<fs::path>& libraries);
+
+// With the libraries that the loader would find.
+ProgramFacts InspectProgram(const Inspection& inspection);
+
+// The BLAS that a program on this machine gets by default, if there is one.
+ProgramFacts InspectDefaultBlas(const Variables& variables);
+
+}  // namespace peakgate

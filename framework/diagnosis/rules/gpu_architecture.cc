@@ -1,0 +1,87 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "diagnosis/rules.h"
+#include "diagnosis/rules/gpu_targets.h"
+#include "diagnosis/rules/modules.h"
+#include "system/text.h"
+
+namespace peakgate {
+namespace {
+
+std::string FixForArchitecture(const GpuAttributes& gpu) {
+  if (gpu.vendor == Vendor::kAmd) {
+    return fmt::format("Compile with --offload-arch={0} (-DCMAKE_HIP_ARCHITECTURES={0}).",
+                       gpu.architecture);
+  }
+  return fmt::format("Compile with -arch={} (-DCMAKE_CUDA_ARCHITECTURES={}).", gpu.architecture,
+                     ReplaceAll(gpu.architecture, "sm_", ""));
+}
+
+std::optional<Finding> JudgeArchitectures(const ModuleFacts& module, const GpuAttributes& gpu) {
+  int units = 0;
+  int lacking = 0;
+  TargetFit best = TargetFit::kCannotRun;  // of the units that lack native code
+  std::set<std::string> targets;
+  for (const GpuCode& code : module.gpu_code) {
+    if (code.vendor != gpu.vendor) continue;
+    units += code.units;
+    TargetFit fit = TargetFit::kCannotRun;
+    for (const std::string& target : code.targets) fit = std::max(fit, FitOf(target, gpu));
+    if (fit == TargetFit::kNative) continue;
+    lacking += code.units;
+    best = std::max(best, fit);
+    targets.insert(code.targets.begin(), code.targets.end());
+  }
+  // A library has parts for single generations, and picks among them at run time.
+  if (lacking == 0 || (lacking < units && module.origin != Origin::kOwn)) return std::nullopt;
+  const bool jit = best == TargetFit::kJitCompiled;
+  return Finding{
+      .id = FindingId::kGpuArchMismatch,
+      .severity = 2 * lacking > units ? Severity::kSerious : Severity::kNote,
+      .likelihood = jit ? likelihood::kLikely : likelihood::kProven,
+      .evidence = fmt::format(
+          "{}{} has GPU code for {} only, and none native to {}, so {}.",
+          lacking < units ? fmt::format("In {} of its {} units, ", lacking, units) : "",
+          NameOf(module), ListInWords({targets.begin(), targets.end()}),
+          Describe(gpu) + (gpu.features.empty() ? "" : " with " + gpu.features),
+          jit ? "it is JIT-compiled when it starts, from code that was not tuned for this GPU"
+              : "it cannot run"),
+      .fix = module.origin == Origin::kOwn
+                 ? FixForArchitecture(gpu)
+                 : fmt::format("Install a release of it that supports {}.", gpu.architecture)};
+}
+
+}  // namespace
+
+Findings FindGpuArchMismatch(const Facts& facts) {
+  Findings findings;
+  std::set<std::string> seen;
+  for (const GpuDevice& device : facts.gpus.devices) {
+    const GpuAttributes& gpu = device.attributes;
+    if (!device.hidden_by.empty() || gpu.architecture.empty() ||
+        !seen.insert(gpu.architecture + gpu.features).second) {
+      continue;
+    }
+    for (const ModuleFacts& module : facts.program.modules) {
+      if (auto finding = JudgeArchitectures(module, gpu)) findings.push_back(std::move(*finding));
+    }
+  }
+  const std::optional<GpuFault>& fault = facts.gpus.fault;
+  if (!fault || fault->kind != GpuFault::Kind::kNoCode) return findings;
+  // The runtime has had the last word.
+  for (Finding& finding : findings) finding.severity = Severity::kSerious;
+  if (findings.empty()) {
+    findings.push_back(
+        {.id = FindingId::kGpuArchMismatch,
+         .likelihood = likelihood::kProven,
+         .evidence = fmt::format("The program has no code that this GPU can run: {}.", fault->text),
+         .fix = facts.gpus.devices.empty()
+                    ? "Configure with -DCMAKE_CUDA_ARCHITECTURES=native, or --offload-arch=native."
+                    : FixForArchitecture(facts.gpus.devices.front().attributes)});
+  }
+  return findings;
+}
+
+}  // namespace peakgate
