@@ -1,0 +1,125 @@
+// Holds peakgate itself to its targets on a real GPU. They are stricter than what every healthy GPU
+// reaches, so ctest does not run it.
+
+#include <fmt/core.h>
+#include <peakgate/peakgate.h>
+
+#include <cstdio>
+#include <string_view>
+
+#include "assertions/session.h"
+#include "gpu_bench/problems.h"
+#include "reference/checking.h"
+#include "scratch_gate.h"
+#include "system/text.h"
+
+namespace peakgate::kernels {
+namespace {
+
+constexpr int kExtraPercent = 5;
+constexpr std::string_view kTrialsFlag = "--trials=";
+int trials = 5;
+
+void JudgeAgainstSpecAndMemcpy(StreamProblem::Kind kind) {
+  PEAKGATE_REQUIRE_GPUS(1);
+  const Bench bench(Gpu(0));
+  const StreamProblem ours(bench, kind);
+  const StreamProblem vendors(bench, StreamProblem::Kind::kVendorCopy);
+  ASSERT_LT(ours.Error(), kRoundingError<double>);
+  ASSERT_EQ(vendors.Error(), 0);
+  const auto per_byte = [](Workload workload) {
+    return workload.Items(*workload.description().bytes);
+  };
+  const Workload kernel = per_byte(ours.Timed());
+  const Workload vendor_memcpy = per_byte(vendors.Timed());
+  EXPECT_PEAK_BANDWIDTH(ours.Timed(), 0.80);
+  EXPECT_SPEEDUP(kernel, vendor_memcpy, 0.95);
+}
+
+TEST(Acceptance, Copy) { JudgeAgainstSpecAndMemcpy(StreamProblem::Kind::kCopy); }
+TEST(Acceptance, Triad) { JudgeAgainstSpecAndMemcpy(StreamProblem::Kind::kTriad); }
+
+// A fault, or a comparison with stored numbers, must not count as a catch.
+void JudgeTrials(const ScratchGate& gate, const char* name, int extra_percent, Verdict wanted) {
+  Result total{
+      .suite = ThisSuite().name, .test = CurrentTestName(), .workload = name, .assertion = "GATE"};
+  int right = 0;
+  for (int trial = 0; trial < trials; ++trial) {
+    const Result result = gate.Judge(extra_percent);
+    const bool replayed = result.baseline && result.baseline->method == "snapshot";
+    right += replayed && result.verdict == wanted && result.brief != "error" ? 1 : 0;
+    total.Add(NameOf(result.verdict), replayed ? result.summary : MessageOf(result));
+  }
+  total.verdict = right == trials ? Verdict::kPass : Verdict::kFail;
+  total.brief =
+      fmt::format("\"{}\" in {} of {}", NameOf(wanted), right, FormatCount(trials, "trial"));
+  total.summary = fmt::format("{} gives {}.", SubjectOf(total.test, name), total.brief);
+  total.figures = {{"trials", trials}, {"right", right}};
+  Publish(total);
+  if (right == trials) fmt::print("pass: {}\n", MessageOf(total));
+  EXPECT_EQ(right, trials) << MessageOf(total);
+}
+
+// It opens no GPU itself, so that one in exclusive-process mode is free for the trials.
+TEST(Acceptance, Gate) {
+  if (Gpus().empty()) PEAKGATE_REQUIRE_GPUS(1);
+  // So it lies in a build folder and in a bundle.
+  const fs::path tool = ThisExecutable().parent_path().parent_path() / "bin/peakgate";
+  const ScratchGate gate(ThisSuite().build_dir, tool);
+  JudgeTrials(gate, "unchanged", 0, Verdict::kPass);
+  JudgeTrials(gate, "5% more work", kExtraPercent, Verdict::kFail);
+}
+
+// What the gate judges: a triad that declares the same work whatever it does.
+class Subject : public testing::Test {
+ public:
+  explicit Subject(int extra_percent) : extra_percent_(extra_percent) {}
+
+  void TestBody() override {
+    PEAKGATE_REQUIRE_GPUS(1);
+    const Bench bench(Gpu(0));
+    const StreamProblem triad(bench, StreamProblem::Kind::kTriad);
+    const std::size_t count = triad.size() / (100 + kExtraPercent) * (100 + extra_percent_);
+    EXPECT_NO_REGRESSION(bench.Timed([&] { triad.Run(count); }));
+  }
+
+ private:
+  int extra_percent_;
+};
+
+// The whole number in [lowest, highest] that follows the flag.
+std::optional<int> NumberAfter(std::string_view flag, std::string_view word, int lowest,
+                               int highest) {
+  for (int number = lowest; number <= highest; ++number) {
+    if (word == fmt::format("{}{}", flag, number)) return number;
+  }
+  return std::nullopt;
+}
+
+bool TakeArgument(std::string_view word) {
+  if (const auto count = NumberAfter(kTrialsFlag, word, 1, 100)) {
+    trials = *count;
+    return true;
+  }
+  const auto extra = NumberAfter(ScratchGate::kExtraWorkFlag, word, 0, kExtraPercent);
+  if (!extra) return false;
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): GoogleTest owns the factory
+  testing::RegisterTest(ScratchGate::kSuite, ScratchGate::kTest, nullptr, nullptr, __FILE__,
+                        __LINE__,
+                        [percent = *extra]() -> Subject* { return new Subject(percent); });
+  return true;
+}
+
+}  // namespace
+}  // namespace peakgate::kernels
+
+int main(int argc, char** argv) {
+  peakgate::ScratchGate::StandInIfAsked(argv[0]);
+  testing::InitGoogleTest(&argc, argv);
+  for (int i = 1; i < argc; ++i) {
+    if (peakgate::kernels::TakeArgument(argv[i])) continue;
+    std::fprintf(stderr, "Usage: %s [--trials=1..100] [GoogleTest's flags]\n", argv[0]);
+    return 2;
+  }
+  return RUN_ALL_TESTS();
+}

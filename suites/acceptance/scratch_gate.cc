@@ -1,0 +1,101 @@
+#include "scratch_gate.h"
+
+#include <git2.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "results/result_files.h"
+#include "system/error.h"
+#include "system/text.h"
+
+namespace peakgate {
+namespace {
+
+constexpr const char* kSuiteFile = "subject.peakgate";
+
+std::string SubjectTest() { return fmt::format("{}.{}", ScratchGate::kSuite, ScratchGate::kTest); }
+
+void CheckGit(int status) {
+  if (status >= 0) return;
+  const git_error* const error = git_error_last();
+  throw Error("cannot make a scratch repository: {}", error != nullptr ? error->message : "");
+}
+
+// What `make` hands out through its first parameter.
+template <typename T, typename Make, typename... Arguments>
+std::unique_ptr<T, void (*)(T*)> GitObject(void (*release)(T*), Make make, Arguments... arguments) {
+  T* object = nullptr;
+  CheckGit(make(&object, arguments...));
+  return {object, release};
+}
+
+void MakeRepositoryWithOneCommit(const fs::path& folder) {
+  CheckGit(git_libgit2_init());
+  const auto repository = GitObject(git_repository_free, git_repository_init, folder.c_str(), 0U);
+  const auto index = GitObject(git_index_free, git_repository_index, repository.get());
+  git_oid id;
+  CheckGit(git_index_write_tree(&id, index.get()));
+  const auto tree = GitObject(git_tree_free, git_tree_lookup, repository.get(), &id);
+  const auto author =
+      GitObject(git_signature_free, git_signature_now, "peakgate", "peakgate@example.invalid");
+  CheckGit(git_commit_create(&id, repository.get(), "HEAD", author.get(), author.get(), nullptr,
+                             "Baseline", tree.get(), 0, nullptr));
+}
+
+}  // namespace
+
+ScratchGate::ScratchGate(const fs::path& parent, fs::path tool)
+    : folder_(parent, "acceptance-"),
+      tool_(std::move(tool)),
+      source_(folder_.path() / "source"),
+      build_(folder_.path() / "build") {
+  MakeRepositoryWithOneCommit(source_);
+  WriteFileAtomically(build_ / "CMakeCache.txt", "CMAKE_BUILD_TYPE:STRING=Release\n");
+  fs::copy_file(ThisExecutable(), build_ / "subject");
+  fs::create_symlink("subject", build_ / "cmake");
+  fs::create_symlink("subject", build_ / "ctest");
+  fs::create_symlink(tool_, build_ / "tool");
+  WriteSuiteFiles(0);
+  const Captured run = RunTool({"record", "--build-dir", build_});
+  if (!run.status.ok()) throw Error("the baseline was not recorded:\n{}{}", run.output, run.errors);
+}
+
+// A snapshot keeps its arguments, so the old side goes on running without the extra work.
+void ScratchGate::WriteSuiteFiles(int extra_percent) const {
+  const std::string text = fmt::format(
+      "name=subject\nexecutable={0}/subject\nsource_dir={1}\nbuild_dir={0}\ncmake={0}/cmake\n"
+      "configuration=Release\nargument={2}{3}\n",
+      build_.string(), source_.string(), kExtraWorkFlag, extra_percent);
+  WriteFileAtomically(build_ / kSuiteFile, text);
+  WriteFileAtomically(build_ / "peakgate/suites/Release" / kSuiteFile, text);
+}
+
+Captured ScratchGate::RunTool(std::vector<std::string> arguments) const {
+  arguments.insert(arguments.begin(), tool_);
+  Command command{.arguments = std::move(arguments), .directory = build_};
+  // It is the default settings that are on trial.
+  std::erase_if(command.variables, [](const auto& entry) {
+    return MatchesFilter(entry.first, "GTEST_*:GIT_*:PEAKGATE_*-PEAKGATE_INTERNAL_*");
+  });
+  command.variables["PEAKGATE_CACHE"] = folder_.path() / "cache";
+  return RunCaptured(command);
+}
+
+Result ScratchGate::Judge(int extra_percent) const {
+  WriteSuiteFiles(extra_percent);
+  const Captured run = RunTool({"launch", build_ / kSuiteFile, SubjectTest()});
+  const std::vector<Result> results = ReadResults(build_);
+  if (results.size() != 1) throw Error("the gate gave no verdict:\n{}{}", run.output, run.errors);
+  return results.front();
+}
+
+void ScratchGate::StandInIfAsked(const fs::path& called_as) {
+  if (called_as.filename() == "cmake") std::_Exit(0);  // there is nothing to build
+  if (called_as.filename() != "ctest") return;
+  const fs::path build = called_as.parent_path();
+  const Command launch{.arguments = {build / "tool", "launch", build / kSuiteFile, SubjectTest()}};
+  std::_Exit(Child(launch).Wait().ok() ? 0 : 1);
+}
+
+}  // namespace peakgate
