@@ -1,3 +1,4 @@
+#include "cli/bundle_manifest.h"
 #include "cli/commands.h"
 #include "cli/test_list.h"
 #include "results/result_files.h"
@@ -47,25 +48,44 @@ void AddGone(const Suite& suite, ReportInput& input) {
   }
 }
 
-}  // namespace
-
-int RunReport(const BuildChoice& build, const std::set<std::string>& advisory_suites) {
-  ReportInput input{.results = ReadResults(build.build_dir), .advisory_suites = advisory_suites};
+ReportInput InputOfBuild(const BuildChoice& build, const std::set<std::string>& advisory_suites) {
+  ReportInput input{.results = ReadResults(build.build_dir)};
   std::set<std::string> suites;
   for (const Suite& suite : SuitesIn(build.build_dir, build.configuration)) {
     suites.insert(suite.name);
     AddGone(suite, input);
   }
-  for (const std::string& name : advisory_suites) {
-    if (!suites.contains(name)) throw Error("--advisory {}: the build has no such suite", name);
-  }
+  input.advisory_suites =
+      SuitesMatching({advisory_suites.begin(), advisory_suites.end()}, suites, "--advisory");
   std::erase_if(input.results,
                 [&](const Result& result) { return !suites.contains(result.suite); });
   if (input.results.empty()) {
     throw Error("{} has no results; run ctest -L perf there first", build.build_dir.string());
   }
-  fmt::print("{}", FormatTextReport(input));
-  return HasFailure(input) ? kExitFailure : kExitFine;
+  return input;
+}
+
+// Nothing for a folder that no bundle filled.
+std::optional<ReportInput> InputOfBundleRun(const fs::path& folder,
+                                            const std::set<std::string>& advisory_suites) {
+  if (fs::exists(folder / "CMakeCache.txt")) return std::nullopt;
+  const std::optional<std::set<std::string>> of_run = AdvisorySuitesOfRun(folder);
+  if (!of_run) return std::nullopt;
+  ReportInput input{.results = ReadResults(folder), .advisory_suites = *of_run};
+  std::set<std::string> suites = *of_run;
+  for (const Result& result : input.results) suites.insert(result.suite);
+  input.advisory_suites.merge(
+      SuitesMatching({advisory_suites.begin(), advisory_suites.end()}, suites, "--advisory"));
+  return input;
+}
+
+}  // namespace
+
+int RunReport(const BuildChoice& build, const std::set<std::string>& advisory_suites) {
+  std::optional<ReportInput> input = InputOfBundleRun(build.build_dir, advisory_suites);
+  if (!input) input = InputOfBuild(build, advisory_suites);
+  fmt::print("{}", FormatTextReport(*input));
+  return HasFailure(*input) ? kExitFailure : kExitFine;
 }
 
 }  // namespace peakgate
