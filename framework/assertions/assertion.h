@@ -5,9 +5,13 @@
 
 #include <functional>
 #include <initializer_list>
+#include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "assertions/causes/inquiry.h"
+#include "devices/gpu_facts.h"
 #include "measurement/budget.h"
 #include "measurement/description.h"
 #include "peakgate/assertions.h"
@@ -17,12 +21,23 @@
 
 namespace peakgate {
 
+class Device;
+class LoadWatch;
+
 // One assertion while it runs.
 struct Assertion {
   Project project;
   std::optional<RecordingRequest> recording;
   Result result;
   std::string subject;  // the test, with the workload's name
+  Inquiry inquiry;
+
+  // For a workload on GPUs. The state under load is added once the judge has ended.
+  std::optional<GpuFacts> gpu;
+  std::vector<Device*> devices;  // in the order of gpu->devices
+  std::shared_ptr<LoadWatch> watch;
+  bool may_start_workers = true;  // not while this process holds an exclusive-process GPU
+  bool runs_ahead = false;        // of its test, for such a GPU
 
   Budget StartBudget() const { return {RealClock(), project.settings.budget}; }
   RuleSubject ForRules() const;
@@ -42,6 +57,15 @@ struct Assertion {
 testing::AssertionResult RunAssertion(const internal::Site& site, const char* name,
                                       std::initializer_list<const Description*> workloads,
                                       const std::function<void(Assertion&)>& judge);
+
+// The part of that which does not speak to GoogleTest.
+Result Conduct(const internal::Site& site, const char* name,
+               std::initializer_list<const Description*> workloads,
+               const std::function<void(Assertion&)>& judge);
+// Gives the assertion its suite, settings and fingerprint.
+void OpenProjectFor(Assertion& assertion);
+// Whatever `judge` throws ends the assertion.
+void JudgeGuarded(Assertion& assertion, const std::function<void()>& judge);
 
 inline constexpr const char* kNoRegression = "EXPECT_NO_REGRESSION";
 

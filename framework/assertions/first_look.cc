@@ -1,9 +1,27 @@
 #include "assertions/first_look.h"
 
+#include "measurement/device_profile.h"
 #include "system/error.h"
 #include "system/text.h"
 
 namespace peakgate {
+namespace {
+
+Profile TakeFirstLookOnDevice(Sampler& sampler) {
+  Profile profile = ProfileWorkload(sampler, {.window = Seconds(0.012)});
+  const bool on_stream = sampler.description().stream.has_value();
+  if (OutlastsItsStream(sampler, profile) || (profile.does_nothing && on_stream)) {
+    throw Error(
+        "{}, so its time would not be seen. Launch all of it on that stream, or leave Stream() out "
+        "to time the whole GPU.",
+        profile.does_nothing ? "A call puts no work on the workload's Stream()"
+                             : "Some of a call's work runs outside the workload's Stream()");
+  }
+  if (profile.does_nothing) throw Error("A call launches nothing: it is as fast as an empty one.");
+  return profile;
+}
+
+}  // namespace
 
 Profile LookAgain(Sampler& sampler) {
   constexpr Seconds kLongWindow{0.3};
@@ -11,6 +29,7 @@ Profile LookAgain(Sampler& sampler) {
 }
 
 Profile TakeFirstLook(Sampler& sampler, const Budget& budget) {
+  if (sampler.device_timer() != nullptr) return TakeFirstLookOnDevice(sampler);
   const int busy_before = WaitForOtherThreads();
   Profile profile = ProfileWorkload(
       sampler, {.window = Seconds(0.012), .longest_repeated_call = budget.Left() / 2});

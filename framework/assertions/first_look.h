@@ -5,8 +5,8 @@
 
 namespace peakgate {
 
-// Warms the workload up in this process. Throws Error when its body does nothing, or when it uses
-// more cores than it declares: no verdict on such a workload could be trusted.
+// Warms the workload up in this process. Throws Error when its body does nothing, uses more cores
+// than it declares, or works outside its stream: no verdict on such a workload could be trusted.
 Profile TakeFirstLook(Sampler& sampler, const Budget& budget);
 
 // A longer look, for before failing on the count of cores.

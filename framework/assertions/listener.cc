@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include "assertions/gpu_use.h"
+#include "assertions/replay_ahead.h"
 #include "assertions/session.h"
+#include "devices/device_list.h"
 #include "replay/heap_placement.h"
 #include "replay/old_side.h"
 #include "replay/project.h"
@@ -27,6 +30,26 @@ std::string FirstMessage(const testing::TestResult& result, bool of_failure) {
 
 bool IsUnderCtest() {
   return GetVariable("CTEST_INTERACTIVE_DEBUG_MODE") || GetVariable("DASHBOARD_TEST_FROM_CTEST");
+}
+
+// gtest_discover_tests and add_test would run a perf test a second time, in parallel with others.
+bool PerfTestsHaveOwnEntries() {
+  return !GetVariable(kRunVariable) && IsUnderCtest() && !ThisSuite().test_filter.empty();
+}
+
+// Those of this run that may hold EXPECT_NO_REGRESSION.
+std::vector<std::string> TestsThatMayReplay(const testing::UnitTest& run) {
+  std::vector<std::string> names;
+  if (PerfTestsHaveOwnEntries()) return names;
+  for (int i = 0; i < run.total_test_suite_count(); ++i) {
+    const testing::TestSuite& suite = *run.GetTestSuite(i);
+    for (int j = 0; j < suite.total_test_count(); ++j) {
+      if (!suite.GetTestInfo(j)->should_run()) continue;
+      std::string name = fmt::format("{}.{}", suite.name(), suite.GetTestInfo(j)->name());
+      if (MatchesFilter(name, ThisSuite().test_filter)) names.push_back(std::move(name));
+    }
+  }
+  return names;
 }
 
 class WorkerListener final : public testing::EmptyTestEventListener {
@@ -60,12 +83,22 @@ class TestListener final : public testing::EmptyTestEventListener {
  public:
   TestListener() : outcome_file_(GetVariable(kOutcomeVariable)) { ::unsetenv(kOutcomeVariable); }
 
+  // Comes before every set-up, the global ones too.
+  void OnTestIterationStart(const testing::UnitTest& run, int iteration) override {
+    if (iteration > 0 || !HasCudaBackEnd()) return;
+    try {
+      ReplayAhead(TestsThatMayReplay(run));
+    } catch (const std::exception& error) {
+      // Each assertion then meets the same fault, or says that it had to do without replay.
+      fmt::print("peakgate: nothing more is replayed ahead of the tests: {}\n", error.what());
+    }
+    ThisSession().test_ahead.clear();
+  }
+
   void OnTestStart(const testing::TestInfo& /*test*/) override {
     ThisSession().test = {};
     Guarded([&] {
-      // gtest_discover_tests and add_test would run it a second time, in parallel with others.
-      left_to_own_entry_ = !GetVariable(kRunVariable) && IsUnderCtest() &&
-                           !ThisSuite().test_filter.empty() && IsPerfTest();
+      left_to_own_entry_ = PerfTestsHaveOwnEntries() && IsPerfTest();
       if (left_to_own_entry_) MarkSkipped("This perf test has a ctest entry of its own.");
     });
   }
@@ -116,8 +149,10 @@ class TestListener final : public testing::EmptyTestEventListener {
       result.summary = fmt::format("{} failed an ordinary check.", result.test);
       result.brief = "an ordinary check failed";
       result.Add("cause", FirstMessage(test, /*of_failure=*/true));
+      if (const auto gpu = GpuFactsOfTest()) FindDeviceCauses(result, *gpu);
       Publish(result);
     } else if (test.Skipped()) {
+      if (state.skip_is_published) return;
       result.verdict = Verdict::kSkipped;
       result.brief = FirstMessage(test, /*of_failure=*/false);
       result.summary = fmt::format("{} was skipped. {}", result.test, result.brief);

@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "assertions/first_look.h"
+#include "assertions/gpu_use.h"
 #include "assertions/session.h"
+#include "devices/device_list.h"
+#include "devices/load_watch.h"
 #include "measurement/timing.h"
 #include "replay/machine_lock.h"
 #include "replay/project.h"
@@ -11,6 +14,17 @@
 #include "statistics/summary.h"
 
 namespace peakgate {
+namespace {
+
+double ThrottledShare(LoadWatch& watch, const std::vector<Device*>& devices) {
+  GpuFacts facts = FactsOf(devices);
+  watch.Finish(facts);
+  double share = 0;
+  for (const GpuDevice& device : facts.devices) share = std::max(share, ThrottledShareOf(device));
+  return share;
+}
+
+}  // namespace
 
 Measurement Measure(const Workload& workload) {
   const Description& description = workload.description();
@@ -20,6 +34,10 @@ Measurement Measure(const Workload& workload) {
   const std::optional<FileLock> lock = in_worker ? std::nullopt : LockMachine();
   const Budget budget(RealClock(),
                       in_worker ? std::nullopt : OpenProject(ThisSuite()).settings.budget);
+  const std::vector<Device*> devices =
+      description.gpus ? ClaimForTest(*description.gpus) : std::vector<Device*>();
+  std::optional<LoadWatch> watch;
+  if (description.gpus && !in_worker) watch.emplace(devices);
   Sampler sampler(description, RealClock());
   const Profile profile = TakeFirstLook(sampler, budget);
 
@@ -36,7 +54,8 @@ Measurement Measure(const Workload& workload) {
           .bytes_per_second = description.bytes.value_or(0) / seconds,
           .items_per_second = description.items.value_or(0) / seconds,
           .cores = profile.use.cores,
-          .samples = samples.size()};
+          .samples = samples.size(),
+          .throttled_share = watch ? ThrottledShare(*watch, devices) : 0};
 }
 
 }  // namespace peakgate

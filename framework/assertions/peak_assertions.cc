@@ -3,8 +3,10 @@
 
 #include "assertions/assertion.h"
 #include "assertions/first_look.h"
+#include "assertions/gpu_roofs.h"
 #include "assertions/roofs.h"
 #include "assertions/session.h"
+#include "hardware/levels.h"
 #include "measurement/peak_share.h"
 #include "replay/loaded_libraries.h"
 #include "replay/protocol.h"
@@ -22,7 +24,8 @@ struct PeakKind {
 
 // An undeclared count sets the peak, so a lost thread would lower the peak along with the speed.
 bool CoresFell(Assertion& assertion, Sampler& sampler, Profile& profile) {
-  if (sampler.description().threads || profile.use.cores >= ThisMachine().usable_cores) {
+  if (profile.on_device || sampler.description().threads ||
+      profile.use.cores >= ThisMachine().usable_cores) {
     return false;
   }
   const std::optional<Baseline> baseline = FindRecorded(assertion.project, assertion.result.key);
@@ -42,31 +45,56 @@ bool CoresFell(Assertion& assertion, Sampler& sampler, Profile& profile) {
                             FormatCount(profile.use.cores, "core"), record.figures.cores,
                             ShortCommit(baseline->commit)),
                 "fewer cores than recorded");
-  assertion.result.Add("cause", "It lost threads, and a share of a smaller peak would hide that.");
-  assertion.result.Add("fix", fmt::format("Restore them, declare Threads(n), or accept it: {}",
-                                          RecordCommand(assertion.project.suite)));
+  assertion.result.findings.push_back(
+      {.id = "lost-threads",
+       .cause = "It lost threads, and a share of a smaller peak would hide that.",
+       .fix = fmt::format("Restore them, declare Threads(n), or accept it: {}",
+                          RecordCommand(assertion.project.suite))});
   return true;
 }
 
-std::string DescribeCores(const Description& description, int cores) {
+// What the figure was taken on, or of.
+std::string DescribeScope(const Description& description, int cores) {
+  if (description.gpus) return description.stream ? "time on its stream" : "wall time";
   const std::string threads = FormatCount(cores, "thread");
   if (!description.threads) return threads + " seen";
   if (*description.threads == cores) return threads + " declared";
   return fmt::format("{} usable of {} declared", threads, *description.threads);
 }
 
+std::vector<RoofSource> RoofsFor(const Assertion& assertion, const PeakKind& kind,
+                                 const Description& description, int cores) {
+  const Settings& settings = assertion.project.settings;
+  std::vector<RoofSource> roofs;
+  if (!description.gpus) {
+    const HardwareSpec spec = SpecFor(settings, assertion.ForRules());
+    if (kind.compute) roofs.push_back(ComputeRoof(description, cores, spec));
+    if (kind.bandwidth) roofs.push_back(BandwidthRoof(description, cores, spec));
+    return roofs;
+  }
+  const std::vector<GpuDevice>& devices = assertion.gpu->devices;
+  if (kind.compute) roofs.push_back(GpuComputeRoof(description, devices, settings.gpus));
+  if (kind.bandwidth) {
+    const double compute_seconds = kind.compute ? roofs[0].work / roofs[0].probe->Run({}) : 0;
+    roofs.push_back(GpuBandwidthRoof(description, devices, settings.gpus, compute_seconds));
+  }
+  return roofs;
+}
+
 void AddPeakDetails(Result& result, const std::vector<RoofSource>& roofs, const PeakShare& measured,
-                    const std::string& cores) {
+                    const Description& description, int cores) {
+  const bool crosses_link = description.level && IsLink(*description.level);
+  const char* counting = crosses_link ? "; a byte counts once" : "; bytes read plus bytes written";
   const RoofSource& lowest = roofs[measured.lowest_roof];
   result.Add("measured", fmt::format("{} ({}, {})",
                                      FormatRate(lowest.work / measured.time.count(), lowest.unit),
-                                     lowest.kind, cores));
+                                     lowest.kind, DescribeScope(description, cores)));
   for (std::size_t i = 0; i < roofs.size(); ++i) {
     const RoofSource& roof = roofs[i];
     result.Add("peak",
                fmt::format("{} ({}{}{}){}", FormatRate(measured.peaks[i], roof.unit),
                            roof.probe->Describe(), roof.is_spec ? "" : ", measured alongside",
-                           roof.unit == "B" ? "; bytes read plus bytes written" : "",
+                           roof.unit == "B" ? counting : "",
                            roofs.size() > 1 && &roof == &lowest ? ", the lower roof" : ""));
     const std::string figure = roof.unit == "B" ? "bytes_per_second" : "flops_per_second";
     result.figures[figure] = roof.work / measured.time.count();
@@ -86,8 +114,11 @@ void ConcludePeak(Assertion& assertion, const PeakShare& measured, double requir
   if (measured.implausible) {
     assertion.End(Verdict::kFail, fmt::format("reaches {}, which no code can", reached), reached);
     assertion.result.Add("cause", "The declared work is too high, or some was optimised away.");
-    assertion.result.Add("fix",
-                         "Check Flops(), Bytes() and WorkingSet(), and return the body's result.");
+    assertion.result.Add(
+        "fix", assertion.gpu
+                   ? "Check Flops() and its unit, and Bytes() and its level. For a GPU that "
+                     "is faster than its datasheet, give its peak in peakgate.json."
+                   : "Check Flops(), Bytes() and WorkingSet(), and return the body's result.");
   } else if (measured.decision == Decision::kUnknown) {
     assertion.EndInconclusive(brief, budget);
   } else {
@@ -123,20 +154,29 @@ void JudgePeak(Assertion& assertion, const PeakKind& kind, const Description& de
 
   const int cores =
       std::min(description.threads.value_or(profile.use.cores), ThisMachine().usable_cores);
-  const HardwareSpec spec = SpecFor(settings, assertion.ForRules());
-  std::vector<RoofSource> sources;
-  if (kind.compute) sources.push_back(ComputeRoof(description, cores, spec));
-  if (kind.bandwidth) sources.push_back(BandwidthRoof(description, cores, spec));
+  const std::vector<RoofSource> sources = RoofsFor(assertion, kind, description, cores);
   std::vector<Roof> roofs;
   roofs.reserve(sources.size());
-  for (const RoofSource& source : sources) roofs.push_back({source.work, source.probe.get()});
+  for (const RoofSource& source : sources) {
+    roofs.push_back({source.work, source.probe.get(), source.headroom});
+  }
 
   const PeakShare measured = MeasurePeakShare(sampler, profile, roofs, required, budget);
   if (measured.rounds == 0) return assertion.EndInconclusive("no time for a sample", budget);
   result.figures["required_share"] = required;
-  result.figures["cores"] = cores;
-  AddPeakDetails(result, sources, measured, DescribeCores(description, cores));
+  if (!description.gpus) result.figures["cores"] = cores;
+  AddPeakDetails(result, sources, measured, description, cores);
   ConcludePeak(assertion, measured, required, roofs.size() > 1 ? "its roofline" : "peak", budget);
+  if (description.level == Level::kPeerLink && !measured.implausible &&
+      measured.share.estimate > kMostPlausibleShare) {
+    result.Add("note",
+               "A faster link than PCIe joins these GPUs. To hold it to its own speed, give "
+               "peer_link_gb_per_s under \"gpus\" in peakgate.json.");
+  }
+  if (description.items) {
+    result.figures["items_per_second"] = *description.items / measured.time.count();
+    result.brief += ", " + FormatRate(result.figures["items_per_second"], "item");
+  }
 }
 
 testing::AssertionResult RunPeak(const internal::Site& site, const PeakKind& kind,

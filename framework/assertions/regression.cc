@@ -4,22 +4,26 @@
 #include <cstdio>
 
 #include "assertions/first_look.h"
+#include "assertions/replay_ahead.h"
 #include "assertions/session.h"
 #include "measurement/timing.h"
 #include "replay/loaded_libraries.h"
-#include "replay/memory_room.h"
 #include "system/text.h"
 
 namespace peakgate {
 namespace {
 
-void RecordRegression(Assertion& assertion, Sampler& sampler) {
+void RecordRegression(Assertion& assertion, Sampler& sampler, const ReplayedAhead* ahead) {
   const Budget budget = assertion.StartBudget();
   const Profile profile = TakeFirstLook(sampler, budget);
   StoredFigures figures{.work = WorkOf(sampler.description())};
   if (!assertion.ShouldRecord(figures.work)) return;
   LoadedLibraries libraries = ListLoadedLibraries();
-  if (assertion.project.settings.replay && CopiesThatFit() > 0) {
+  if (ahead != nullptr) {
+    figures = ahead->figures;
+    libraries = ahead->libraries;
+  } else if (assertion.project.settings.replay && assertion.may_start_workers &&
+             WorkersThatFit(assertion) > 0) {
     Workers workers(assertion, profile);
     figures = MeasureForRecord(workers.New(), workers.assignment(), budget, RealClock(), libraries);
   } else {
@@ -58,17 +62,34 @@ void ShowProgress(const std::string& line) {
   std::fflush(stdout);
 }
 
-void JudgeAgainst(Assertion& assertion, const Baseline& baseline, Sampler& sampler) {
+// Notes the baseline in the result, and returns the tolerance.
+double BeginComparison(Assertion& assertion, const Baseline& baseline,
+                       const Description& description) {
   const Settings& settings = assertion.project.settings;
   const double tolerance =
       RuleFor(settings, assertion.ForRules())
-          .tolerance.value_or(sampler.description().tolerance.value_or(settings.tolerance));
+          .tolerance.value_or(description.tolerance.value_or(settings.tolerance));
   Result& result = assertion.result;
   result.figures["tolerance"] = tolerance;
   result.baseline = {.commit = baseline.commit,
                      .distance = baseline.distance,
                      .accepted = baseline.accepted_since_base,
                      .reason = baseline.record ? baseline.record->reason : ""};
+  return tolerance;
+}
+
+void TakeResultFromAhead(Assertion& assertion, Sampler& sampler, const Assertion& ahead) {
+  TakeFirstLook(sampler, assertion.StartBudget());  // the test may look at what it computes
+  Result result = ahead.result;
+  result.file = assertion.result.file;
+  result.line = assertion.result.line;
+  assertion.result = std::move(result);
+  assertion.watch.reset();
+  assertion.gpu = ahead.gpu;
+}
+
+void JudgeAgainst(Assertion& assertion, const Baseline& baseline, Sampler& sampler) {
+  const double tolerance = BeginComparison(assertion, baseline, sampler.description());
   const OldSide old_side = ChooseOldSide(assertion.project, baseline, ShowProgress);
   // A rebuild is not measuring, so the budget starts after it.
   const Budget budget = assertion.StartBudget();
@@ -80,7 +101,11 @@ void JudgeAgainst(Assertion& assertion, const Baseline& baseline, Sampler& sampl
         regression.profile);
   } else if (!old_side.program) {
     JudgeByStoredNumbers(regression, old_side.why_stored);
-  } else if (const int copies = CopiesThatFit(); copies == 0) {
+  } else if (!assertion.may_start_workers) {
+    JudgeByStoredNumbers(regression,
+                         "the GPU admits one process, and a run ahead of the test did not reach "
+                         "this workload");
+  } else if (const int copies = WorkersThatFit(assertion); copies == 0) {
     JudgeByStoredNumbers(regression, "a second copy of the set-up does not fit in memory");
   } else {
     JudgeByReplay(regression, copies == 1);
@@ -105,7 +130,11 @@ void JudgeRegression(Assertion& assertion, const Description& description) {
         filter);
   }
   Sampler sampler(description, RealClock());
-  if (assertion.recording) return RecordRegression(assertion, sampler);
+  const ReplayedAhead* ahead = FindReplayedAhead(result.key, WorkOf(description));
+  if (ahead != nullptr && (!assertion.recording || ahead->figures.processes == 0)) {
+    return TakeResultFromAhead(assertion, sampler, ahead->assertion);
+  }
+  if (assertion.recording) return RecordRegression(assertion, sampler, ahead);
 
   const Lookup lookup = FindBaseline(assertion.project, result.key);
   if (lookup.baseline) return JudgeAgainst(assertion, *lookup.baseline, sampler);
@@ -118,6 +147,28 @@ void JudgeRegression(Assertion& assertion, const Description& description) {
 }
 
 }  // namespace
+
+bool ReplayWithoutCalling(Assertion& assertion, Sampler& sampler, const Profile& profile,
+                          StoredFigures& figures, LoadedLibraries& libraries) {
+  if (assertion.recording) {
+    if (!assertion.ShouldRecord(WorkOf(sampler.description()))) return false;
+    Workers workers(assertion, profile);
+    figures = MeasureForRecord(workers.New(), workers.assignment(), assertion.StartBudget(),
+                               RealClock(), libraries);
+    return true;
+  }
+  const Lookup lookup = FindBaseline(assertion.project, assertion.result.key);
+  if (!lookup.baseline) return false;
+  const Baseline& baseline = *lookup.baseline;
+  const double tolerance = BeginComparison(assertion, baseline, sampler.description());
+  const OldSide old_side = ChooseOldSide(assertion.project, baseline, ShowProgress);
+  if (!old_side.program || !old_side.why_not_comparable.empty()) return false;
+  const Budget budget = assertion.StartBudget();
+  const Regression regression{assertion, baseline, old_side, sampler, profile, tolerance, budget};
+  JudgeByReplay(regression, /*one_at_a_time=*/true);
+  AddBaselineNotes(regression);
+  return true;
+}
 
 void EndForOtherWork(const Regression& regression, const DeclaredWork& old_work, Seconds old_time) {
   Assertion& assertion = regression.assertion;
@@ -150,21 +201,6 @@ std::string DescribeCommit(const Baseline& baseline) {
   const std::string commit = ShortCommit(baseline.commit);
   if (!baseline.distance) return fmt::format("{} (distance unknown)", commit);
   return fmt::format("{} ({} back)", commit, FormatCount(*baseline.distance, "commit"));
-}
-
-std::vector<Difference> EnvironmentChanges(const Regression& regression) {
-  if (!regression.baseline.record) return {};
-  return Differences(
-      regression.baseline.record->environment,
-      DescribeEnvironment(regression.assertion.project.suite, AllOf(ListLoadedLibraries()),
-                          ThisSession().start.variables));
-}
-
-std::string ListOf(const std::vector<Difference>& differences) {
-  std::vector<std::string> lines;
-  lines.reserve(differences.size());
-  for (const Difference& difference : differences) lines.push_back(Printable(difference.text));
-  return Join(lines, "\n");
 }
 
 void AddAcceptHint(Assertion& assertion, Verdict verdict) {

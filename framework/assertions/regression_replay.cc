@@ -6,9 +6,7 @@
 #include "system/text.h"
 
 namespace peakgate {
-namespace {
 
-// The old side's tuning variables, where they are not today's.
 std::optional<Variables> OldTuning(const Regression& regression) {
   if (OnRecordedHardware(regression)) return regression.baseline.record->environment.variables;
   // Values that were chosen for other hardware could slow the old side, and so let a regression
@@ -21,6 +19,8 @@ std::optional<Variables> OldTuning(const Regression& regression) {
   }
   return tuning;
 }
+
+namespace {
 
 void AddReplayDetails(const Regression& regression, const Comparison& comparison,
                       bool one_at_a_time) {
@@ -35,18 +35,24 @@ void AddReplayDetails(const Regression& regression, const Comparison& comparison
   result.Add("measured", fmt::format("{} a call; the baseline takes {}",
                                      FormatSeconds(comparison.new_time.count()),
                                      FormatSeconds(comparison.old_time.count())));
-  const char* pinning = comparison.pinned ? ", on one CPU" : "";
+  const char* manner = comparison.pinned ? ", on one CPU" : "";
+  if (one_at_a_time) manner = ", one at a time to fit in memory";
+  if (regression.assertion.runs_ahead) {
+    manner = ", one at a time before the test, since the GPU admits one process";
+  }
   result.Add("method",
              fmt::format("replay of its {}, {} of processes{}", NameOf(regression.old_side.method),
-                         FormatCount(std::ssize(comparison.pairs), "pair"),
-                         one_at_a_time ? ", one at a time to fit in memory" : pinning));
+                         FormatCount(std::ssize(comparison.pairs), "pair"), manner));
 }
 
 // Where other work holds the cores, one thread is as fast as several, and a lost one does not show.
 bool MayHideLostThreads(const Regression& regression, const Comparison& comparison) {
   const CoreUse& old_use = comparison.old_side.profile.use;
   const int cores = std::max(comparison.new_side.profile.use.cores, regression.profile.use.cores);
-  return cores <= 0.75 * old_use.cores && old_use.load < 0.75 * old_use.cores;
+  const int old_cores =
+      std::max(old_use.cores,
+               OnRecordedHardware(regression) ? regression.baseline.record->figures.cores : 0);
+  return cores <= 0.75 * old_cores && old_use.load < 0.75 * old_cores;
 }
 
 void ConcludeReplay(const Regression& regression, const Comparison& comparison) {
@@ -99,7 +105,9 @@ void JudgeByReplay(const Regression& regression, bool one_at_a_time) {
       .tolerance = regression.tolerance,
       .one_at_a_time = one_at_a_time,
       .expected_pair_time = workers.ExpectedPairTime(),
-      .seed = std::random_device{}()};
+      .seed = std::random_device{}(),
+      // A neighbour can starve the old side's other threads for the whole of its first look.
+      .may_pin = !regression.baseline.record || regression.baseline.record->figures.cores <= 1};
   const std::string commit = DescribeCommit(regression.baseline);
   Comparison comparison;
   try {

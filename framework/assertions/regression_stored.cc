@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "assertions/regression.h"
 #include "measurement/timing.h"
 #include "statistics/stored_margin.h"
@@ -28,8 +30,17 @@ void JudgeByStoredNumbers(const Regression& regression, const std::string& why) 
   }
   const double limit = StoredLimit({stored.spread, stored.processes}, regression.tolerance);
   const Stopwatch measuring(RealClock());
-  const Seconds time = BestQuietFigure(regression.sampler, regression.profile, stored_time * limit,
-                                       regression.budget);
+  Seconds time = BestQuietFigure(regression.sampler, regression.profile, stored_time * limit,
+                                 regression.budget);
+  // The record's figure came from fresh workers, whose heap is tidier than this process's.
+  if (time > stored_time * limit && stored.processes > 1 && assertion.may_start_workers &&
+      WorkersThatFit(assertion) > 0) {
+    Workers workers(assertion, regression.profile);
+    LoadedLibraries unused;
+    const StoredFigures fresh = MeasureForRecord(workers.New(), workers.assignment(),
+                                                 regression.budget, RealClock(), unused);
+    time = std::min(time, Seconds(fresh.seconds));
+  }
   const double ratio = time / stored_time;
 
   const std::string change = FormatChange(ratio);
@@ -57,12 +68,7 @@ void JudgeByStoredNumbers(const Regression& regression, const std::string& why) 
   result.Add("method",
              fmt::format("stored numbers only, because {}. A slowdown under {} is not seen.", why,
                          FormatShare(limit - 1)));
-  if (result.verdict == Verdict::kFail) {
-    result.Add("cause", "Without replay, slower code and a slower machine look the same.");
-    if (const auto changes = EnvironmentChanges(regression); !changes.empty()) {
-      result.Add("changed", ListOf(changes));
-    }
-  }
+  if (result.verdict == Verdict::kFail) BlameStoredNumbers(regression);
   AddAcceptHint(assertion, result.verdict);
 }
 

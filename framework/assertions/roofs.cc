@@ -6,18 +6,20 @@
 namespace peakgate {
 namespace {
 
-class SpecProbe final : public Probe {
+class FixedProbe final : public Probe {
  public:
-  explicit SpecProbe(double per_second) : per_second_(per_second) {}
+  FixedProbe(double per_second, std::string source)
+      : per_second_(per_second), source_(std::move(source)) {}
   double Run(std::chrono::duration<double> /*duration*/) override { return per_second_; }
-  std::string Describe() const override { return "the spec in peakgate.json"; }
+  std::string Describe() const override { return source_; }
 
  private:
   double per_second_;
+  std::string source_;
 };
 
 void UseSpec(RoofSource& roof, double per_second) {
-  roof.probe = std::make_unique<SpecProbe>(per_second);
+  roof.probe = MakeFixedProbe(per_second, "the spec in peakgate.json");
   roof.is_spec = true;
 }
 
@@ -29,11 +31,27 @@ void RequireProbe(const RoofSource& roof) {
 
 }  // namespace
 
-RoofSource ComputeRoof(const Description& description, int cores, const HardwareSpec& spec) {
+std::unique_ptr<Probe> MakeFixedProbe(double per_second, std::string source) {
+  return std::make_unique<FixedProbe>(per_second, std::move(source));
+}
+
+void RequireFlops(const Description& description) {
   if (!description.flops) {
     throw Error("The workload declares no floating-point work; add Flops<T>(count).");
   }
+}
+
+void RequireBytes(const Description& description) {
+  if (!description.bytes) throw Error("The workload declares no traffic; add Bytes(count).");
+}
+
+RoofSource ComputeRoof(const Description& description, int cores, const HardwareSpec& spec) {
+  RequireFlops(description);
   const Precision precision = description.precision;
+  if (precision == Precision::kFp16 || precision == Precision::kBf16) {
+    throw Error("Only a GPU has a known {} peak. Add On(gpu), or count the work as Flops<float>.",
+                NameOf(precision));
+  }
   const auto figure = [&](const std::map<Precision, double>& figures) {
     return figures.contains(precision) ? figures.at(precision) * cores : 0;
   };
@@ -54,7 +72,7 @@ RoofSource ComputeRoof(const Description& description, int cores, const Hardware
 }
 
 RoofSource BandwidthRoof(const Description& description, int cores, const HardwareSpec& spec) {
-  if (!description.bytes) throw Error("The workload declares no traffic; add Bytes(count).");
+  RequireBytes(description);
   const Machine& machine = ThisMachine();
   const double footprint = description.working_set_bytes.value_or(*description.bytes);
   const Level fitting = LevelFor(machine, footprint, cores);

@@ -33,7 +33,8 @@ const Suite& ThisSuite() {
 
 std::string CurrentTestName() {
   const testing::TestInfo* test = testing::UnitTest::GetInstance()->current_test_info();
-  return test == nullptr ? "" : fmt::format("{}.{}", test->test_suite_name(), test->name());
+  if (test == nullptr) return ThisSession().test_ahead;
+  return fmt::format("{}.{}", test->test_suite_name(), test->name());
 }
 
 void Publish(const Result& result) {

@@ -13,13 +13,17 @@
 
 namespace peakgate {
 
+class Device;
+
 // What the assertions of the running test share.
 struct TestState {
   std::map<std::string, int> key_uses;
   std::vector<std::string> unjudged;  // summaries
   bool has_result = false;
   bool has_failed_result = false;
+  bool skip_is_published = false;
   Capture capture;
+  std::vector<Device*> devices;  // the GPUs that it has asked for
 };
 
 // What the assertions of this process share.
@@ -30,6 +34,8 @@ struct Session {
   Seconds in_assertions{};
   std::set<std::string> cleared_tests;
   TestState test;
+  std::string test_ahead;  // the one whose workloads are being replayed before it starts
+  bool has_scouted = false;
 };
 
 Session& ThisSession();

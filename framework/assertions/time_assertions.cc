@@ -47,7 +47,8 @@ std::string DescribeContender(const char* text, const Contender& contender) {
   const Description& description = contender.sampler->description();
   return fmt::format("{:.60}: {} a call on {}", description.name.empty() ? text : description.name,
                      FormatSeconds(contender.profile.time.count()),
-                     FormatCount(contender.profile.use.cores, "core"));
+                     description.gpus ? FormatCount(std::ssize(*description.gpus), "GPU")
+                                      : FormatCount(contender.profile.use.cores, "core"));
 }
 
 void JudgeSpeedup(Assertion& assertion, const char* fast_text, const char* slow_text,
@@ -57,6 +58,11 @@ void JudgeSpeedup(Assertion& assertion, const char* fast_text, const char* slow_
   }
   if (fast.items.has_value() != slow.items.has_value()) {
     throw Error("EXPECT_SPEEDUP: only one workload declares Items(); declare both, or neither.");
+  }
+  if (fast.stream.has_value() != slow.stream.has_value() && fast.gpus && slow.gpus) {
+    throw Error(
+        "EXPECT_SPEEDUP: only one workload declares Stream(), so a stream's time would be set "
+        "against wall time; declare both, or neither.");
   }
   const int threads = std::max(fast.threads.value_or(1), slow.threads.value_or(1));
   if (const int usable = ThisMachine().usable_cores; threads > usable) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "assertions/session.h"
+#include "devices/device.h"
 #include "replay/loaded_libraries.h"
+#include "replay/memory_room.h"
 #include "system/text.h"
 
 namespace peakgate {
@@ -41,10 +43,41 @@ void AddWorkerArguments(Command& command, const std::vector<std::string>& todays
   command.directory = ThisSession().start.directory;
 }
 
+// Lets this process's watch know when a worker loads the GPUs.
+class WatchedWorker final : public Worker {
+ public:
+  WatchedWorker(std::unique_ptr<Worker> worker, std::vector<Device*> devices)
+      : worker_(std::move(worker)), devices_(std::move(devices)) {}
+
+  const Ready& ready() const override { return worker_->ready(); }
+  std::vector<double> Run(const Order& order) override {
+    const RunningMark mark(devices_, static_cast<std::uint64_t>(order.repeats));
+    return worker_->Run(order);
+  }
+  std::string Trace(Seconds duration) override { return worker_->Trace(duration); }
+
+ private:
+  std::unique_ptr<Worker> worker_;
+  std::vector<Device*> devices_;
+};
+
 }  // namespace
+
+int WorkersThatFit(const Assertion& assertion) {
+  int copies = CopiesThatFit();
+  for (Device* device : assertion.devices) copies = std::min(copies, device->CopiesThatFit());
+  return copies;
+}
+
+Command ThisTestAgain() {
+  Command command{.arguments = {ThisExecutable()}, .variables = WorkerVariables()};
+  AddWorkerArguments(command, {}, {});
+  return command;
+}
 
 Workers::Workers(const Assertion& assertion, const Profile& profile)
     : suite_(&assertion.project.suite),
+      devices_(assertion.devices),
       assignment_{.key = assertion.result.key, .long_calls = profile.cost > Seconds(0.01)},
       patience_(std::max(assertion.project.settings.budget.value_or(Seconds(60)), Seconds(5))),
       // All that this process did outside assertions, which is at least what a worker must do.
@@ -55,21 +88,26 @@ Seconds Workers::ExpectedPairTime() const { return 4 * call_cost_; }
 
 std::unique_ptr<Worker> Workers::Start(const char* side, const Command& command,
                                        Assignment assignment) {
-  const WorkerLaunch launch{side, command, patience_, set_up_time_ + 2 * call_cost_};
+  const WorkerLaunch launch{side, command, patience_, set_up_time_ + 2 * call_cost_, time_left_};
+  const auto start = [&]() -> std::unique_ptr<Worker> {
+    std::unique_ptr<Worker> worker = StartWorkerProcess(launch, assignment);
+    if (devices_.empty()) return worker;
+    return std::make_unique<WatchedWorker>(std::move(worker), devices_);
+  };
   assignment.call_the_rest = call_the_rest_;
   try {
-    return StartWorkerProcess(launch, assignment);
+    return start();
   } catch (const WorkerFault& fault) {
     if (call_the_rest_ || fault.kind() != WorkerFault::Kind::kSetUpFailed) throw;
   }
   // The test may check what an earlier assertion's workload computed.
   assignment.call_the_rest = call_the_rest_ = true;
-  return StartWorkerProcess(launch, assignment);
+  return start();
 }
 
-StartWorker Workers::New() {
-  Command command{.arguments = {ThisExecutable()}, .variables = WorkerVariables()};
-  AddWorkerArguments(command, {}, {});
+StartWorker Workers::New(const Variables& changed) {
+  Command command = ThisTestAgain();
+  for (const auto& [name, value] : changed) command.variables[name] = value;
   return [this, command](const Assignment& assignment) {
     try {
       return Start("new", command, assignment);

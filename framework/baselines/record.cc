@@ -113,13 +113,15 @@ class RecordField {
 
 DeclaredWork WorkFrom(const RecordField& field) {
   if (field.missing()) return {};
-  field.RequireObject({"bytes", "cold_cache", "flops", "items", "percentile", "precision"});
+  field.RequireObject(
+      {"bytes", "cold_cache", "flops", "items", "on_stream", "percentile", "precision"});
   DeclaredWork work{.flops = field["flops"].NumberOrZero(),
                     .precision = field["precision"].TextOrEmpty(),
                     .bytes = field["bytes"].NumberOrZero(),
                     .items = field["items"].NumberOrZero(),
                     .percentile = field["percentile"].NumberOrZero(),
-                    .cold_cache = field["cold_cache"].FlagOr(false)};
+                    .cold_cache = field["cold_cache"].FlagOr(false),
+                    .on_stream = field["on_stream"].FlagOr(false)};
   field["percentile"].Require(work.percentile <= 1, "a share from 0 to 1");
   return work;
 }
@@ -138,8 +140,9 @@ StoredFigures FiguresFrom(const RecordField& field) {
 }
 
 Environment EnvironmentFrom(const RecordField& field) {
-  field.RequireObject(
-      {"compiler", "configuration", "flags", "instrumentation", "libraries", "variables"});
+  field.RequireObject({"blas", "blas_kernel", "compiler", "configuration", "container", "flags",
+                       "gpu_architectures", "gpu_driver", "instruction_set", "instrumentation",
+                       "kernel", "libraries", "optimization", "system", "variables"});
   Environment environment{.compiler = field["compiler"].Text(),
                           .configuration = field["configuration"].Text(),
                           .flags = field["flags"].Text(),
@@ -154,6 +157,9 @@ Environment EnvironmentFrom(const RecordField& field) {
     environment.variables[name] = value.Text();
   });
   environment.variables = TuningVariables(environment.variables);
+  for (const EnvironmentText& text : kEnvironmentTexts) {
+    environment.*text.member = field[text.key].TextOrEmpty();
+  }
   return environment;
 }
 
@@ -173,12 +179,13 @@ Recording RecordingFrom(const RecordField& field, std::set<std::string>& keys) {
 }
 
 Fingerprint FingerprintFrom(const RecordField& field) {
-  field.RequireObject({"caches", "cpu", "id", "memory_gib", "usable_cores"});
+  field.RequireObject({"caches", "cpu", "gpu", "id", "memory_gib", "usable_cores"});
   return {.id = field["id"].Text(IsStoreName, "a folder name"),
           .cpu = field["cpu"].Text(),
           .usable_cores = field["usable_cores"].Count(),
           .caches = field["caches"].Text(),
-          .memory_gib = field["memory_gib"].Count()};
+          .memory_gib = field["memory_gib"].Count(),
+          .gpu = field["gpu"].TextOrEmpty()};
 }
 
 void RequireAgreementWithPath(const RecordField& top, const fs::path& file) {
@@ -207,6 +214,7 @@ Json WorkToJson(const DeclaredWork& work) {
   if (work.items != 0) json["items"] = work.items;
   if (work.percentile != 0) json["percentile"] = work.percentile;
   if (work.cold_cache) json["cold_cache"] = true;
+  if (work.on_stream) json["on_stream"] = true;
   return json;
 }
 
@@ -230,6 +238,9 @@ Json EnvironmentToJson(const Environment& environment) {
   if (!environment.instrumentation.empty()) json["instrumentation"] = environment.instrumentation;
   for (const auto& [name, library] : environment.libraries) {
     json["libraries"][name] = {{"file", library.file}, {"hash", library.hash}};
+  }
+  for (const EnvironmentText& text : kEnvironmentTexts) {
+    if (!(environment.*text.member).empty()) json[text.key] = environment.*text.member;
   }
   return json;
 }
@@ -255,6 +266,7 @@ std::string Describe(const DeclaredWork& work) {
   if (work.items != 0) parts.push_back(fmt::format("{:g} items", work.items));
   if (work.percentile != 0) parts.push_back(fmt::format("percentile {:g}", work.percentile * 100));
   if (work.cold_cache) parts.emplace_back("a cold cache");
+  if (work.on_stream) parts.emplace_back("a stream's time");
   return parts.empty() ? "no declared work" : Printable(Join(parts, ", "));
 }
 
@@ -309,6 +321,7 @@ std::string FormatRecord(const Record& record) {
                  {"caches", fingerprint.caches},
                  {"memory_gib", fingerprint.memory_gib}}},
                {"recordings", Json::array()}};
+  if (!fingerprint.gpu.empty()) json["fingerprint"]["gpu"] = fingerprint.gpu;
   for (const Recording& recording : record.recordings) {
     json["recordings"].push_back(RecordingToJson(recording));
   }

@@ -24,6 +24,7 @@ struct DeclaredWork {
   double items = 0;
   double percentile = 0;  // as a share
   bool cold_cache = false;
+  bool on_stream = false;  // the time is a GPU stream's, without the host's
 
   bool operator==(const DeclaredWork&) const = default;
 };

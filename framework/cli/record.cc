@@ -8,6 +8,7 @@
 #include "cli/fresh_build.h"
 #include "cli/records_in_use.h"
 #include "cli/test_list.h"
+#include "diagnosis/full_environment.h"
 #include "replay/loaded_libraries.h"
 #include "results/capture.h"
 #include "results/table.h"
@@ -55,32 +56,49 @@ std::string TrySnapshot(const Project& project, const std::string& head,
   }
 }
 
-Record MakeRecord(const Project& project, const std::string& head,
-                  const std::vector<Capture>& captures, const std::string& reason) {
-  LoadedLibraries libraries;
+// A suite's workloads on one fingerprint.
+struct HardwareShare {
+  GpuPlacement placement;
   std::map<Variables, Recording> by_variables;  // tests may differ in their ENVIRONMENT
+};
+
+// One for the CPU, and one for each choice of GPUs. They share a snapshot.
+std::vector<Record> MakeRecords(const Project& project, const std::string& head,
+                                const std::vector<Capture>& captures, const std::string& reason) {
+  LoadedLibraries libraries;
+  std::map<std::string, HardwareShare> shares;
   bool replayed = false;
   for (const Capture& capture : captures) {
     AddMissing(libraries.linked, capture.libraries.linked);
     AddMissing(libraries.opened, capture.libraries.opened);
     for (const auto& [key, figures] : capture.workloads) {
-      by_variables[capture.variables].workloads[key] = figures;
+      const GpuPlacement placement =
+          capture.gpus.contains(key) ? capture.gpus.at(key) : GpuPlacement{project.fingerprint};
+      HardwareShare& share = shares[placement.fingerprint.id];
+      share.placement = placement;
+      share.by_variables[capture.variables].workloads[key] = figures;
       replayed |= figures.replayed;
     }
   }
   const std::string snapshot = replayed ? TrySnapshot(project, head, libraries) : "";
-  Record record{.suite = project.suite.name,
-                .commit = head,
-                .source_hash = project.repository->SourceHash(head, project.settings.baselines),
-                .fingerprint = project.fingerprint};
-  for (auto& [variables, recording] : by_variables) {
-    recording.time = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
-    recording.reason = reason;
-    recording.environment = DescribeEnvironment(project.suite, AllOf(libraries), variables);
-    recording.snapshot = snapshot;
-    record.recordings.push_back(std::move(recording));
+  const std::string source_hash = project.repository->SourceHash(head, project.settings.baselines);
+  std::vector<Record> records;
+  for (auto& [id, share] : shares) {
+    records.push_back({.suite = project.suite.name,
+                       .commit = head,
+                       .source_hash = source_hash,
+                       .fingerprint = share.placement.fingerprint});
+    for (auto& [variables, recording] : share.by_variables) {
+      recording.time = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
+      recording.reason = reason;
+      recording.environment =
+          FullEnvironment(project.suite, AllOf(libraries), variables, BlasQuestion::kAnyLibrary);
+      recording.environment.gpu_driver = share.placement.driver;
+      recording.snapshot = snapshot;
+      records.back().recordings.push_back(std::move(recording));
+    }
   }
-  return record;
+  return records;
 }
 
 std::string AgainstLast(const Record& record, const StoredFigures& figures, const Baseline* last) {
@@ -115,18 +133,20 @@ void PrintChanges(const Record& record, const std::map<std::string, Baseline>& b
   for (const std::string& change : changes) fmt::print("  changed: {}\n", Printable(change));
 }
 
-void StoreCaptures(const Project& project, const std::string& head,
-                   const std::vector<Capture>& captures, const std::string& reason) {
-  std::map<std::string, Baseline> before;
-  try {
-    before = AcceptedBaselines(project);
-  } catch (const Error& error) {
-    fmt::print("warning: {}\n", error.what());  // a new record is one way past a damaged one
+void StoreCaptures(Project project, const std::string& head, const std::vector<Capture>& captures,
+                   const std::string& reason) {
+  for (const Record& record : MakeRecords(project, head, captures, reason)) {
+    project.fingerprint = record.fingerprint;
+    std::map<std::string, Baseline> before;
+    try {
+      before = AcceptedBaselines(project);
+    } catch (const Error& error) {
+      fmt::print("warning: {}\n", error.what());  // a new record is one way past a damaged one
+    }
+    const fs::path file = AddRecord(project.settings.baselines, record);
+    fmt::print("\nRecorded {} at {} in {}\n", record.suite, ShortCommit(head), file.string());
+    PrintChanges(record, before, ListTests(project.suite));
   }
-  const Record record = MakeRecord(project, head, captures, reason);
-  const fs::path file = AddRecord(project.settings.baselines, record);
-  fmt::print("\nRecorded {} at {} in {}\n", record.suite, ShortCommit(head), file.string());
-  PrintChanges(record, before, ListTests(project.suite));
 }
 
 void TrimAfterRecording(const Project& project) {

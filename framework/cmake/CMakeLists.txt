@@ -11,6 +11,9 @@ add_library(peakgate::redirect ALIAS peakgate_redirect)
 add_executable(peakgate::cli ALIAS peakgate_cli)
 
 include(PeakgateSuites.cmake)
+include(PeakgateGpus.cmake)
+_peakgate_add_back_ends("${PROJECT_SOURCE_DIR}/framework/devices/back_end/back_end.cc"
+                        "${PROJECT_SOURCE_DIR}/framework/include")
 
 if(PEAKGATE_INSTALL)
   include(CMakePackageConfigHelpers)
@@ -23,8 +26,9 @@ if(PEAKGATE_INSTALL)
   install(EXPORT peakgateTargets NAMESPACE peakgate:: DESTINATION "${package_dir}")
   install(DIRECTORY ../include/peakgate TYPE INCLUDE)
   write_basic_package_version_file(peakgateConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-  install(FILES peakgateConfig.cmake PeakgateDependencies.cmake PeakgateOwnTargets.cmake
-                PeakgateSuites.cmake PeakgateTests.cmake.in
+  install(FILES peakgateConfig.cmake PeakgateDependencies.cmake PeakgateGpus.cmake
+                PeakgateOwnTargets.cmake PeakgateSuites.cmake PeakgateTests.cmake.in
+                ../devices/back_end/back_end.cc
                 "${CMAKE_CURRENT_BINARY_DIR}/peakgateConfigVersion.cmake"
           DESTINATION "${package_dir}")
 endif()

@@ -4,3 +4,6 @@ endif()
 include("${CMAKE_CURRENT_LIST_DIR}/PeakgateDependencies.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/peakgateTargets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/PeakgateSuites.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/PeakgateGpus.cmake")
+_peakgate_add_back_ends("${CMAKE_CURRENT_LIST_DIR}/back_end.cc"
+                        "$<TARGET_PROPERTY:peakgate::peakgate,INTERFACE_INCLUDE_DIRECTORIES>")

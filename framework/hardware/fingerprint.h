@@ -14,6 +14,7 @@ struct Fingerprint {
   int usable_cores = 0;
   std::string caches;
   int memory_gib = 0;  // rounded, since the kernel's own share changes with its version
+  std::string gpu;     // "sm_90, 132 units, 80 GiB"; only for a workload on a GPU
 
   bool operator==(const Fingerprint&) const = default;
 };

@@ -49,6 +49,12 @@ std::string_view NameOf(Level level) {
       return "L2";
     case Level::kL3:
       return "L3";
+    case Level::kHostLink:
+      return "host link";
+    case Level::kHostLinkBothWays:
+      return "host link, both ways";
+    case Level::kPeerLink:
+      return "peer link";
     case Level::kMemory:
       break;
   }
@@ -56,7 +62,14 @@ std::string_view NameOf(Level level) {
 }
 
 std::string_view NameOf(Precision precision) {
+  if (precision == Precision::kFp16) return "fp16";
+  if (precision == Precision::kBf16) return "bf16";
   return precision == Precision::kFp32 ? "fp32" : "fp64";
+}
+
+bool IsLink(Level level) {
+  return level == Level::kHostLink || level == Level::kHostLinkBothWays ||
+         level == Level::kPeerLink;
 }
 
 double CachedBytes(const Machine& machine, int cores) {

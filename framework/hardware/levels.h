@@ -10,6 +10,9 @@ namespace peakgate {
 std::string_view NameOf(Level level);          // "L1", "L2", "L3", "memory"
 std::string_view NameOf(Precision precision);  // "fp32", "fp64"
 
+// Whether it joins a GPU to the host or to another GPU.
+bool IsLink(Level level);
+
 // What the caches of that many cores hold together.
 double CachedBytes(const Machine& machine, int cores);
 

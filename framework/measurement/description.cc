@@ -2,7 +2,9 @@
 
 #include <cmath>
 #include <locale>
+#include <set>
 
+#include "hardware/levels.h"
 #include "settings/settings.h"
 #include "system/error.h"
 #include "system/text.h"
@@ -27,10 +29,26 @@ void CheckCount(const std::optional<double>& count, const char* option) {
   }
 }
 
+void CheckPlacement(const Description& description) {
+  if (!description.gpus) {
+    if (description.stream) throw Error("Stream(): say whose it is, with On(gpu)");
+    if (description.level && IsLink(*description.level)) {
+      throw Error("Bytes(): a link belongs to a GPU; add On(gpu)");
+    }
+    return;
+  }
+  std::set<int> seen;
+  for (const Gpu gpu : *description.gpus) {
+    if (gpu.index() < 0) throw Error("On(Gpu({})): GPUs count from 0", gpu.index());
+    if (!seen.insert(gpu.index()).second) throw Error("On(): it lists GPU {} twice", gpu.index());
+  }
+}
+
 }  // namespace
 
 void CheckDescription(const Description& description) {
   if (!description.body) throw Error("the workload has been moved from");
+  CheckPlacement(description);
   CheckCount(description.flops, "Flops");
   CheckCount(description.bytes, "Bytes");
   CheckCount(description.working_set_bytes, "WorkingSet");

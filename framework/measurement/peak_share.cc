@@ -41,7 +41,9 @@ class PeakRounds {
 
   // Against the best that a probe ever did, so that a disturbed probe cannot cause it.
   bool Implausible() const {
-    return LeastTime(Peaks(1)).first / Median(times_) > kMostPlausibleShare;
+    std::vector<double> peaks = Peaks(1);
+    for (std::size_t i = 0; i < peaks.size(); ++i) peaks[i] *= roofs_[i].headroom;
+    return LeastTime(peaks).first / Median(times_) > kMostPlausibleShare;
   }
 
   void Summarize(PeakShare& result) const {
@@ -54,7 +56,9 @@ class PeakRounds {
 
  private:
   void RaiseByProbing(std::vector<double>& peaks) const {
-    const ParkedThreads parked;
+    // A GPU's peak is a constant, and its driver's threads are better left alone.
+    std::optional<ParkedThreads> parked;
+    if (sampler_->device_timer() == nullptr) parked.emplace();
     for (std::size_t i = 0; i < peaks.size(); ++i) {
       peaks[i] = std::max(peaks[i], roofs_[i].probe->Run(probe_time_));
     }

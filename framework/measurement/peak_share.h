@@ -16,6 +16,7 @@ namespace peakgate {
 struct Roof {
   double work = 0;  // FLOP or bytes in one call
   Probe* probe = nullptr;
+  double headroom = 1;  // how far past the peak honest work can get
 };
 
 // Above this share, the declared work cannot have been done.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "measurement/device_profile.h"
 #include "peakgate/machine.h"
 #include "statistics/summary.h"
 
@@ -69,8 +70,11 @@ Profile ProfileWorkload(Sampler& sampler, const ProfileOptions& options) {
   Profile profile;
   profile.time = Seconds(WatchedMeanOf(sampler, 1, spent));
   profile.cost = first_call.Elapsed();
+  profile.on_device = sampler.device_timer() != nullptr;
 
-  if (profile.cost < options.longest_repeated_call) {
+  // A GPU's first call may compile or load its kernels, so it is never the only one.
+  if (profile.on_device) WarmUpDevices(sampler);
+  if (profile.on_device || profile.cost < options.longest_repeated_call) {
     spent = {};
     const Seconds batch_target = options.window / 6;
     const Stopwatch window(sampler.clock());
@@ -81,7 +85,8 @@ Profile ProfileWorkload(Sampler& sampler, const ProfileOptions& options) {
       const Stopwatch batch(sampler.clock());
       const double time = WatchedMeanOf(sampler, calls, spent);
       const auto count = static_cast<double>(calls);
-      const Seconds cost = sampler.Prepares() ? batch.Elapsed() / count : Seconds(time);
+      const bool has_untimed_part = sampler.Prepares() || sampler.description().stream;
+      const Seconds cost = has_untimed_part ? batch.Elapsed() / count : Seconds(time);
       // Small batches only find the batch size: they are mostly the cost of timing.
       if (cost * count >= batch_target / 4 || calls > (1U << 24U)) {
         times.push_back(time);
@@ -93,7 +98,12 @@ Profile ProfileWorkload(Sampler& sampler, const ProfileOptions& options) {
     profile.cost = Seconds(Median(costs));
   }
   profile.use = CoresUsed(spent, usable_cores);
-  profile.does_nothing = DoesNothing(sampler, profile);
+  if (profile.on_device) {
+    // The driver's own threads come and go, so they are neither counted nor pinned.
+    profile.use = {.load = profile.use.load};
+  }
+  profile.does_nothing =
+      profile.on_device ? LeavesDevicesIdle(sampler, profile) : DoesNothing(sampler, profile);
   return profile;
 }
 

@@ -12,6 +12,7 @@ struct Profile {
   Seconds cost{};  // of one call with its preparation
   CoreUse use;
   bool does_nothing = false;  // a call costs no more than an empty one
+  bool on_device = false;
 };
 
 struct ProfileOptions {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "measurement/cold_cache.h"
+#include "measurement/device_timer.h"
 #include "statistics/summary.h"
 
 namespace peakgate {
@@ -16,6 +17,10 @@ constexpr double kLeastSeconds = 1e-11;
 
 Sampler::Sampler(const Description& description, Clock& clock)
     : description_(&description), clock_(&clock) {
+  if (description.gpus) {
+    device_timer_ = std::make_shared<DeviceTimer>(description, clock);
+    return;
+  }
   std::vector<double> readings(200);
   for (double& reading : readings) reading = Time(description.empty_body, 0);
   std::sort(readings.begin(), readings.end());
@@ -24,12 +29,14 @@ Sampler::Sampler(const Description& description, Clock& clock)
 }
 
 double Sampler::Time(const internal::Loop& loop, std::uint64_t calls) {
+  if (device_timer_) return device_timer_->Time(loop, calls);
   const Stopwatch stopwatch(*clock_);
   loop(calls);
   return stopwatch.Elapsed().count() - clock_seconds_;
 }
 
 void Sampler::Prepare() {
+  if (device_timer_) return device_timer_->Prepare();
   if (description_->reset) description_->reset(1);
   if (description_->cold_cache) EvictCaches(description_->threads.value_or(1) > 1);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -8,6 +9,8 @@
 #include "measurement/description.h"
 
 namespace peakgate {
+
+class DeviceTimer;
 
 // A run of calls that gives one sample.
 struct Slice {
@@ -18,7 +21,7 @@ struct Slice {
 // Times a workload. Times are seconds per call, less the cost of reading the clock.
 class Sampler {
  public:
-  // The description must outlive the sampler.
+  // The description must outlive the sampler. For a workload on a GPU, it makes the context.
   Sampler(const Description& description, Clock& clock);
 
   // The mean over the calls, or the workload's percentile of them.
@@ -36,11 +39,14 @@ class Sampler {
 
   const Description& description() const { return *description_; }
   Clock& clock() const { return *clock_; }
+  // Null for a workload on the CPU.
+  const DeviceTimer* device_timer() const { return device_timer_.get(); }
 
  private:
   const Description* description_;
   Clock* clock_;
   double clock_seconds_ = 0;
+  std::shared_ptr<DeviceTimer> device_timer_;
 };
 
 // How many calls fill `duration` at `cost` each; at least as many as the percentile needs.

@@ -27,8 +27,9 @@ std::vector<double> SampleCalls(Sampler& sampler, const Profile& profile, Second
   if (const auto percentile = PercentileOf(sampler.description())) {
     return sampler.EachOf(CallsFor(duration, profile.cost, percentile));
   }
-  constexpr Seconds kShortestBatch{2e-6};
-  const std::uint64_t calls = CallsFor(kShortestBatch, profile.time);
+  // A pair of a GPU's events takes microseconds itself.
+  const Seconds shortest_batch(sampler.description().stream ? 200e-6 : 2e-6);
+  const std::uint64_t calls = CallsFor(shortest_batch, profile.time);
   const Stopwatch stopwatch(sampler.clock());
   std::vector<double> samples;
   do {

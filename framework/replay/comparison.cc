@@ -87,8 +87,9 @@ class PairRunner {
     if (is_first) {
       comparison.old_side = old_side->ready();
       comparison.new_side = new_side->ready();
-      plan_ =
-          PlanTurns(old_side->ready().profile, new_side->ready().profile, new_side->ready().work);
+      comparison.old_side.profile.use.caller_only &= request_->may_pin;
+      plan_ = PlanTurns(comparison.old_side.profile, comparison.new_side.profile,
+                        comparison.new_side.work);
       comparison.pinned = plan_->pinned;
     }
     std::optional<ScopedAffinity> pin;

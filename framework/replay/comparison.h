@@ -14,9 +14,10 @@ struct ComparisonRequest {
   StartWorker start_new;
   Assignment assignment;
   double tolerance = 0;
-  bool one_at_a_time = false;  // two copies of the set-up do not fit in memory
+  bool one_at_a_time = false;  // two copies of the set-up do not fit in memory, or on the GPU
   Seconds expected_pair_time{};
   std::uint32_t seed = 0;
+  bool may_pin = true;  // false where the workload is known to have been parallel
 };
 
 struct Comparison {

@@ -17,10 +17,14 @@ std::string MismatchWith(const Baseline& baseline, const Suite& suite) {
   return baseline.record ? BuildMismatch(baseline.record->environment, BuildOf(suite)) : "";
 }
 
-// A binary built for another CPU may not run here, or may run other code than a rebuild would.
+// A binary built for another CPU or GPU may not run here, or may run other code than a rebuild
+// would. Outside an assertion, today's GPU is not known.
 bool SnapshotFits(const Project& project, const Baseline& baseline) {
-  return baseline.record && !baseline.record->snapshot.empty() &&
-         baseline.record->fingerprint.cpu == project.fingerprint.cpu;
+  if (!baseline.record || baseline.record->snapshot.empty()) return false;
+  const Fingerprint& recorded = baseline.record->fingerprint;
+  const Fingerprint& today = project.fingerprint;
+  return recorded.cpu == today.cpu &&
+         (recorded.gpu.empty() || today.gpu.empty() || recorded.gpu == today.gpu);
 }
 
 std::string WhyNoRebuild(const Project& project, const Baseline& baseline) {

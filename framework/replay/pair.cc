@@ -10,6 +10,8 @@ namespace {
 constexpr Seconds kPinnedSlice{0.0002};
 // Waking several threads takes longer, and they need longer to fall into step.
 constexpr Seconds kThreadedSlice{0.0005};
+// A GPU switches contexts between turns, and each slice waits for its last kernel.
+constexpr Seconds kDeviceSlice{0.004};
 constexpr Seconds kLongestLeadIn{0.02};
 
 int TurnsFor(const TurnPlan& plan, Seconds duration) {
@@ -51,7 +53,8 @@ TurnPlan PlanTurns(const Profile& old_side, const Profile& new_side, const Decla
   TurnPlan plan;
   plan.call_cost = std::max(old_side.cost, new_side.cost);
   plan.pinned = old_side.use.caller_only && new_side.use.caller_only;
-  const Seconds slice = plan.pinned ? kPinnedSlice : kThreadedSlice;
+  Seconds slice = plan.pinned ? kPinnedSlice : kThreadedSlice;
+  if (old_side.on_device || new_side.on_device) slice = kDeviceSlice;
   plan.slice.calls = CallsFor(slice, plan.call_cost,
                               work.percentile > 0 ? std::optional(work.percentile) : std::nullopt);
   if (!work.cold_cache && plan.call_cost < 5 * slice) {

@@ -21,22 +21,25 @@ auto Decode(const std::string& line, Read read) {
 }
 
 Json ToJson(const Ready& ready) {
-  return {{"type", "ready"},
-          {"protocol", kProtocolVersion},
-          {"flops", ready.work.flops},
-          {"precision", ready.work.precision},
-          {"bytes", ready.work.bytes},
-          {"items", ready.work.items},
-          {"percentile", ready.work.percentile},
-          {"cold_cache", ready.work.cold_cache},
-          {"seconds", ready.profile.time.count()},
-          {"cost_seconds", ready.profile.cost.count()},
-          {"cores", ready.profile.use.cores},
-          {"load", ready.profile.use.load},
-          {"caller_only", ready.profile.use.caller_only},
-          {"does_nothing", ready.profile.does_nothing},
-          {"linked", ready.libraries.linked},
-          {"opened", ready.libraries.opened}};
+  Json json = {{"type", "ready"},
+               {"protocol", kProtocolVersion},
+               {"flops", ready.work.flops},
+               {"precision", ready.work.precision},
+               {"bytes", ready.work.bytes},
+               {"items", ready.work.items},
+               {"percentile", ready.work.percentile},
+               {"cold_cache", ready.work.cold_cache},
+               {"seconds", ready.profile.time.count()},
+               {"cost_seconds", ready.profile.cost.count()},
+               {"cores", ready.profile.use.cores},
+               {"load", ready.profile.use.load},
+               {"caller_only", ready.profile.use.caller_only},
+               {"does_nothing", ready.profile.does_nothing},
+               {"linked", ready.libraries.linked},
+               {"opened", ready.libraries.opened}};
+  if (ready.work.on_stream) json["on_stream"] = true;
+  if (ready.profile.on_device) json["on_device"] = true;
+  return json;
 }
 
 Json ToJson(const Absent& absent) {
@@ -45,7 +48,11 @@ Json ToJson(const Absent& absent) {
 
 Json ToJson(const Threw& threw) { return {{"type", "threw"}, {"text", threw.text}}; }
 
-Json ToJson(const Samples& samples) { return {{"type", "samples"}, {"seconds", samples.seconds}}; }
+Json ToJson(const Samples& samples) {
+  Json json = {{"type", "samples"}, {"seconds", samples.seconds}};
+  if (!samples.trace.empty()) json["trace"] = samples.trace;
+  return json;
+}
 
 Ready ReadyFrom(const Json& json) {
   if (const int version = json.at("protocol").get<int>(); version > kProtocolVersion) {
@@ -67,19 +74,23 @@ Ready ReadyFrom(const Json& json) {
   json.at("does_nothing").get_to(ready.profile.does_nothing);
   json.at("linked").get_to(ready.libraries.linked);
   json.at("opened").get_to(ready.libraries.opened);
+  ready.work.on_stream = json.value("on_stream", false);
+  ready.profile.on_device = json.value("on_device", false);
   return ready;
 }
 
 }  // namespace
 
 std::string Encode(const Assignment& assignment) {
-  return Line({{"protocol", kProtocolVersion},
+  Json json = {{"protocol", kProtocolVersion},
                {"key", assignment.key},
                {"socket", assignment.socket},
                {"heap_offset", assignment.heap_offset},
                {"long_calls", assignment.long_calls},
                {"count_cores", assignment.count_cores},
-               {"call_the_rest", assignment.call_the_rest}});
+               {"call_the_rest", assignment.call_the_rest}};
+  if (assignment.scout_file >= 0) json["scout_file"] = assignment.scout_file;
+  return Line(json);
 }
 
 std::string Encode(const Reply& reply) {
@@ -87,10 +98,12 @@ std::string Encode(const Reply& reply) {
 }
 
 std::string Encode(const Order& order) {
-  return Line({{"lead_in", order.slice.lead_in},
+  Json json = {{"lead_in", order.slice.lead_in},
                {"calls", order.slice.calls},
                {"repeats", order.repeats},
-               {"cpu", order.cpu.value_or(-1)}});
+               {"cpu", order.cpu.value_or(-1)}};
+  if (order.trace_seconds > 0) json["trace_seconds"] = order.trace_seconds;
+  return Line(json);
 }
 
 Assignment DecodeAssignment(const std::string& line) {
@@ -102,6 +115,7 @@ Assignment DecodeAssignment(const std::string& line) {
     json.at("long_calls").get_to(assignment.long_calls);
     json.at("count_cores").get_to(assignment.count_cores);
     json.at("call_the_rest").get_to(assignment.call_the_rest);
+    assignment.scout_file = json.value("scout_file", -1);
     return assignment;
   });
 }
@@ -109,7 +123,9 @@ Assignment DecodeAssignment(const std::string& line) {
 Reply DecodeReply(const std::string& line) {
   return Decode(line, [](const Json& json) -> Reply {
     const auto type = json.at("type").get<std::string>();
-    if (type == "samples") return Samples{json.at("seconds").get<std::vector<double>>()};
+    if (type == "samples") {
+      return Samples{json.at("seconds").get<std::vector<double>>(), json.value("trace", "")};
+    }
     if (type == "ready") return ReadyFrom(json);
     const auto text = json.at("text").get<std::string>();
     if (type == "absent") return Absent{json.at("failed").get<bool>(), text};
@@ -124,6 +140,7 @@ Order DecodeOrder(const std::string& line) {
     json.at("calls").get_to(order.slice.calls);
     json.at("repeats").get_to(order.repeats);
     if (const int cpu = json.at("cpu").get<int>(); cpu >= 0) order.cpu = cpu;
+    order.trace_seconds = json.value("trace_seconds", 0.0);
     return order;
   });
 }
@@ -134,7 +151,8 @@ DeclaredWork WorkOf(const Description& description) {
           .bytes = description.bytes.value_or(0),
           .items = description.items.value_or(0),
           .percentile = PercentileOf(description).value_or(0),
-          .cold_cache = description.cold_cache};
+          .cold_cache = description.cold_cache,
+          .on_stream = description.stream.has_value()};
 }
 
 }  // namespace peakgate

@@ -26,6 +26,7 @@ struct Assignment {
   bool long_calls = false;     // one call is enough for a profile
   bool count_cores = false;    // wait for idle threads to sleep first
   bool call_the_rest = false;  // call the test's other workloads once, since it needs their results
+  int scout_file = -1;         // serve nothing, and list here the workloads to replay ahead
 };
 
 // The worker has reached its workload and warmed it up.
@@ -48,6 +49,7 @@ struct Threw {
 
 struct Samples {
   std::vector<double> seconds;
+  std::string trace;
 };
 
 using Reply = std::variant<Ready, Absent, Threw, Samples>;
@@ -55,7 +57,8 @@ using Reply = std::variant<Ready, Absent, Threw, Samples>;
 struct Order {
   Slice slice;
   int repeats = 1;
-  std::optional<int> cpu;  // to run on from now on
+  std::optional<int> cpu;    // to run on from now on
+  double trace_seconds = 0;  // above zero: reply with a trace of this length, in place of samples
 };
 
 std::string Encode(const Assignment& assignment);

@@ -11,6 +11,7 @@
 #include <typeinfo>
 
 #include "hardware/affinity.h"
+#include "profiling/tracer.h"
 #include "replay/channel.h"
 #include "replay/loaded_libraries.h"
 #include "system/variables.h"
@@ -34,6 +35,9 @@ void FollowOrders(Channel& channel, Sampler& sampler) {
     if (order.cpu) pin.emplace(std::vector{*order.cpu});
     Samples samples{std::vector<double>(static_cast<std::size_t>(order.repeats))};
     for (double& seconds : samples.seconds) seconds = sampler.Sample(order.slice);
+    if (order.trace_seconds > 0) {
+      samples.trace = TraceWorkload(sampler, Seconds(order.trace_seconds));
+    }
     channel.Send(Encode(Reply(std::move(samples))));
     // The start of what the body writes to stderr is of no use; a crash report comes last.
     constexpr off_t kMostKeptBytes = 1 << 20;

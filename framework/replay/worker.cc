@@ -66,6 +66,15 @@ class WorkerProcess final : public Worker {
     return std::move(samples->seconds);
   }
 
+  std::string Trace(Seconds duration) override {
+    channel_.Send(Encode(Order{.repeats = 0, .trace_seconds = duration.count()}));
+    child_->Resume();
+    Reply reply = Await(duration + ready_.profile.cost, "in the workload");
+    child_->Stop();
+    auto* samples = std::get_if<Samples>(&reply);
+    return samples == nullptr ? "" : std::move(samples->trace);
+  }
+
  private:
   void Start(Descriptor socket) {
     const Descriptor no_input = MakeMemoryFile();
@@ -85,7 +94,8 @@ class WorkerProcess final : public Worker {
     // Counted in steps, so that time for which this process was suspended does not count. The steps
     // also notice a dead worker whose own children still hold the socket.
     constexpr Seconds kStep{0.1};
-    const Seconds limit = launch_.patience + kSlownessAllowed * expected;
+    Seconds limit = launch_.patience + kSlownessAllowed * expected;
+    if (launch_.time_left) limit = std::min(limit, launch_.time_left());
     for (Seconds waited{}; waited < limit; waited += kStep) {
       const bool had_exited = waited > Seconds(0) && child_->HasExited();
       if (const std::optional<std::string> line = channel_.Receive(kStep)) return Read(*line);

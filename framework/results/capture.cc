@@ -8,11 +8,13 @@
 namespace peakgate {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeclaredWork, flops, precision, bytes, items, percentile,
-                                   cold_cache)
+                                   cold_cache, on_stream)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredFigures, test, work, replayed, seconds, spread, processes,
                                    cores)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadedLibraries, linked, opened)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Capture, suite, test, workloads, libraries, variables)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fingerprint, id, cpu, usable_cores, caches, memory_gib, gpu)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuPlacement, fingerprint, driver)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Capture, suite, test, workloads, libraries, variables, gpus)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordingRequest, folder, tests, new_only)
 
 namespace {

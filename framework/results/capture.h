@@ -24,13 +24,20 @@ void WriteRecordingRequest(const RecordingRequest& request);
 // Nothing unless this process runs under `peakgate record`.
 std::optional<RecordingRequest> CurrentRecordingRequest();
 
+// Where a workload on a GPU ran.
+struct GpuPlacement {
+  Fingerprint fingerprint;
+  std::string driver;
+};
+
 // What one test measured. It counts only once the launcher has seen the test end well.
 struct Capture {
   std::string suite;
   std::string test;
   std::map<std::string, StoredFigures> workloads;  // by key
   LoadedLibraries libraries;
-  Variables variables;  // tuning variables
+  Variables variables;                       // tuning variables
+  std::map<std::string, GpuPlacement> gpus;  // by key
 };
 
 void WriteCapture(const fs::path& folder, const Capture& capture);

@@ -20,6 +20,16 @@ TEST(Workload, RunsNothingUntilAskedAndThenAsOftenAsAsked) {
   EXPECT_EQ(calls, 7);
 }
 
+TEST(Workload, TakesGpusSinglyInBracesAndAsAVector) {
+  Workload workload(FreeFunction);
+  EXPECT_FALSE(workload.description().gpus);
+  EXPECT_EQ(workload.On(Gpu(3)).description().gpus->at(0).index(), 3);
+  EXPECT_EQ(workload.On({Gpu(2)}).description().gpus->size(), 1U);
+  EXPECT_EQ(workload.On({Gpu(0), Gpu(1)}).description().gpus->size(), 2U);
+  EXPECT_EQ(workload.On(std::vector<Gpu>(4)).description().gpus->size(), 4U);
+  EXPECT_TRUE(workload.Stream(nullptr).description().stream) << "the default stream";
+}
+
 TEST(Workload, TakesAFunctionAndAMoveOnlyCallable) {
   const int before = free_function_calls;
   const Workload of_function(FreeFunction);

@@ -143,6 +143,13 @@ TEST_F(ComparisonTest, TheLeadInGrowsOnlyForACacheThatTheOtherSideEvicts) {
 }
 
 // Evicted, the old side would take as long as the new one, which no longer fits the cache.
+TEST_F(ComparisonTest, WorkloadKnownToBeParallelIsNeverPinned) {
+  ComparisonRequest request = RequestFor(host, {.caller_only = true}, {.caller_only = true});
+  EXPECT_TRUE(Compare(request, Budget(host.clock, {}), host.clock).pinned);
+  request.may_pin = false;
+  EXPECT_FALSE(Compare(request, Budget(host.clock, {}), host.clock).pinned);
+}
+
 TEST_F(ComparisonTest, AWorkingSetThatOutgrewACacheIsNotHidden) {
   const Comparison comparison = Judge({.cold_calls = 20}, {.call_seconds = 3e-4});
   EXPECT_EQ(comparison.judgement.change, Change::kSlower);

@@ -69,8 +69,10 @@ TEST_F(SnapshotStore, NeverHoldsTheCRuntimeOrADriver) {
   std::vector<fs::path> linked = {"linux-vdso.so.1"};
   for (const char* name :
        {"libc.so.6", "libm-2.31.so", "ld-linux-x86-64.so.2", "libgcc_s.so.1", "libnss_files.so.2",
-        "libasan.so.8", "libcuda.so.1", "libnvidia-ml.so.1", "libpeakgate_redirect.so",
-        "gconv/UTF-16.so", "libstdc++.so.6", "libgomp.so.1", "libcudart.so.12"}) {
+        "libasan.so.8", "libcuda.so.1", "libnvidia-ml.so.1",
+        "libnvidia-ptxjitcompiler.so.550.54.15", "libhsa-runtime64.so.1", "libdrm_amdgpu.so.1",
+        "librocblas.so.4", "libpeakgate_redirect.so", "gconv/UTF-16.so", "libstdc++.so.6",
+        "libgomp.so.1", "libcudart.so.12"}) {
     linked.push_back(Library(name, 100));
   }
   const TakenSnapshot taken = TakeSnapshot(cache_, suite_, "c1", {.linked = linked});

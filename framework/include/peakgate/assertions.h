@@ -3,10 +3,17 @@
 #include <gtest/gtest.h>
 
 #include <chrono>
+#include <string>
 
 #include "peakgate/workload.h"
 
 namespace peakgate::internal {
+
+struct GpuRequirement {
+  bool met = true;
+  bool fails = false;  // where it is not met; otherwise the test is skipped
+  std::string message;
+};
 
 // An assertion's place in the source. The members are GoogleTest predicate-formatters.
 class Site {
@@ -24,6 +31,10 @@ class Site {
                                    const Workload& fast, const Workload& slow, double factor) const;
   testing::AssertionResult TimeBelow(const char*, const char*, const Workload& workload,
                                      std::chrono::duration<double> limit) const;
+  testing::AssertionResult DeviceBusy(const char*, const char*, const Workload& workload,
+                                      double share) const;
+  GpuRequirement RequireGpus(int count) const;
+  GpuRequirement RequireGpu(Gpu gpu) const;
 
   const char* file() const { return file_; }
   int line() const { return line_; }
@@ -72,3 +83,23 @@ class Site {
   EXPECT_PRED_FORMAT2(PEAKGATE_INTERNAL_SITE.TimeBelow, workload, duration)
 #define ASSERT_TIME_BELOW(workload, duration) \
   ASSERT_PRED_FORMAT2(PEAKGATE_INTERNAL_SITE.TimeBelow, workload, duration)
+
+// Each of the workload's GPUs works for `share` of the wall time.
+#define EXPECT_DEVICE_BUSY(workload, share) \
+  EXPECT_PRED_FORMAT2(PEAKGATE_INTERNAL_SITE.DeviceBusy, workload, share)
+#define ASSERT_DEVICE_BUSY(workload, share) \
+  ASSERT_PRED_FORMAT2(PEAKGATE_INTERNAL_SITE.DeviceBusy, workload, share)
+
+#define PEAKGATE_INTERNAL_REQUIRE(requirement)                      \
+  do {                                                              \
+    const auto peakgate_gpus = requirement;                         \
+    if (peakgate_gpus.fails) GTEST_FAIL() << peakgate_gpus.message; \
+    if (!peakgate_gpus.met) GTEST_SKIP() << peakgate_gpus.message;  \
+  } while (false)
+
+// Ends the test, or a fixture's SetUp, unless the first `count` GPUs can be used: as a skip that
+// says why, or as a failure under PEAKGATE_FAIL_ON=missing-device.
+#define PEAKGATE_REQUIRE_GPUS(count) \
+  PEAKGATE_INTERNAL_REQUIRE(PEAKGATE_INTERNAL_SITE.RequireGpus(count))
+// The same for one GPU, which leaves the others alone.
+#define PEAKGATE_REQUIRE_GPU(gpu) PEAKGATE_INTERNAL_REQUIRE(PEAKGATE_INTERNAL_SITE.RequireGpu(gpu))

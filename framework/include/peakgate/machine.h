@@ -6,13 +6,21 @@
 
 namespace peakgate {
 
-enum class Precision { kFp32, kFp64 };
+enum class Precision { kFp32, kFp64, kFp16, kBf16 };
 
 // Which arithmetic unit sets the peak.
 enum class Unit { kVector, kMatrix };
 
 // Where a workload's bytes come from.
-enum class Level { kL1, kL2, kL3, kMemory };
+enum class Level {
+  kL1,
+  kL2,
+  kL3,
+  kMemory,            // on a GPU, its own
+  kHostLink,          // between the host and a GPU, one way
+  kHostLinkBothWays,  // both ways at once; the bytes of both count
+  kPeerLink,          // between two GPUs, one way
+};
 
 // A data or unified cache.
 struct Cache {

@@ -17,10 +17,11 @@ struct Measurement {
   double items_per_second = 0;
   int cores = 0;  // seen in use
   std::size_t samples = 0;
+  double throttled_share = 0;  // of the samples, taken while a GPU was throttled
 };
 
-// Measures with no verdict. Throws std::runtime_error for a bad option or setting, and passes on
-// what the body throws.
+// Measures with no verdict. Throws std::runtime_error for a bad option or setting and for a GPU
+// that is missing or fails, and passes on what the body throws.
 Measurement Measure(const Workload& workload);
 
 }  // namespace peakgate

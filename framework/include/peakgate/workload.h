@@ -2,13 +2,17 @@
 
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "peakgate/do_not_optimize.h"
+#include "peakgate/gpu.h"
+#include "peakgate/internal/precision_of.h"
 #include "peakgate/machine.h"
 
 namespace peakgate {
@@ -57,6 +61,8 @@ struct Description {
   std::optional<double> tolerance;
   std::optional<double> percentile;
   bool cold_cache = false;
+  std::optional<std::vector<Gpu>> gpus;  // unset for a workload on the CPU
+  std::optional<void*> stream;
 };
 
 }  // namespace internal
@@ -75,10 +81,12 @@ class Workload {
   // Floating-point operations on `T` in one call. A multiply-add counts as two.
   template <typename T>
   Workload& Flops(double count, std::optional<Unit> unit = std::nullopt) & {
-    static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>,
-                  "Flops<T> takes float or double; count other work with Items()");
+    constexpr std::optional<Precision> kPrecision = internal::PrecisionOf<std::remove_cv_t<T>>();
+    static_assert(kPrecision.has_value(),
+                  "Flops<T> takes float, double, peakgate::Fp16, peakgate::Bf16 or a vendor's half "
+                  "type; count other work with Items()");
     description_.flops = count;
-    description_.precision = std::is_same_v<T, float> ? Precision::kFp32 : Precision::kFp64;
+    description_.precision = *kPrecision;
     description_.unit = unit;
     return *this;
   }
@@ -157,6 +165,26 @@ class Workload {
   Workload Reset(Callable callable) && {
     return std::move(Reset(std::move(callable)));
   }
+
+  // Where it runs. The first GPU is the current device during a call. A call is timed by the wall
+  // clock, until all of these GPUs have finished.
+  Workload& On(std::vector<Gpu> gpus) & {
+    description_.gpus = std::move(gpus);
+    return *this;
+  }
+  Workload On(std::vector<Gpu> gpus) && { return std::move(On(std::move(gpus))); }
+  Workload& On(std::initializer_list<Gpu> gpus) & { return On(std::vector<Gpu>(gpus)); }
+  Workload On(std::initializer_list<Gpu> gpus) && { return std::move(On(gpus)); }
+  Workload& On(Gpu gpu) & { return On(std::vector<Gpu>(1, gpu)); }
+  Workload On(Gpu gpu) && { return std::move(On(gpu)); }
+
+  // The cudaStream_t or hipStream_t of the first GPU that takes all the work. The device's time on
+  // it is then judged, without launch gaps and the host's work.
+  Workload& Stream(void* stream) & {
+    description_.stream = stream;
+    return *this;
+  }
+  Workload Stream(void* stream) && { return std::move(Stream(stream)); }
 
   const internal::Description& description() const { return description_; }
 
