@@ -12,7 +12,7 @@ set_target_properties(old_library PROPERTIES NO_SONAME ON)
 
 set(is_plain_release false)
 if(CMAKE_BUILD_TYPE STREQUAL "Release" AND
-   NOT " ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE}" MATCHES " (-g|-O0|-fsanitize)")|-fsanitize")
+   NOT " ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE}" MATCHES " (-g|-O0|-fsanitize)")
   set(is_plain_release true)
 endif()
 configure_file(built_programs.h.in built_programs.h @ONLY)
