@@ -1,0 +1,18 @@
+if(NOT TARGET end_to_end_consumer)
+  return()
+endif()
+
+# One binary for the tests of several folders, since each binary pays for the same heavy headers.
+add_executable(commands_test empty.cc)
+target_link_libraries(commands_test PRIVATE end_to_end_consumer peakgate_cli_commands rapidcheck
+                      GTest::gtest_main)
+set_target_properties(commands_test PROPERTIES UNITY_BUILD ON)
+
+function(peakgate_add_commands_part name filter)
+  peakgate_add_installed_test(${name} commands_test "${filter}")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+endfunction()
+
+foreach(folder google_benchmark reports bisect fleet)
+  add_subdirectory(../${folder} ${folder})
+endforeach()
