@@ -37,6 +37,7 @@ struct FunctionFacts {
 struct FunctionGroup {
   int count = 0;
   std::vector<std::string> examples;  // the first few
+  bool has_telling_names = false;     // they are the user's names, not the standard library's
 };
 
 // The functions of the code under test: not peakgate's own, GoogleTest's or the C runtime's.
@@ -45,6 +46,8 @@ struct CodeFacts {
   bool complete = true;  // false for a sample of a huge file, or where the C library is mixed in
   FunctionGroup unoptimized;
   FunctionGroup unoptimized_loops;
+  // One of those does arithmetic, or lies beside another unoptimised function, as in a whole unit.
+  bool has_unoptimized_work = false;
   FunctionGroup narrow_loops;        // LoopWork::kHeavy in SSE alone
   FunctionGroup wide_loops;          // the same in AVX or wider
   VectorIsa isa = VectorIsa::kNone;  // the widest
@@ -83,11 +86,12 @@ struct ModuleFacts {
   std::set<std::string> instrumentation;  // "AddressSanitizer", "coverage"
   CodeFacts code;                         // empty for a system library
   std::vector<GpuCode> gpu_code;
-  std::optional<BlasFacts> blas;      // when it defines the BLAS
-  std::string openmp_runtime;         // "GNU", "LLVM or Intel", when it is or holds one
-  std::optional<Vendor> gpu_runtime;  // that it calls, holds or is
-  int cuda_major = 0;                 // of the toolkit that it comes from; 0 when unknown
-  std::string cudnn_version;          // "9.1.0" or "9", when it is cuDNN or one of its parts
+  bool gpu_code_is_for_debugging = false;  // nvcc -G
+  std::optional<BlasFacts> blas;           // when it defines the BLAS
+  std::string openmp_runtime;              // "GNU", "LLVM or Intel", when it is or holds one
+  std::optional<Vendor> gpu_runtime;       // that it calls, holds or is
+  int cuda_major = 0;                      // of the toolkit that it comes from; 0 when unknown
+  std::string cudnn_version;               // "9.1.0" or "9", when it is cuDNN or one of its parts
 
   // Set for a traced workload.
   double time_share = 0;

@@ -149,6 +149,11 @@ TEST_F(Binaries, PeakgatesOwnCodeNeitherMasksNorCausesAFinding) {
   EXPECT_THAT(ids("-O2 -march=x86-64-v3"), IsEmpty());
 }
 
+TEST_F(Binaries, OneUnoptimisedUnitIsFoundAmongAThousandFunctions) {
+  Compile("kernel.o", "-c kernel.cc -O0 -march=x86-64-v3");
+  EXPECT_THAT(Ids("main.cc kernel.o -O2 -static"), ElementsAre("unoptimized-build"));
+}
+
 TEST_F(Binaries, TraceJudgesOnlyWhereTheTimeGoes) {
   Write("idle.cc", "int Idle(int n) { int s = 0; for (int i = 0; i < n; ++i) s ^= i; return s; }");
   Compile("idle.o", "-c idle.cc -O0");
@@ -165,6 +170,15 @@ TEST_F(Binaries, TraceJudgesOnlyWhereTheTimeGoes) {
   EXPECT_THAT(FirstText(traced_in("Axpy")),
               StartsWith("90% of the time goes to loops in app (Axpy)"));
   EXPECT_THAT(IdsOf(traced_in("main")), IsEmpty());
+}
+
+TEST(FunctionNames, AreShortAndNameTheTestThatAWorkloadIsInlinedInto) {
+  EXPECT_EQ(DisplayName({.name = "_ZN2la3DotIdEET_PKS1_i"}), "la::Dot");
+  EXPECT_EQ(
+      DisplayName(
+          {.name = "_ZN8peakgate8internal6RepeatIZN15Blas_Dgemm_Test8TestBodyEvEUlvE_EEvRT_m"}),
+      "Blas_Dgemm_Test::TestBody");
+  EXPECT_EQ(DisplayName({.address = 0x1240}), "the function at 0x1240");
 }
 
 TEST_F(Binaries, MovedCodeKeepsItsShapeAndEditedCodeDoesNot) {

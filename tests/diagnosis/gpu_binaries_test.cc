@@ -10,6 +10,9 @@
 namespace peakgate {
 namespace {
 
+constexpr std::string_view kPtxKernel =
+    ".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry k() { ret; }\n";
+
 class GpuBinaries : public testing::Test, public Workshop {
  protected:
   Facts On(const std::string& file, const std::string& gpu,
@@ -31,11 +34,11 @@ class GpuBinaries : public testing::Test, public Workshop {
   }
 
   // From PTX, which spares nvcc its headers.
-  std::set<std::string> TargetsOfFatbin(const std::string& flags) const {
+  ModuleFacts ModuleOfFatbin(const std::string& flags) const {
     Compile("kernel.fatbin", "--fatbin kernel.ptx " + flags, kNvcc);
     ModuleFacts module;
     ReadCudaCode(ReadFile(Path("kernel.fatbin")), module);
-    return module.gpu_code.at(0).targets;
+    return module;
   }
 };
 
@@ -84,12 +87,13 @@ TEST_F(GpuBinaries, NvccProgramForTuringOnlyOnAnH100) {
 
 TEST_F(GpuBinaries, FatbinsAreReadHoweverTheyAreCompressed) {
   SKIP_WITHOUT(kNvcc);
-  Write("kernel.ptx",
-        ".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry k() { ret; }\n");
+  Write("kernel.ptx", kPtxKernel);
   for (const char* packing : {"--no-compress", "-Xfatbin=-compress-all"}) {
-    EXPECT_THAT(TargetsOfFatbin(fmt::format("-gencode=arch=compute_80,code=[sm_86,compute_80] "
-                                            "-gencode=arch=compute_90a,code=sm_90a {}",
-                                            packing)),
+    EXPECT_THAT(ModuleOfFatbin(fmt::format("-gencode=arch=compute_80,code=[sm_86,compute_80] "
+                                           "-gencode=arch=compute_90a,code=sm_90a {}",
+                                           packing))
+                    .gpu_code.at(0)
+                    .targets,
                 ElementsAre("compute_80", "sm_86", "sm_90a"));
   }
   const std::string fatbin = ReadFile(Path("kernel.fatbin"));
@@ -98,6 +102,16 @@ TEST_F(GpuBinaries, FatbinsAreReadHoweverTheyAreCompressed) {
     ReadCudaCode(fatbin + fatbin.substr(0, size), module);
     ASSERT_TRUE(module.gpu_code.empty() && module.notes.size() == 1) << size;
   }
+}
+
+TEST_F(GpuBinaries, DeviceDebugBuildIsUnoptimisedAndLineNumbersAreNot) {
+  SKIP_WITHOUT(kNvcc);
+  Write("kernel.ptx", kPtxKernel);
+  Facts facts = FactsWithGpu("sm_80");
+  facts.program.modules = {ModuleOfFatbin("-arch=sm_80 -G")};
+  EXPECT_THAT(FirstText(facts), HasSubstr("is compiled with -G"));
+  facts.program.modules = {ModuleOfFatbin("-arch=sm_80 -lineinfo")};
+  EXPECT_THAT(IdsOf(facts), IsEmpty());
 }
 
 TEST_F(GpuBinaries, HipLibraryForGfx90aOnAVega) {

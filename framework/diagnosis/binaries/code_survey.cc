@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include "diagnosis/binaries/functions.h"
 #include "diagnosis/binaries/instructions.h"
@@ -75,6 +76,11 @@ FunctionFacts ReadFunction(const ElfFile& file, const ElfFunction& function) {
 void AddToGroup(const ElfFunction& function, FunctionGroup& group) {
   constexpr std::size_t kExamples = 3;
   ++group.count;
+  if (HasTellingName(function)) {
+    if (!std::exchange(group.has_telling_names, true)) group.examples.clear();
+  } else if (group.has_telling_names) {
+    return;
+  }
   if (group.examples.size() == kExamples) return;
   std::string name = DisplayName(function);
   if (std::find(group.examples.begin(), group.examples.end(), name) == group.examples.end()) {
@@ -108,8 +114,8 @@ std::vector<FunctionFacts> ReadHotFunctions(const ElfFile& file,
     if (after == functions.begin()) continue;
     const ElfFunction& function = *std::prev(after);
     if (address - function.address >= function.size) continue;
-    // Without a name to say otherwise, what a workload spends its time in is under test.
-    if (function.name.empty() || under_test.Holds(function)) shares[&function] += share;
+    // Unless its name says otherwise, what a workload spends its time in is under test.
+    if (!under_test.RulesOut(function)) shares[&function] += share;
   }
   std::vector<FunctionFacts> hot;
   for (const auto& [function, share] : shares) {
@@ -134,6 +140,8 @@ std::uint64_t SurveyCode(const ElfFile& file, const std::map<std::uint64_t, doub
 
   std::uint64_t total = 0;
   for (const ElfFunction& function : functions) total += std::min(function.size, kMaxFunctionBytes);
+  constexpr std::uint64_t kStartUpBytes = 4096;
+  const bool mostly_unlisted = file.Section(".text").size() > 2 * total + kStartUpBytes;
   // A suite's own code is few of its functions, and must not be lost in a sample of them all.
   if (module.holds_peakgate) {
     total = 0;
@@ -143,18 +151,27 @@ std::uint64_t SurveyCode(const ElfFile& file, const std::map<std::uint64_t, doub
   const std::size_t step = total / max_bytes + 1;
   const bool hides_c_library =
       !file.has_symbol_table() && file.is_program() && file.Links().needed.empty();
-  module.code.complete = step == 1 && !hides_c_library;
+  module.code.complete = step == 1 && !hides_c_library && !mostly_unlisted;
+  if (mostly_unlisted) {
+    module.notes.emplace_back("Most of its code has neither symbols nor unwind entries.");
+  }
   if (step > 1) {
     module.notes.push_back(fmt::format("It has {} of code; one function in {} was read.",
                                        FormatBytes(static_cast<double>(total)), step));
   }
 
   std::uint64_t decoded = 0;
+  FunctionFacts previous;
   std::pair<int, std::uint64_t> most_telling = {-1, 0};
   for (std::size_t i = 0; i < functions.size() && decoded <= 2 * max_bytes; i += step) {
     const ElfFunction& function = functions[i];
     if (!under_test.Holds(function)) continue;
-    const int telling = AddToCode(function, ReadFunction(file, function), module.code);
+    const FunctionFacts facts = ReadFunction(file, function);
+    const int telling = AddToCode(function, facts, module.code);
+    module.code.has_unoptimized_work |=
+        facts.unoptimized && (facts.work != LoopWork::kNone ||
+                              (previous.unoptimized && (previous.has_loop || facts.has_loop)));
+    previous = facts;
     if (telling > most_telling.first) most_telling = {telling, function.address};
     decoded += std::min(function.size, kMaxFunctionBytes);
   }

@@ -233,7 +233,7 @@ const std::vector<ElfSymbol>& ElfFile::Symbols() const {
     if (entry->st_name == 0 || type == STT_FILE || optional) continue;
     const std::string_view name = TextAt(names, entry->st_name);
     symbols.push_back({name.substr(0, name.find('@')), entry->st_value, entry->st_size,
-                       type == STT_FUNC, defined});
+                       type == STT_FUNC, defined, ELF64_ST_BIND(entry->st_info) == STB_GLOBAL});
   }
   return symbols;
 }

@@ -33,6 +33,7 @@ struct ElfSymbol {
   std::uint64_t size = 0;
   bool is_function = false;
   bool is_defined = false;
+  bool is_global = false;  // neither local nor weak
 };
 
 // What the loader reads.

@@ -59,12 +59,26 @@ bool IsRuntimeName(std::string_view name) {
                        {"7testing", "9benchmark", "41__static_init", "11__sanitizer", "6__asan"});
 }
 
+// A test's body, or a template that is instantiated with one of its lambdas.
+bool IsPartOfATest(std::string_view name) { return Mentions(name, "8TestBody"); }
+
 // Peakgate's, or of the libraries whose templates it instantiates.
 bool IsFrameworkName(std::string_view name) {
-  if (Mentions(name, "8TestBody")) return false;
   return Mentions(name, "XXH") ||
          StartsWithAny(OutermostScope(name), {"8peakgate", "3fmt", "8nlohmann", "3hwy", "5boost",
                                               "3CLI", "9__gnu_cxx", "S", "nw", "dl"});
+}
+
+// "Blas_Dgemm_Test", which is mangled as "15Blas_Dgemm_Test8TestBody". Empty for other names.
+std::string_view TestClassIn(std::string_view name) {
+  const std::size_t end = name.find("8TestBody");
+  for (std::size_t length = 1; end != std::string_view::npos && length < end; ++length) {
+    if (name.substr(0, end - length).ends_with(std::to_string(length)) &&
+        name.substr(end - length, length).ends_with("_Test")) {
+      return name.substr(end - length, length);
+    }
+  }
+  return {};
 }
 
 std::string WithoutBrackets(std::string_view name) {
@@ -84,7 +98,7 @@ std::vector<ElfFunction> ListFunctions(const ElfFile& file) {
   std::vector<ElfFunction> functions;
   for (const ElfSymbol& symbol : file.Symbols()) {
     if (symbol.is_function && symbol.is_defined && symbol.size > 0) {
-      functions.push_back({symbol.address, symbol.size, symbol.name});
+      functions.push_back({symbol.address, symbol.size, symbol.name, symbol.is_global});
     }
   }
   if (!file.has_symbol_table()) AddFromUnwindTable(file, functions);
@@ -100,15 +114,27 @@ std::string DisplayName(const ElfFunction& function) {
   constexpr std::size_t kMaxNameBytes = 80;
   if (function.name.empty()) return fmt::format("the function at {:#x}", function.address);
   std::string name(function.name.substr(0, kMaxMangledBytes));
+  // A workload's lambda is mostly inlined into a template whose name would say nothing.
+  if (const std::string_view test = TestClassIn(name); !test.empty()) {
+    return Printable(fmt::format("{:.80}::TestBody", test));
+  }
   if (name.starts_with("_Z")) {
     const std::unique_ptr<char, void (*)(void*)> demangled(
         abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
     if (demangled) {
       name = WithoutBrackets(ReplaceAll(demangled.get(), "(anonymous namespace)::", ""));
       name = ReplaceAll(name, " const", "");
+      // A template's name starts with its return type.
+      if (!Mentions(name, "operator")) name.erase(0, name.rfind(' ') + 1);
     }
   }
   return Printable(name.size() > kMaxNameBytes ? name.substr(0, kMaxNameBytes) + "..." : name);
+}
+
+bool HasTellingName(const ElfFunction& function) {
+  return !function.name.empty() &&
+         (IsPartOfATest(function.name) ||
+          !StartsWithAny(OutermostScope(function.name), {"S", "9__gnu_cxx", "8peakgate8internal"}));
 }
 
 CodeUnderTest::CodeUnderTest(const ElfFile& file) {
@@ -127,10 +153,17 @@ CodeUnderTest::CodeUnderTest(const ElfFile& file) {
        Mentions(file.Section(".rodata").substr(0, kMaxSearchedBytes), "PEAKGATE_INTERNAL_"));
 }
 
+bool CodeUnderTest::RulesOut(const ElfFunction& function) const {
+  if (IsRuntimeName(function.name) || Mentions(function.name, ".cold")) return true;
+  return holds_peakgate_ && function.address >= peakgate_start_ && !IsPartOfATest(function.name) &&
+         IsFrameworkName(function.name);
+}
+
 bool CodeUnderTest::Holds(const ElfFunction& function) const {
-  if (IsRuntimeName(function.name) || Mentions(function.name, ".cold")) return false;
-  if (!holds_peakgate_ || function.address < peakgate_start_) return true;
-  return !function.name.empty() && !IsFrameworkName(function.name);
+  if (RulesOut(function)) return false;
+  // Peakgate's units also hold static and inline functions from the headers of its dependencies.
+  return !holds_peakgate_ || function.address < peakgate_start_ || function.is_global ||
+         IsPartOfATest(function.name);
 }
 
 }  // namespace peakgate

@@ -65,6 +65,7 @@ struct FatbinEntry {
   static constexpr std::uint16_t kPtx = 1;
   static constexpr std::uint16_t kCubin = 2;
   static constexpr std::uint16_t kOtherCubin = 16;
+  static constexpr std::uint64_t kForDebugging = 0x2;
   static constexpr std::uint64_t kLz4 = 0x2000;
   static constexpr std::uint64_t kZstd = 0x8000;
   static constexpr std::uint64_t kThisArchitectureOnly = 0x100000;
@@ -96,10 +97,22 @@ bool IsEmptyCubin(const FatbinEntry& entry, std::string_view code) {
   return cubin.starts_with("\177ELF") && cubin.find(".text.") == std::string::npos;
 }
 
+// Newer cubins carry a note, "Cuda compilation tools, release 13.0". 0 without it.
+int ToolkitOfCubin(const FatbinEntry& entry, std::string_view code) {
+  constexpr std::string_view kNote = "compilation tools, release ";
+  const std::string start = (entry.flags & FatbinEntry::kZstd) != 0
+                                ? UnpackZstdStart(code)
+                                : std::string(code.substr(0, kUnpackedBytes));
+  const std::size_t at = start.find(kNote);
+  if (at == std::string::npos) return 0;
+  return static_cast<int>(ParseNumber(start.substr(at + kNote.size(), 2)).value_or(0));
+}
+
 // False for damage.
 bool ReadFatbin(std::string_view entries, ModuleFacts& module) {
   std::set<std::string> targets;
   bool empty = false;
+  bool for_debugging = false;
   while (!entries.empty()) {
     const auto entry = ValueAt<FatbinEntry>(entries, 0);
     if (!entry || entry->header_bytes < sizeof(FatbinEntry) ||
@@ -115,13 +128,21 @@ bool ReadFatbin(std::string_view entries, ModuleFacts& module) {
     }
     // PTX 7 came with CUDA 11, and the two have risen in step since.
     if (ptx && entry->major >= 7) module.cuda_major = std::max(module.cuda_major, entry->major + 4);
-    if (entry->kind == FatbinEntry::kCubin && targets.empty()) empty = IsEmptyCubin(*entry, code);
+    if (entry->kind == FatbinEntry::kCubin && targets.empty()) {
+      empty = IsEmptyCubin(*entry, code);
+      if (module.gpu_code.empty()) {
+        module.cuda_major = std::max(module.cuda_major, ToolkitOfCubin(*entry, code));
+      }
+    }
+    for_debugging |= (entry->flags & FatbinEntry::kForDebugging) != 0;
     const char* suffix = (entry->flags & FatbinEntry::kThisArchitectureOnly) != 0 ? "a"
                          : (entry->flags & FatbinEntry::kThisFamilyOnly) != 0     ? "f"
                                                                                   : "";
     targets.insert(fmt::format("{}_{}{}", ptx ? "compute" : "sm", entry->architecture, suffix));
   }
-  if (!empty) AddGpuUnit(Vendor::kNvidia, std::move(targets), module);
+  if (empty) return true;
+  AddGpuUnit(Vendor::kNvidia, std::move(targets), module);
+  module.gpu_code_is_for_debugging |= for_debugging && module.origin == Origin::kOwn;
   return true;
 }
 

@@ -185,11 +185,22 @@ void AddWidthFix(const ModuleFacts& module, const ProgramFacts& program, const s
 Findings FindUnoptimizedBuild(const Facts& facts) {
   Findings findings;
   for (const ModuleFacts& module : facts.program.modules) {
+    if (module.gpu_code_is_for_debugging) {
+      findings.push_back(
+          {.id = FindingId::kUnoptimizedBuild,
+           .likelihood = likelihood::kDominant,
+           .evidence = fmt::format(
+               "The GPU code in {} is compiled with -G, which turns its optimisation off.",
+               NameOf(module)),
+           .fix = "Remove -G from nvcc's flags; -lineinfo keeps the line numbers at no cost."});
+    }
     if (IsCold(module, facts.program)) continue;
     const std::string evidence = EvidenceOfNoOptimization(module, facts.program);
     if (!evidence.empty()) {
-      // Without a trace, nothing says that a dependency's code runs at all.
-      const bool serious = module.origin == Origin::kOwn || facts.program.traced;
+      // Without a trace, nothing says that a dependency's code runs at all, or that the host code
+      // beside a GPU's kernels matters.
+      const bool serious =
+          facts.program.traced || (module.origin == Origin::kOwn && module.gpu_code.empty());
       findings.push_back({.id = FindingId::kUnoptimizedBuild,
                           .severity = serious ? Severity::kSerious : Severity::kNote,
                           .likelihood = likelihood::kDominant,

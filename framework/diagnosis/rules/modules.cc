@@ -29,10 +29,11 @@ bool IsUnoptimized(const ModuleFacts& module) {
     }
     return level == "-O0";
   }
-  // A large program may turn optimisation off for a function or two on purpose.
+  if (code.has_unoptimized_work) return true;
+  // A few functions in a thousand of an optimised program look unoptimised.
   if (code.unoptimized_loops.count > 0) return 50 * code.unoptimized.count >= code.functions;
-  // nvcc leaves host code unoptimised by default, and launching kernels is no slower for it.
-  return 2 * code.unoptimized.count >= code.functions && !module.gpu_runtime;
+  // nvcc leaves its launch stubs unoptimised by default, and kernels are no slower for it.
+  return 3 * code.unoptimized.count >= code.functions && !module.gpu_runtime;
 }
 
 bool IsCold(const ModuleFacts& module, const ProgramFacts& program) {
