@@ -134,11 +134,18 @@ BundleManifest PackSuites(const std::vector<Suite>& suites, const BundleOptions&
   return manifest;
 }
 
-void WriteArchive(const fs::path& parent, const fs::path& archive) {
+// gzip is the default, since every host can unpack it.
+const char* CompressionFor(const fs::path& archive) {
+  if (archive.extension() == ".xz") return "--xz";
+  if (archive.extension() == ".zst") return "--zstd";
+  return archive.extension() == ".tar" ? "--no-auto-compress" : "--gzip";
+}
+
+void WriteArchive(const fs::path& parent, const fs::path& archive, const char* compression) {
   // Through a descriptor, since tar takes a name with a colon for another host.
   const Descriptor file(::open(archive.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file) throw Error("{}: cannot be written: {}", archive.string(), ErrnoText(errno));
-  Command tar{.arguments = {"tar", "--create", "--gzip", "--file=-", "--owner=0", "--group=0",
+  Command tar{.arguments = {"tar", "--create", compression, "--file=-", "--owner=0", "--group=0",
                             "--mode=a+rX,go-w", "--sort=name", kBundleTopFolder},
               .directory = parent};
   tar.variables.erase("TAR_OPTIONS");
@@ -190,12 +197,13 @@ int RunBundle(const BuildChoice& build, const BundleOptions& options) {
   WriteBundleManifest(root, manifest);
 
   const fs::path packed = work.path() / "archive";
-  WriteArchive(work.path(), packed);
+  WriteArchive(work.path(), packed, CompressionFor(archive));
   const double megabytes = static_cast<double>(fs::file_size(packed)) / 1e6;
   if (megabytes >= options.max_megabytes) {
     throw Error(
         "the bundle has {:.1f} MB, and must stay under {:g}. Its largest files are {}. Use a "
-        "Release build, --suite or --leave-out, or raise --max-megabytes",
+        "Release build, --suite, --leave-out or an --output that ends in .tar.xz, or raise "
+        "--max-megabytes",
         megabytes, options.max_megabytes, packer.Largest());
   }
   fs::rename(packed, archive);

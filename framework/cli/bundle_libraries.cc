@@ -95,6 +95,7 @@ std::string BundleFolderFor(const std::string& name, const std::vector<std::stri
 std::vector<fs::path> CRuntimeBeside(const fs::path& libc) {
   std::vector<fs::path> files;
   for (const std::string& name : Split(kCRuntimeNames, ' ')) {
+    if (name.starts_with("libmvec")) continue;  // large, and no driver needs it
     if (fs::exists(libc.parent_path() / name)) files.push_back(libc.parent_path() / name);
   }
   return files;

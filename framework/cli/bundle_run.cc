@@ -102,7 +102,7 @@ class BundleRun {
     for (const std::string& test : bundled.tests) {
       const char* ending =
           why_not.empty() ? RunTest(suite, file, test) : Skip(suite, test, why_not);
-      fmt::print("{:<10} {}.{}\n", ending, suite.name, Printable(test));
+      fmt::print("{:<13} {}.{}\n", ending, suite.name, Printable(test));
     }
     return std::count(suite.labels.begin(), suite.labels.end(), kGpuLabel) > 0;
   }
@@ -131,14 +131,16 @@ class BundleRun {
     }
     const std::optional<ExitStatus> status = Run(command, log_.get());
     if (status && status->ok()) return "passed";
-    if (status && status->code == kExitSkipped) return "not judged";
-    const std::string brief = status ? "the launcher " + Describe(*status) : "timed out";
-    const std::vector<Result> results = ReadResults(output_);
+    std::set<Verdict> verdicts;
+    for (const Result& result : ReadResults(output_)) {
+      if (result.suite == suite.name && result.test == test) verdicts.insert(result.verdict);
+    }
+    if (status && status->code == kExitSkipped) {
+      return verdicts.contains(Verdict::kPass) ? "partly judged" : "not judged";
+    }
     // However it failed, the report must show it.
-    if (std::none_of(results.begin(), results.end(), [&](const Result& result) {
-          return result.suite == suite.name && result.test == test &&
-                 result.verdict == Verdict::kFail;
-        })) {
+    if (!verdicts.contains(Verdict::kFail)) {
+      const std::string brief = status ? "the launcher " + Describe(*status) : "timed out";
       WriteResult(output_, {.suite = suite.name,
                             .test = test,
                             .assertion = kWholeTest,

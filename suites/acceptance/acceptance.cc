@@ -36,9 +36,6 @@ void JudgeAgainstSpecAndMemcpy(StreamProblem::Kind kind) {
   EXPECT_SPEEDUP(kernel, vendor_memcpy, 0.95);
 }
 
-TEST(Acceptance, Copy) { JudgeAgainstSpecAndMemcpy(StreamProblem::Kind::kCopy); }
-TEST(Acceptance, Triad) { JudgeAgainstSpecAndMemcpy(StreamProblem::Kind::kTriad); }
-
 // A fault, or a comparison with stored numbers, must not count as a catch.
 void JudgeTrials(const ScratchGate& gate, const char* name, int extra_percent, Verdict wanted) {
   Result total{
@@ -60,7 +57,7 @@ void JudgeTrials(const ScratchGate& gate, const char* name, int extra_percent, V
   EXPECT_EQ(right, trials) << MessageOf(total);
 }
 
-// It opens no GPU itself, so that one in exclusive-process mode is free for the trials.
+// It comes first and opens no GPU, so that one in exclusive-process mode is free for the trials.
 TEST(Acceptance, Gate) {
   if (Gpus().empty()) PEAKGATE_REQUIRE_GPUS(1);
   // So it lies in a build folder and in a bundle.
@@ -69,6 +66,9 @@ TEST(Acceptance, Gate) {
   JudgeTrials(gate, "unchanged", 0, Verdict::kPass);
   JudgeTrials(gate, "5% more work", kExtraPercent, Verdict::kFail);
 }
+
+TEST(Acceptance, Copy) { JudgeAgainstSpecAndMemcpy(StreamProblem::Kind::kCopy); }
+TEST(Acceptance, Triad) { JudgeAgainstSpecAndMemcpy(StreamProblem::Kind::kTriad); }
 
 // What the gate judges: a triad that declares the same work whatever it does.
 class Subject : public testing::Test {

@@ -67,8 +67,16 @@ class LoaderLog {
 };
 
 // The whole way to a verdict on a GPU, on a host whose C runtime is too old.
-void CheckTheGateOnAStandIn(const BareHost& host) {
-  for (const fs::path& real : FilesNamed(host.bundle(), "libcudart*")) fs::remove(real);
+TEST(OwnBundle, PutsTheGateOnTrialOnAStandInGpu) {
+  const fs::path emulated = fs::path(kEmulatedSuites) / "emulated_acceptance";
+  if (!fs::exists(emulated)) GTEST_SKIP() << "needs CUDA";
+  const TemporaryFolder folder;
+  const fs::path archive = folder.path() / "bundle.tar";
+  const Words pack = {kBuiltTool,    "bundle",     "--build-dir",     kBuildFolder,    "--output",
+                      archive,       "--suite",    "kernel_suite",    "--extra-suite", emulated,
+                      "--leave-out", "libcudart*", "--max-megabytes", "2000"};
+  ASSERT_TRUE(Ended(RunToEnd({pack, {}, CleanVariables()}), 0, {"takes from the host libcudart"}));
+  const BareHost host(archive);
   WriteFileAtomically(host.bundle() / "suites/emulated_acceptance.peakgate", "argument=--trials=1");
   fs::copy_file(kOldLibrary, host.home() / "libm.so.6");
   const ScaleModel gpu("H100", 1, 16 << 20);
@@ -91,8 +99,6 @@ TEST(OwnBundle, IsSmallAndRunsWithoutTheBuildFolder) {
     pack.insert(pack.end(),
                 {"--extra-suite", fs::path(kBuiltTool).replace_filename(toolkit + "_acceptance")});
   }
-  const fs::path emulated = fs::path(kEmulatedSuites) / "emulated_acceptance";
-  if (fs::exists(emulated)) pack.insert(pack.end(), {"--extra-suite", emulated});
   ASSERT_TRUE(Ended(RunToEnd({pack, {}, CleanVariables()}), 0, {"Wrote * MB", "kernel_suite: "}));
   if (kIsPlainRelease) {
     EXPECT_LT(fs::file_size(archive), 40'000'000);
@@ -126,7 +132,6 @@ TEST(OwnBundle, IsSmallAndRunsWithoutTheBuildFolder) {
   }
   EXPECT_TRUE(Ended(host.Run({"--list"}), 0, {"machine_suite OpenBlas.Dgemm"}));
   EXPECT_EQ(host.Run({"--list"}).Count("Acceptance."), 0);
-  if (fs::exists(emulated)) CheckTheGateOnAStandIn(host);
 }
 
 // A user's project, of which only the bundle is left: its sources and its build folder are deleted.
@@ -151,7 +156,7 @@ class UsersBundle : public testing::Test {
   }
   static void TearDownTestSuite() { folder.reset(); }
 
-  static fs::path Archive() { return folder->path() / "bundle.tar.gz"; }
+  static fs::path Archive() { return folder->path() / "bundle.tar"; }
 
   static inline std::unique_ptr<TemporaryFolder> folder;
   static inline std::string commit;
