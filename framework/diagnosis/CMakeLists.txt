@@ -11,3 +11,5 @@ peakgate_add_layer(diagnosis
             PkgConfig::peakgate_dw PkgConfig::peakgate_zlib PkgConfig::peakgate_zstd)
 find_path(PEAKGATE_ZYDIS_INCLUDE_DIR Zydis/Zydis.h REQUIRED)
 target_include_directories(peakgate_diagnosis SYSTEM PRIVATE "${PEAKGATE_ZYDIS_INCLUDE_DIR}")
+# Its time goes to the decoder and the kernel, and more optimisation only makes it slow to compile.
+target_compile_options(peakgate_diagnosis PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)

@@ -30,6 +30,8 @@ struct Suite {
   std::vector<std::string> arguments;   // key "argument"
   std::vector<fs::path> runtime_files;  // key "runtime_file": files or folders
   std::vector<fs::path> libraries;      // key "library": the project's own shared libraries
+  bool google_benchmark = false;        // the executable is a Google Benchmark program
+  std::vector<std::string> peak_words;  // key "peak_word": its peak assertions, as CMake got them
 };
 
 // What the suite's ENVIRONMENT property sets.

@@ -131,7 +131,7 @@ TEST_F(GpuBinaries, HipLibraryForGfx90aOnAVega) {
   for (const int version : {1, 2, 3}) {
     const std::string packed = PackedBundle(bundle, version, version > 1);
     ModuleFacts module;
-    ReadHipCode(packed + std::string(99, '\0') + packed, module);
+    ReadHipCode(fmt::format("{0}{1}{0}", packed, std::string(99, '\0')), module);
     ASSERT_EQ(module.gpu_code.size(), 1) << version;
     EXPECT_THAT(module.gpu_code[0].targets, ElementsAre("gfx90a:xnack-"));
     EXPECT_EQ(module.gpu_code[0].units, 2);

@@ -24,8 +24,10 @@ void AddFromUnwindTable(const ElfFile& file, std::vector<ElfFunction>& functions
   };
   const std::string_view table = file.Section(".eh_frame");
   const std::uint64_t base = file.SectionAddress(".eh_frame");
-  for (std::uint64_t at = 0; const auto record = ValueAt<Record>(table, at);
-       at += sizeof(record->length) + record->length) {
+  std::uint64_t next = 0;
+  while (const auto record = ValueAt<Record>(table, next)) {
+    const std::uint64_t at = next;
+    next += sizeof(record->length) + record->length;
     if (record->length == 0 || record->link == 0 || record->size == 0) continue;
     const auto start = static_cast<std::uint64_t>(std::int64_t{record->start});
     functions.push_back({base + at + offsetof(Record, start) + start, record->size, {}});

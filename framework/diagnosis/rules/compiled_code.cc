@@ -97,7 +97,7 @@ Finding InstrumentedBuild(const ModuleFacts& module) {
 // The flag that asks for AVX or wider, if one does and none after it takes that back.
 std::string WideFlagIn(const std::string& flags) {
   if (LastFlagLike(flags, "_mno_avx:_mavx*:_mfma") == "-mno-avx") return "";
-  const std::string architecture = LastFlagLike(flags, "_march=*");
+  std::string architecture = LastFlagLike(flags, "_march=*");
   if (MatchesFilter(ReplaceAll(architecture, "-", "_"),
                     "*=native:*=x86_64_v3:*=x86_64_v4:*bridge:*well:*lake*:*rapids:*=znver*:"
                     "*=core_avx*")) {
