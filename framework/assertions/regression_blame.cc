@@ -53,7 +53,7 @@ std::optional<CodeSlowdown> SplitOffEnvironment(const Regression& regression, Wo
   Comparison rest;
   Attempt(result, "The baseline could not be run in today's environment", [&] {
     request.start_old = workers.Old(*regression.old_side.program, Libraries::kTodays, std::nullopt);
-    rest = Compare(request, Budget(RealClock(), budget.Left() * 0.6), RealClock());
+    rest = Compare(request, Budget(RealClock(), budget.Left() * 0.8), RealClock());
   });
   const Change change = rest.judgement.change;
   if (change == Change::kWithinTolerance || change == Change::kImproved) {
@@ -101,8 +101,12 @@ void BlameCodeInGeneral(const Regression& regression, const std::string& evidenc
                 .fix = "See what changed: git diff " + ShortCommit(regression.baseline.commit)}});
 }
 
+Budget BudgetForBlame(const Regression& regression) {
+  return StartInquiryBudget(regression.assertion.project.settings, 2 * regression.budget.Elapsed());
+}
+
 void BlameReplay(const Regression& regression, const Comparison& comparison, Workers& workers,
-                 const ComparisonRequest& request, const Budget& budget) {
+                 const ComparisonRequest& request, Budget& budget) {
   Result& result = regression.assertion.result;
   if (comparison.judgement.change == Change::kStalls) {
     result.Add("stalls", "Most calls are as fast as before, but a few now stall.");
@@ -113,6 +117,7 @@ void BlameReplay(const Regression& regression, const Comparison& comparison, Wor
   std::optional<CodeSlowdown> code = CodeSlowdown{comparison.judgement, comparison.old_time};
   if (!replayed.empty()) {
     code = SplitOffEnvironment(regression, workers, request, *code, replayed, budget);
+    budget = BudgetForBlame(regression);
   }
   if (!result.findings.empty()) {  // it lists them
     std::erase_if(changes, [&](const Difference& one) { return WasReplayed(regression, one); });
@@ -139,8 +144,7 @@ void BlameReplay(const Regression& regression, const Comparison& comparison, Wor
 
 void LayBlame(const Regression& regression, const Comparison& comparison, Workers& workers,
               const ComparisonRequest& request) {
-  const Budget budget =
-      StartInquiryBudget(regression.assertion.project.settings, 2 * regression.budget.Elapsed());
+  Budget budget = BudgetForBlame(regression);
   workers.LimitTo([&] { return budget.Left(); });
   Attempt(regression.assertion.result, "The search for causes stopped",
           [&] { BlameReplay(regression, comparison, workers, request, budget); });

@@ -105,6 +105,7 @@ void Locate(Gain& gain, const TimeUse& old_side, const TimeUse& new_side, Symbol
 std::vector<Gain> FindGains(const TimeUse& old_side, const TimeUse& new_side, Symbols& symbols) {
   constexpr std::size_t kMostGains = 3;
   constexpr double kLeastPart = 0.15;
+  constexpr double kLeastPartOfFallingShare = 0.35;
   constexpr double kStandardErrors = 3;
   constexpr int kLeastLooks = 20;
   const double slowdown = new_side.seconds - old_side.seconds;
@@ -122,6 +123,11 @@ std::vector<Gain> FindGains(const TimeUse& old_side, const TimeUse& new_side, Sy
   }
   std::sort(gains.begin(), gains.end(), [](const Gain& a, const Gain& b) {
     return a.new_seconds - a.old_seconds > b.new_seconds - b.old_seconds;
+  });
+  // A function whose share fell may only seem slower, since each process has its own speed.
+  std::erase_if(gains, [&](const Gain& gain) {
+    return gain.new_seconds / new_side.seconds < gain.old_seconds / old_side.seconds &&
+           gain.new_seconds - gain.old_seconds < kLeastPartOfFallingShare * slowdown;
   });
   gains.resize(std::min(gains.size(), kMostGains));
   for (Gain& gain : gains) Locate(gain, old_side, new_side, symbols);

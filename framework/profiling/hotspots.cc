@@ -12,7 +12,9 @@ bool IsBodyLoop(const CodePlace& place) {
 }
 
 bool IsSampler(const CodePlace& place) {
-  return place.function.name.starts_with("peakgate::Sampler::");
+  const std::string& name = place.function.name;
+  return name.starts_with("peakgate::Sampler::") || name.starts_with("peakgate::DeviceTimer::") ||
+         name == "peakgate::TraceWorkload";
 }
 
 // The standard library's templates and a sanitizer's runtime lie in the project's files, but are

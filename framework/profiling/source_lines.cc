@@ -23,7 +23,7 @@ Dwarf_Die* UnitAt(Dwfl_Module* module, std::uint64_t address, Dwarf_Addr& bias) 
 // Adds the inlined calls that hold the address, the innermost first. dwarf_getscopes would not
 // look into namespaces, nor into the classes of lambdas.
 bool FindInlinedCalls(Dwarf_Die* parent, Dwarf_Addr address, int depth,
-                      std::vector<Dwarf_Die>& calls) {
+                      std::vector<Dwarf_Die>& calls, std::uint64_t& function) {
   constexpr int kMostDepth = 200;
   Dwarf_Die child;
   if (depth > kMostDepth || ::dwarf_child(parent, &child) != 0) return false;
@@ -36,7 +36,8 @@ bool FindInlinedCalls(Dwarf_Die* parent, Dwarf_Addr address, int depth,
     if (!is_code && !may_hold_code) continue;
     const bool holds = is_code && ::dwarf_haspc(&child, address) > 0;
     if (!holds && tag == DW_TAG_inlined_subroutine) continue;
-    if (FindInlinedCalls(&child, address, depth + 1, calls) || holds) {
+    if (holds && tag == DW_TAG_subprogram) function = ::dwarf_dieoffset(&child);
+    if (FindInlinedCalls(&child, address, depth + 1, calls, function) || holds) {
       if (holds && tag == DW_TAG_inlined_subroutine) calls.push_back(child);
       return true;
     }
@@ -66,7 +67,8 @@ bool IsSystemHeader(const fs::path& file) {
 
 }  // namespace
 
-std::optional<SourceLine> FindSourceLine(Dwfl_Module* module, std::uint64_t address) {
+std::optional<SourceLine> FindSourceLine(Dwfl_Module* module, std::uint64_t address,
+                                         std::uint64_t& last_function) {
   Dwarf_Addr bias = 0;
   Dwarf_Die* unit = UnitAt(module, address, bias);
   Dwarf_Line* row = unit == nullptr ? nullptr : ::dwarf_getsrc_die(unit, address - bias);
@@ -76,7 +78,12 @@ std::optional<SourceLine> FindSourceLine(Dwfl_Module* module, std::uint64_t addr
   ::dwarf_lineno(row, &source.line);
 
   std::vector<Dwarf_Die> calls;
-  FindInlinedCalls(unit, address - bias, 0, calls);
+  Dwarf_Die function;
+  const bool is_known =
+      last_function != 0 &&
+      ::dwarf_offdie(::dwfl_module_getdwarf(module, &bias), last_function, &function) != nullptr &&
+      ::dwarf_haspc(&function, address - bias) > 0;
+  FindInlinedCalls(is_known ? &function : unit, address - bias, 0, calls, last_function);
   for (Dwarf_Die& call : calls) {
     if (!IsSystemHeader(source.file)) {
       const char* name = ::dwarf_diename(&call);

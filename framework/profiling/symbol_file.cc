@@ -116,7 +116,7 @@ Function SymbolFile::FunctionAt(std::uint64_t address) {
 }
 
 std::optional<SourceLine> SymbolFile::SourceAt(std::uint64_t address) {
-  return module_ == nullptr ? std::nullopt : FindSourceLine(module_, address);
+  return module_ == nullptr ? std::nullopt : FindSourceLine(module_, address, last_function_);
 }
 
 }  // namespace peakgate

@@ -50,6 +50,7 @@ class SymbolFile {
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
   Dwfl_Module* module_ = nullptr;
   std::map<std::uint64_t, Symbol> symbols_;
+  std::uint64_t last_function_ = 0;
 };
 
 }  // namespace peakgate

@@ -20,6 +20,7 @@ struct TracedStack {
   std::vector<Frame> frames;  // the innermost first
   bool asleep = false;        // blocked in the kernel
   double share = 0;           // of the wall time
+  bool all_spin = false;      // at that moment, no thread worked
 
   bool operator==(const TracedStack&) const = default;
 };
@@ -35,6 +36,11 @@ struct Trace {
 
   bool operator==(const Trace&) const = default;
 };
+
+// Two threads that the scheduler leaves on one CPU spin for each other through whole time slices.
+// So where the traced calls took far longer than `undisturbed_seconds`, the excess is taken out of
+// the moments in which all spun. Returns the share of the looks that is left.
+double DiscountSpinning(Trace& trace, double undisturbed_seconds);
 
 std::string EncodeTrace(const Trace& trace);
 // Throws Error for a text that is no trace.

@@ -7,6 +7,7 @@
 #include <list>
 #include <random>
 #include <thread>
+#include <tuple>
 
 #include "profiling/thread_watch.h"
 #include "statistics/summary.h"
@@ -17,6 +18,7 @@ namespace {
 using Moment = std::vector<Look>;
 
 constexpr int kMeanPauseMicroseconds = 150;
+constexpr int kSpinningRank = 3;
 
 struct WatchState {
   std::atomic<bool> ending{false};
@@ -62,7 +64,8 @@ double CallWhileWatched(Sampler& sampler, Seconds duration, const WatchState& st
 
 // The threads of the lowest rank are the ones that the others wait for.
 int RankOf(const Look& look, const CodeMap& code) {
-  if (look.state == Look::State::kRunning) return code.IsSpinning(look.stack->addresses[0]) ? 3 : 0;
+  if (look.state == Look::State::kRunning)
+    return code.IsSpinning(look.stack->addresses[0]) ? kSpinningRank : 0;
   if (look.state == Look::State::kAsleep) return 0;
   return look.state == Look::State::kOtherAsleep ? 1 : 2;
 }
@@ -82,7 +85,7 @@ Trace SumUp(std::vector<Moment> moments) {
   const CodeMap code;
   Trace trace{.files = code.files()};
   trace.files.emplace_back();
-  std::map<std::pair<std::vector<Frame>, bool>, double> weights;
+  std::map<std::tuple<std::vector<Frame>, bool, bool>, double> weights;
   std::vector<double> threads;
   double running = 0;
   double counted = 0;
@@ -100,14 +103,16 @@ Trace SumUp(std::vector<Moment> moments) {
     }
     std::erase_if(moment, [&](const Look& look) { return RankOf(look, code) > lowest; });
     for (const Look& look : moment) {
-      weights[{FramesOf(*look.stack, code), !runs(look)}] += 1.0 / moment.size();
+      weights[{FramesOf(*look.stack, code), !runs(look), lowest == kSpinningRank}] +=
+          1.0 / moment.size();
     }
     ++counted;
     const auto is_repeat = [](const Look& look) { return look.is_repeat; };
     trace.looks += std::all_of(moment.begin(), moment.end(), is_repeat) ? 0 : 1;
   }
   for (const auto& [stack, weight] : weights) {
-    trace.stacks.push_back({stack.first, stack.second, weight / counted});
+    const auto& [frames, asleep, all_spin] = stack;
+    trace.stacks.push_back({frames, asleep, weight / counted, all_spin});
   }
   if (running > 0) trace.spinning /= running;
   if (!threads.empty()) trace.threads = static_cast<int>(Quantile(threads, 0.6));

@@ -44,6 +44,13 @@ TEST(Gains, TooFewLooksNameNothingRatherThanTheWrongFunction) {
   EXPECT_LE(wrong, 1);
 }
 
+TEST(Gains, ErrorInTheTotalIsNotLaidOnAnUnchangedFunction) {
+  std::mt19937 random(1);
+  TimeUse after = Looked({18, 40}, 2000, random);
+  after.seconds = 98;
+  EXPECT_EQ(Named(Looked({18, 6}, 2000, random), after), "b");
+}
+
 TEST(Gains, LargestComesFirstAndANewFunctionCounts) {
   std::mt19937 random(1);
   EXPECT_EQ(Named(Looked({50, 10}, 2000, random), Looked({50, 40, 60}, 2000, random)), "cb");

@@ -37,13 +37,19 @@ TEST_F(MachineCauses, ReferenceBlasIsShownAlsoWhenItIsWaived) {
   EXPECT_EQ(result.findings.front().waiver, "licence review");
 }
 
-TEST_F(MachineCauses, BusyNeighbour) {
+TEST_F(MachineCauses, BusyNeighbourExplainsAFailureAndAnOpenVerdict) {
   const ScopedAffinity one_cpu(FirstCpus(1));
   // The neighbours would slow the tests that run in the meantime.
   const std::optional<FileLock> lock = LockMachine();
   const BusyThreads neighbours(5);
-  EXPECT_TRUE(FailsWith(Run("Slow.Shared", {{"LIMIT_MS", "15"}, {kLockHeldVariable, "1"}}),
-                        "cpu-contended"));
+  Variables variables = {{"LIMIT_MS", "15"}, {kLockHeldVariable, "1"}};
+  EXPECT_TRUE(FailsWith(Run("Slow.Shared", variables), "cpu-contended"));
+
+  variables["LONG_CALLS"] = "1";
+  variables["PEAKGATE_BUDGET"] = "0.01";
+  const Result open = Run("Slow.Shared", variables);
+  EXPECT_EQ(open.verdict, Verdict::kInconclusive);
+  EXPECT_TRUE(Finds(open, "cpu-contended")) << MessageOf(open);
 }
 
 TEST_F(MachineCauses, WorkerThatCrashesOrHangsLeavesTheFailureAsItIs) {
@@ -53,7 +59,7 @@ TEST_F(MachineCauses, WorkerThatCrashesOrHangsLeavesTheFailureAsItIs) {
         "Slow.OnlyOnce", {{"AGAIN", again}, {"PEAKGATE_BUDGET", "5"}, {kLockHeldVariable, "1"}});
     EXPECT_EQ(result.verdict, Verdict::kFail);
     EXPECT_TRUE(Ended({0, MessageOf(result)}, 0,
-                      {"below 1 ns is required", "  cause  ",
+                      {"below 1.00 ns is required", "  cause  ",
                        std::string("note*could not be traced*") +
                            (again[0] == 'h' ? "hung" : "killed by signal")}));
   }

@@ -83,12 +83,23 @@ TEST_F(ProjectCauses, MoreThreadsThanCoresIsProven) {
   EXPECT_TRUE(FailsHealthy(Run("Slow.Regions")));
 }
 
-TEST_F(ProjectCauses, SlowerFunctionIsNamedWithItsLineAndTheCommits) {
-  const Result result = Run("Regress.Lines");
+TEST_F(ProjectCauses, SlowerFunctionIsNamedWithItsLineAndAllThatChangedButNoSecret) {
+  const Result result = Run("Regress.Lines", {{"OMP_SCHEDULE", "guided"}});
   EXPECT_TRUE(FailsWith(result, "slower-function",
-                        {"Checksum, with Scramble (pipeline.cc:15) inlined", "commits*Check more",
+                        {"Checksum, with Scramble (pipeline.cc:15) inlined",
+                         "changed   OMP_SCHEDULE was unset, is guided", "commits*Check more",
                          "files*version.h", "zz/6.txt", "and 3 more"}));
   EXPECT_THAT(MessageOf(result), testing::Not(testing::HasSubstr("Decode")));
+
+  std::vector<fs::path> files = FilesNamed(Project().build() / "peakgate", "*");
+  ASSERT_FALSE(Project().Records().empty());
+  files.push_back(Project().Records().front());
+  for (const fs::path& file : files) {
+    EXPECT_THAT(ReadFile(file), testing::Not(testing::HasSubstr(kSecret))) << file;
+  }
+  const Ran report = Project().Tool({"report"});
+  EXPECT_TRUE(Ended(report, 1, {"Regress.Lines*fail*[slower-function]", "cause*Checksum"}));
+  EXPECT_EQ(report.Count(kSecret), 0);
 }
 
 TEST_F(ProjectCauses, SlowerStrippedCodeIsNamedByItsCallerAndAddress) {
@@ -127,20 +138,6 @@ TEST_F(ProjectCauses, RegressionByAnotherBlasKernelInReplayAndAgainstNumbers) {
   EXPECT_TRUE(
       FailsWith(Run("Regress.Gemm", {{"BLAS", kReferenceBlasFile}, {"PEAKGATE_REPLAY", "off"}}),
                 "blas-fallback-kernel", {"changed*BLAS was OpenBLAS", "commits*Check more"}));
-}
-
-TEST_F(ProjectCauses, SecretReachesNoResultRecordOrReport) {
-  ASSERT_TRUE(FailsWith(Run("Regress.Lines", {{"OMP_SCHEDULE", "guided"}}), "slower-function",
-                        {"changed*OMP_SCHEDULE was unset, is guided"}));
-  std::vector<fs::path> files = FilesNamed(Project().build() / "peakgate", "*");
-  ASSERT_FALSE(Project().Records().empty());
-  files.push_back(Project().Records().front());
-  for (const fs::path& file : files) {
-    EXPECT_THAT(ReadFile(file), testing::Not(testing::HasSubstr(kSecret))) << file;
-  }
-  const Ran report = Project().Tool({"report"});
-  EXPECT_TRUE(Ended(report, 1, {"Regress.Lines*fail*[slower-function]", "cause*Checksum"}));
-  EXPECT_EQ(report.Count(kSecret), 0);
 }
 
 }  // namespace

@@ -104,8 +104,22 @@ TEST(Tracer, WrongUnwindTableDoesNoHarm) {
 }
 #endif
 
+TEST(Tracer, SpinningThatOnlyTheTraceHadIsDiscounted) {
+  Trace trace{.stacks = {{.share = 0.05}, {.share = 0.95, .all_spin = true}},
+              .looks = 1000,
+              .seconds = 10,
+              .spinning = 0.97};
+  EXPECT_EQ(DiscountSpinning(trace, 9), 1);
+  EXPECT_EQ(trace.spinning, 0.97);
+  EXPECT_NEAR(DiscountSpinning(trace, 1), 0.1, 1e-9);
+  EXPECT_NEAR(trace.stacks[0].share, 0.5, 1e-9);
+  EXPECT_NEAR(trace.stacks[1].share, 0.5, 1e-9);
+  EXPECT_NEAR(trace.looks, 100, 1);
+  EXPECT_EQ(trace.spinning, 0);
+}
+
 TEST(Tracer, DamagedTraceIsAnError) {
-  const Trace trace{.files = {"/a"}, .stacks = {{{{0, 16}}, true, 1}}, .looks = 3};
+  const Trace trace{.files = {"/a"}, .stacks = {{{{0, 16}}, true, 1, true}}, .looks = 3};
   EXPECT_EQ(DecodeTrace(EncodeTrace(trace)), trace);
   EXPECT_THROW(DecodeTrace(EncodeTrace({.stacks = trace.stacks})), Error);
   EXPECT_THROW(DecodeTrace(EncodeTrace(trace).substr(0, 30)), Error);

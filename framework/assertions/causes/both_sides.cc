@@ -43,7 +43,8 @@ Findings FindWhatIsNew(const Regression& regression, Workers& workers, const Stu
     facts.gpus = old_facts.gpus = *assertion.gpu;
   } else if (facts.workload->busy_threads > old_facts.workload->busy_threads) {
     Attempt(assertion.result, "A trial with fewer threads gave no answer", [&] {
-      RunThreadTrials(workers, workers.assignment(), after.ready.profile.cost, budget, facts);
+      RunThreadTrials(workers, workers.assignment(), after.ready.profile,
+                      Seconds(assertion.result.figures.at("seconds")), budget, facts);
     });
   }
   return BearingOnReplay(Diagnose(facts), facts, Diagnose(old_facts), old_facts);
@@ -59,18 +60,20 @@ Findings CompareSides(const Regression& regression, Workers& workers,
   const Build baseline{today.suite, &*regression.old_side.program};
   const Seconds duration = TraceTimeFor(code, budget);
   Symbols symbols;
-  const auto study = [&](const StartWorker& start, const Build& build) {
-    return StudyWorkload(start, request.assignment, duration, build, symbols);
+  const auto study = [&](const StartWorker& start, const Build& build, Seconds call) {
+    return StudyWorkload(start, request.assignment, {duration, call}, build, symbols);
   };
-  const Study before = study(request.start_old, baseline);
-  const Study after = study(request.start_new, today);
+  const Study before =
+      study(request.start_old, baseline, Seconds(result.figures.at("baseline_seconds")));
+  const Study after = study(request.start_new, today, Seconds(result.figures.at("seconds")));
 
   Findings findings;
   // On a stream, the time that is judged is the device's alone.
   if (code && !regression.sampler.description().stream) {
     Attempt(result, "The slower functions could not be named", [&] {
-      findings = FindFunctions(code->start_old ? study(code->start_old, baseline) : before, after,
-                               *code, changes, symbols);
+      findings =
+          FindFunctions(code->start_old ? study(code->start_old, baseline, code->old_time) : before,
+                        after, *code, changes, symbols);
     });
   }
   Attempt(result, "The two builds could not be compared", [&] {

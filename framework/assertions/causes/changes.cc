@@ -31,13 +31,28 @@ std::string CappedLines(std::vector<std::string> lines, std::size_t count, std::
   return Join(lines, "\n");
 }
 
+bool LoadsAllOwnLibraries(const Suite& suite, const std::vector<fs::path>& loaded) {
+  return std::all_of(suite.libraries.begin(), suite.libraries.end(), [&](const fs::path& own) {
+    return std::any_of(loaded.begin(), loaded.end(), [&](const fs::path& file) {
+      std::error_code absent;
+      return fs::equivalent(own, file, absent);
+    });
+  });
+}
+
 }  // namespace
 
 std::vector<Difference> ChangesSinceRecord(const Regression& regression) {
   if (!regression.baseline.record) return {};
   const Assertion& assertion = regression.assertion;
-  Environment today = FullEnvironment(assertion.project.suite, AllOf(ListLoadedLibraries()),
+  const std::vector<fs::path> loaded = AllOf(ListLoadedLibraries());
+  Environment today = FullEnvironment(assertion.project.suite, loaded,
                                       ThisSession().start.variables, BlasQuestion::kThisProcess);
+  // A record describes what all the tests of the suite load, and this process may have run one.
+  if (today.blas == "none") today.blas.clear();
+  if (!LoadsAllOwnLibraries(assertion.project.suite, loaded)) {
+    today.instruction_set = today.gpu_architectures = today.optimization = "";
+  }
   today.gpu_driver = assertion.gpu ? DescribeDriver(*assertion.gpu) : "";
   return Differences(regression.baseline.record->environment, today);
 }

@@ -89,13 +89,14 @@ Findings ExamineCpuWorkload(Assertion& assertion, const Surroundings& surroundin
   std::optional<Study> study;
   if (settings.replay && assertion.may_start_workers && CopiesThatFit() > 0 &&
       budget.Allows(2 * call)) {
-    Attempt(result, "The workload could not be traced, so findings are of the whole program",
-            [&] { study = StudyWorkload(workers.New(), assignment, kTraceTime, build, symbols); });
+    Attempt(result, "The workload could not be traced, so findings are of the whole program", [&] {
+      study = StudyWorkload(workers.New(), assignment, {kTraceTime, call}, build, symbols);
+    });
   }
   Facts facts = FactsOf(build, ThisSession().start.variables, study);
   if (study) {
     Attempt(result, "A trial with fewer threads gave no answer", [&] {
-      RunThreadTrials(workers, assignment, study->ready.profile.cost, budget, facts);
+      RunThreadTrials(workers, assignment, study->ready.profile, call, budget, facts);
     });
   }
   Findings findings = BearingOnCpu(DiagnoseIn(surroundings, facts));

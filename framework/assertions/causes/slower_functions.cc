@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "diagnosis/binaries/code_shape.h"
 #include "system/error.h"
@@ -77,8 +78,9 @@ std::string HowToSeeTheChange(const Gain& gain, const SourceChanges& changes) {
 }
 
 Finding SlowerFunction(const Gain& gain, double slowdown, const SourceChanges& changes) {
-  const double part = std::min((gain.new_seconds - gain.old_seconds) / slowdown, 1.0);
-  std::string text = fmt::format("{} takes {} of a call, and took {}: {} of the slowdown.",
+  const double part =
+      std::min(std::round(20 * (gain.new_seconds - gain.old_seconds) / slowdown) / 20, 1.0);
+  std::string text = fmt::format("{} takes {} of a call, and took {}: about {} of the slowdown.",
                                  DescribeFunction(gain, changes), FormatSeconds(gain.new_seconds),
                                  gain.old_seconds > 0 ? FormatSeconds(gain.old_seconds) : "none",
                                  FormatShare(part));

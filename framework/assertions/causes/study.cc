@@ -42,21 +42,35 @@ std::vector<HotSpot> RunningFunctionsOf(const Study& study) {
   return spots;
 }
 
+Trace TakeTrace(Worker& worker, const TracePlan& plan) {
+  constexpr Seconds kLongestRetry{1};
+  const Seconds alone = worker.ready().profile.time;
+  const Seconds call = plan.call > Seconds(0) ? std::min(plan.call, alone) : alone;
+  Trace trace;
+  const auto take = [&](Seconds duration) {
+    const std::string text = worker.Trace(duration);
+    if (text.empty()) throw Error("it was built with a peakgate that cannot trace");
+    trace = DecodeTrace(text);
+    return DiscountSpinning(trace, call.count());
+  };
+  const double kept = take(plan.duration);
+  if (kept < 0.5 && plan.duration < kLongestRetry)
+    take(std::min(plan.duration / kept, kLongestRetry));
+  if (trace.stacks.empty()) throw Error("no look fell within a call");
+  return trace;
+}
+
 }  // namespace
 
-Study StudyWorkload(const StartWorker& start, Assignment assignment, Seconds duration,
+Study StudyWorkload(const StartWorker& start, Assignment assignment, const TracePlan& plan,
                     const Build& build, Symbols& symbols) {
   assignment.count_cores = true;
   Study study;
-  std::string text;
   {
     const std::unique_ptr<Worker> worker = start(assignment);
     study.ready = worker->ready();
-    text = worker->Trace(duration);
+    study.trace = TakeTrace(*worker, plan);
   }
-  if (text.empty()) throw Error("it was built with a peakgate that cannot trace");
-  study.trace = DecodeTrace(text);
-  if (study.trace.stacks.empty()) throw Error("no look fell within a call");
   const Suite suite = SuiteOfBuild(build);
   study.hotspots = FindHotspots(
       study.trace, [&](const fs::path& file) { return BelongsToProject(file, suite); }, symbols);

@@ -23,8 +23,13 @@ struct Build {
   const OldProgram* old = nullptr;  // null for today's
 };
 
+struct TracePlan {
+  Seconds duration{};
+  Seconds call{};  // as it was measured; zero when unknown
+};
+
 // Starts a worker, traces it and ends it. Throws Error when it gives no trace.
-Study StudyWorkload(const StartWorker& start, Assignment assignment, Seconds duration,
+Study StudyWorkload(const StartWorker& start, Assignment assignment, const TracePlan& plan,
                     const Build& build, Symbols& symbols);
 
 // All but the machine's load and the GPUs. Without a study, which today's build alone may lack,

@@ -5,9 +5,10 @@
 
 namespace peakgate {
 
-// Sets today's build against itself with a thread variable changed, in pairs of workers as for a
-// regression. Adds the trials that reached a verdict to `facts.workload`, which must be set.
-void RunThreadTrials(Workers& workers, const Assignment& assignment, Seconds call_cost,
-                     const Budget& budget, Facts& facts);
+// Sets today's build against itself with a thread variable changed, in pairs of workers. Adds the
+// trials that reached a verdict to `facts.workload`, which must be set. `measured` is a call's time
+// in the assertion, or zero.
+void RunThreadTrials(Workers& workers, const Assignment& assignment, const Profile& profile,
+                     Seconds measured, const Budget& budget, Facts& facts);
 
 }  // namespace peakgate
