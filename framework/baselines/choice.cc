@@ -32,10 +32,14 @@ bool Choice::Wants(const Catalog::Keys& keys) const {
 
 const Placement* Choice::Best(const std::vector<Placement>& placements,
                               const std::string& key) const {
+  // A record of a GPU in this host has the host's name in front.
+  const std::string_view host =
+      std::string_view(fingerprint_id_).substr(0, fingerprint_id_.rfind('-'));
   // Names come last, so that the order of a folder's listing never decides.
   const auto within_commit = [&](const Placement* placement) {
     const RecordFolder& folder = placement->record->folder;
-    return std::tuple(folder.fingerprint_id == fingerprint_id_, !placement->stands_in(),
+    return std::tuple(folder.fingerprint_id == fingerprint_id_,
+                      folder.fingerprint_id.starts_with(host), !placement->stands_in(),
                       RecordingTime(*placement, key), std::string_view(folder.commit),
                       std::string_view(folder.fingerprint_id));
   };

@@ -76,6 +76,7 @@ void Device::Open(std::chrono::duration<double> patience) {
 }
 
 int Device::CopiesThatFit() {
+  if (!is_open_) return 2;  // to ask would make a context
   const CurrentDeviceKeeper keeper(*runtime_);
   std::size_t free_bytes = 0;
   std::size_t total_bytes = 0;

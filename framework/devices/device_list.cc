@@ -98,6 +98,10 @@ GpuFault WhyTooFew(const BackEnd& back_end, const GpuFacts& host) {
     return *fault;
   }
   const auto visible = std::ssize(TheDeviceList().devices);
+  // CUDA says "no device" also where the kernel module is not loaded, or may not be opened.
+  if (visible == 0 && heeded.empty() && host.fault && host.fault->vendor == vendor) {
+    return *host.fault;
+  }
   GpuFault fault{.kind = GpuFault::Kind::kNoDevice, .vendor = vendor, .code = back_end.status};
   bool listed = false;
   for (const GpuDevice& device : host.devices) {

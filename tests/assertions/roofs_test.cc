@@ -36,6 +36,8 @@ TEST(Roofs, WhatIsMissingIsNamed) {
   EXPECT_THAT(
       ErrorTextOf([] { ComputeRoof(Idle().Flops<float>(1, Unit::kMatrix).description(), 1, {}); }),
       HasSubstr("peakgate.json"));
+  EXPECT_THAT(ErrorTextOf([] { ComputeRoof(Idle().Flops<Bf16>(1).description(), 1, {}); }),
+              HasSubstr("On(gpu)"));
 }
 
 }  // namespace

@@ -45,6 +45,15 @@ TEST_P(LookupTest, OurHardwareIsPreferredOnlyWithinOneCommit) {
   EXPECT_EQ(Find().record->fingerprint.id, kOtherHardware);
 }
 
+TEST_P(LookupTest, RecordOfAGpuInThisHostIsPreferredToAnotherHosts) {
+  const std::string ours = kOurHardware;
+  const std::string with_gpu = ours.substr(0, ours.rfind('-')) + "-sm90-132u-80g-0123abcd";
+  Change();
+  RecordHead({"A"}, with_gpu);
+  RecordHead({"A"}, "zen-64c-512g-sm90-132u-80g-4567abcd");
+  EXPECT_EQ(Find().record->fingerprint.id, with_gpu);
+}
+
 TEST_P(LookupTest, RecordOfAnotherSuiteIsNotUsed) {
   Record record = ExampleRecord(Change());
   record.suite = "other";

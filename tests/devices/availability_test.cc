@@ -1,6 +1,9 @@
 // GPUs that are missing, hidden or held.
 
+#include "devices/device_list.h"
 #include "devices/on_stand_ins.h"
+#include "measurement/description.h"
+#include "support/error_text.h"
 
 namespace peakgate {
 namespace {
@@ -9,7 +12,10 @@ namespace {
 TEST(RealRuntimes, WithNoGpuEveryGpuTestIsASkipThatSaysWhyAndTheCpusStillRuns) {
   for (const Vendor vendor : {Vendor::kNvidia, Vendor::kAmd}) {
     if (!HasStandIn(vendor)) continue;
-    const FixtureRun run = RunGpuFixture(vendor, "-Cpu.Recorded", {{"CUDA_VISIBLE_DEVICES", "-1"}});
+    // What a vendor's library leaks is not for this test to judge.
+    const FixtureRun run =
+        RunGpuFixture(vendor, "-Cpu.Recorded",
+                      {{"CUDA_VISIBLE_DEVICES", "-1"}, {"LSAN_OPTIONS", "detect_leaks=0"}});
     EXPECT_EQ(run.code, 0) << run.text;
     EXPECT_GT(run.results.size(), 20U);
     const bool has_driver = fs::exists(vendor == Vendor::kAmd ? "/dev/kfd" : "/dev/nvidiactl");
@@ -21,6 +27,22 @@ TEST(RealRuntimes, WithNoGpuEveryGpuTestIsASkipThatSaysWhyAndTheCpusStillRuns) {
                   testing::HasSubstr(has_driver ? "CUDA_VISIBLE_DEVICES" : "driver"));
     }
   }
+}
+
+TEST(Placement, ProgramWithoutABackEndIsToldWhatToLink) {
+  EXPECT_THAT(ErrorTextOf([] { DevicesOf({Gpu(0)}); }), testing::HasSubstr("peakgate::cuda"));
+  EXPECT_THROW(DevicesOf({}), GpuUnavailable) << "as from On(Gpus())";
+}
+
+TEST(Placement, OptionsThatCannotBeMeantAreNamed) {
+  const auto error_of = [](const Workload& workload) {
+    return ErrorTextOf([&] { CheckDescription(workload.description()); });
+  };
+  const auto body = [] {};
+  EXPECT_THAT(error_of(Workload(body).Stream(nullptr)), testing::HasSubstr("On(gpu)"));
+  EXPECT_THAT(error_of(Workload(body).Bytes(1, Level::kHostLink)), testing::HasSubstr("On(gpu)"));
+  EXPECT_THAT(error_of(Workload(body).On(Gpu(-1))), testing::HasSubstr("count from 0"));
+  EXPECT_THAT(error_of(Workload(body).On({Gpu(1), Gpu(1)})), testing::HasSubstr("GPU 1 twice"));
 }
 
 TEST_F(OnCuda, EmptyVisibilityVariableIsASkipThatNamesIt) {
@@ -89,6 +111,10 @@ TEST_F(OnCuda, EveryOtherReasonIsNamed) {
   EXPECT_TRUE(Says(run(), "skipped: *while making a context: error 2"));
   host.card().compute_mode = 2;
   EXPECT_TRUE(Says(run(), "skipped: *prohibited compute mode"));
+  host.simulation().runtime_error = 100;
+  host.simulation().nvml_error = 9;
+  EXPECT_TRUE(Says(run(), "skipped: *kernel module is not loaded"));
+  host.simulation().nvml_error = 0;
   host.simulation().runtime_error = 999;
   EXPECT_TRUE(Says(run(), "skipped: *runtime cannot start (error 999"));
   host.simulation().runtime_error = 35;

@@ -216,7 +216,7 @@ int Simulator::Fill(Stream* stream, std::size_t bytes) {
   return Enqueue(stream, {.seconds = static_cast<double>(bytes) / device.card->copy_rate});
 }
 
-void Simulator::NoteWork(SimulatedDevice& device, double seconds) {
+void Simulator::NoteWork(SimulatedDevice& device, double seconds) const {
   constexpr double kWindowSeconds = 0.05;
   Card& card = *device.card;
   card.last_work_time = RealSeconds();

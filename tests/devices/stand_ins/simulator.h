@@ -97,8 +97,8 @@ class Simulator {
 
   int Open(int device);
   Stream& Resolve(Stream* stream);
-  void RunQueue(Stream& stream);
-  void NoteWork(SimulatedDevice& device, double seconds);
+  static void RunQueue(Stream& stream);
+  void NoteWork(SimulatedDevice& device, double seconds) const;
 
   Host& host_;
   bool is_amd_;
