@@ -10,6 +10,14 @@
 
 namespace peakgate {
 
+double CriticalT(double degrees, double tail) {
+  namespace policies = boost::math::policies;
+  const boost::math::students_t_distribution<double,
+                                             policies::policy<policies::promote_double<false>>>
+      distribution(degrees);
+  return -boost::math::quantile(distribution, tail);
+}
+
 Interval TrimmedInterval(std::span<const double> values, double alpha) {
   const std::size_t count = values.size();
   if (count < 2) {
@@ -28,11 +36,7 @@ Interval TrimmedInterval(std::span<const double> values, double alpha) {
   const auto kept = static_cast<double>(middle.size());
   const double error =
       StandardDeviation(sorted) * std::sqrt(static_cast<double>(count - 1) / (kept * (kept - 1)));
-  namespace policies = boost::math::policies;
-  const boost::math::students_t_distribution<double,
-                                             policies::policy<policies::promote_double<false>>>
-      distribution(kept - 1);
-  const double radius = -boost::math::quantile(distribution, alpha) * error;
+  const double radius = CriticalT(kept - 1, alpha) * error;
   return {estimate - radius, estimate, estimate + radius};
 }
 

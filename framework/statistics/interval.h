@@ -10,6 +10,9 @@ struct Interval {
   double high = 0;
 };
 
+// The value that Student's t exceeds with probability `tail`.
+double CriticalT(double degrees, double tail);
+
 // A t interval around the trimmed mean (Tukey and McLaughlin). Each end is wrong with probability
 // `alpha`. Trimming starts at 8 values and tends to a fifth on each side, so that one unlucky
 // process cannot hold up a verdict. One value gives an unbounded interval.
