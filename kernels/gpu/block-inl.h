@@ -60,6 +60,7 @@ struct Higher {
 };
 
 // Gives each of a team of kLanes or kThreads threads the fold of all their values.
+// Each kind of fold has its own shared memory; a second call of one kind needs a barrier first.
 template <unsigned kTeam, typename T, typename Fold>
 __device__ T FoldTeam(T value, Fold fold) {
 #pragma unroll
@@ -71,7 +72,6 @@ __device__ T FoldTeam(T value, Fold fold) {
     value = parts[0];
 #pragma unroll
     for (unsigned i = 1; i < kThreads / kLanes; ++i) value = fold(value, parts[i]);
-    __syncthreads();  // the next call writes `parts` again
   }
   return value;
 }

@@ -121,8 +121,8 @@ TEST_P(EmulatedKernel, Softmax) {
   for (const auto& [rows, columns] :
        Sides{{0, 4}, {3, 0}, {1, 1}, {11, 37}, {9, 512}, {2, 513}, {2, 4096}, {2, 5000}}) {
     auto values = RandomArray<float>(rows * columns, 1);
-    // Too large for exp(), unless the highest is taken away.
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = 3 * values[i] + 100;
+    // Too small for exp(), unless the highest is taken away.
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = 3 * values[i] - 200;
     for (const bool extremes : {false, true}) {
       if (extremes && columns > 1 && rows > 0) {
         values[0] = -INFINITY;
