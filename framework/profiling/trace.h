@@ -13,7 +13,10 @@ struct Frame {
   std::size_t file = 0;       // in Trace::files
   std::uint64_t address = 0;  // as in that file; for a caller, inside its call instruction
 
-  auto operator<=>(const Frame&) const = default;
+  bool operator==(const Frame&) const = default;
+  bool operator<(const Frame& other) const {
+    return file != other.file ? file < other.file : address < other.address;
+  }
 };
 
 struct TracedStack {

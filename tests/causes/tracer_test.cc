@@ -66,10 +66,11 @@ TEST(Tracer, LibraryTimeGoesToItsCallerAndResetIsLeftOut) {
 }
 
 TEST(Tracer, TimeGoesToTheThreadThatTheCallerWaitsFor) {
-  const auto thrice = [] {
-    for (int i = 0; i < 3; ++i) Churn();
+  // Far longer than a thread takes to start, also on a busy machine.
+  const auto work = [] {
+    for (int i = 0; i < 150; ++i) Churn();
   };
-  EXPECT_GT(TraceOf(Workload([&] { std::thread(thrice).join(); })).ShareOf("Churn"), 0.5);
+  EXPECT_GT(TraceOf(Workload([&] { std::thread(work).join(); })).ShareOf("Churn"), 0.5);
   EXPECT_GT(TraceOf(Workload([] { std::thread(LongNap).join(); })).ShareOf("LongNap"), 0.5);
 }
 

@@ -112,7 +112,7 @@ TEST(Gate, UndeclaredCoreCountThatFellFails) {
   project.Accept();
   EXPECT_TRUE(Ended(project.Ctest(), 0));
   project.Commit({.tests = "Cores", .threads = 1});
-  EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"Engine.Cores*1 core*2"}));
+  EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"Engine.Cores*1 core*2", "[lost-threads]"}));
   EXPECT_TRUE(Ended(project.Ctest({{"PEAKGATE_BASE", "HEAD"}, {"PEAKGATE_REPLAY", "off"}}),
                     kCtestFailed, {"Engine.Cores*1 core*2"}));
 }
