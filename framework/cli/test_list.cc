@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "google_benchmark/commands.h"
 #include "system/error.h"
 #include "system/json.h"
 #include "system/text.h"
@@ -18,20 +19,26 @@ Command SuiteCommand(const Suite& suite) {
   return command;
 }
 
-std::set<std::string> ListTests(const Suite& suite) {
-  if (!fs::exists(suite.executable)) {
-    throw Error("{} is not built; build the target {}", suite.executable.string(), suite.name);
-  }
-  // From a file, since main() may print anything.
-  const TemporaryFolder folder;
-  const fs::path file = folder.path() / "tests.json";
+Command ListingCommand(const Suite& suite) {
   Command command = SuiteCommand(suite);
-  command.arguments.emplace_back("--gtest_list_tests");
-  command.arguments.push_back(fmt::format("--gtest_output=json:{}", file.string()));
   for (std::size_t i = 0; i + 1 < suite.properties.size(); i += 2) {
     if (suite.properties[i] == "WORKING_DIRECTORY") command.directory = suite.properties[i + 1];
   }
   for (const auto& [name, value] : DeclaredVariables(suite)) command.variables[name] = value;
+  return command;
+}
+
+std::set<std::string> ListTests(const Suite& suite) {
+  if (!fs::exists(suite.executable)) {
+    throw Error("{} is not built; build the target {}", suite.executable.string(), suite.name);
+  }
+  if (suite.google_benchmark) return gbench::ListBenchmarkTests(suite);
+  // From a file, since main() may print anything.
+  const TemporaryFolder folder;
+  const fs::path file = folder.path() / "tests.json";
+  Command command = ListingCommand(suite);
+  command.arguments.emplace_back("--gtest_list_tests");
+  command.arguments.push_back(fmt::format("--gtest_output=json:{}", file.string()));
   const Captured run = RunCaptured(command);
   if (!run.status.ok() || !fs::exists(file)) {
     throw Error("{} --gtest_list_tests {} and gave no list:\n{}{}", suite.executable.string(),

@@ -14,6 +14,9 @@ namespace peakgate {
 // The suite's binary with its EXTRA_ARGS, and without variables that would pick other tests.
 Command SuiteCommand(const Suite& suite);
 
+// The same in the folder and with the variables that ctest will give its tests.
+Command ListingCommand(const Suite& suite);
+
 // The names of the suite's perf tests, from its binary.
 std::set<std::string> ListTests(const Suite& suite);
 

@@ -28,7 +28,9 @@ Counts how often peakgate and two rival gates are right, and prints Markdown tab
   --minutes M         start no trial after M minutes, set-up included (default 60)
   --scale X           multiply the number of trials (default 1)
   --only FILTER       cases, as a GoogleTest filter: unchanged, plus5, plus10, double, cache,
-                      thread, tight_unchanged, tight_plus2, stored_unchanged, stored_double, overhead
+                      thread, tight_unchanged, tight_plus2, stored_unchanged, stored_double, overhead;
+                      through Google Benchmark: benchmark_unchanged, benchmark_plus10,
+                      benchmark_parallel_unchanged, benchmark_parallel_plus10, benchmark_thread
   --workloads FILTER  chain, logistic, branches, chase, matrix, allocate, sort, stream, threads,
                       distance
   --summarize FILE    print the tables of an earlier or unfinished run

@@ -98,7 +98,12 @@ const std::vector<Case>& Cases() {
       {"tight_unchanged", "unchanged_*", "*", 100, 0, "1%"},
       {"tight_plus2", "plus2_*", "*", 100, 0, "1%"},
       {"stored_unchanged", "unchanged_*", "*", 200, 0, "", true},
-      {"stored_double", "double", "*", 60, 0, "", true}};
+      {"stored_double", "double", "*", 60, 0, "", true},
+      {"benchmark_unchanged", "unchanged_*", "*-threads", 1000},
+      {"benchmark_plus10", "plus10_*", "*-threads", 100},
+      {"benchmark_parallel_unchanged", "unchanged_*", "threads", 12},
+      {"benchmark_parallel_plus10", "plus10_*", "threads", 6},
+      {"benchmark_thread", "thread", "threads", 6}};
   return kCases;
 }
 

@@ -39,6 +39,8 @@ struct Case {
   std::string tolerance;  // empty: the default
   bool stored_only = false;
 
+  // Judged through the Google Benchmark program.
+  bool benchmark() const { return name.starts_with("benchmark_"); }
   bool unchanged() const { return variants.starts_with("unchanged"); }
 };
 

@@ -15,7 +15,9 @@ namespace peakgate::accuracy {
 namespace {
 
 constexpr const char* kSuiteFile = "accuracy_suite";
+constexpr const char* kRivalFile = "rival";
 constexpr const char* kLibraryFile = "libworkloads.so";
+constexpr int kSkippedStatus = 77;  // of the launcher
 const Variant kBaseline{"baseline"};
 
 std::uint64_t LevelTwoBytes() {
@@ -71,7 +73,8 @@ bool IsComparison(const Result& result, const Case& tried, const ExitStatus& sta
   const bool failed = result.verdict == Verdict::kFail;
   return result.baseline &&
          result.baseline->method == (tried.stored_only ? "stored" : "snapshot") &&
-         status.ok() != failed && (!failed || FigureOf(result, "ratio") > 0);
+         (status.ok() || status.code == kSkippedStatus) != failed &&
+         (!failed || FigureOf(result, "ratio") > 0);
 }
 
 }  // namespace
@@ -129,7 +132,7 @@ void ScratchConsumer::Build(const Variant& variant) const {
   GitIn(source_, {"commit", "--quiet", "--message", variant.name});
   RunChecked(CommandFor({"cmake", "--build", build_}));
   fs::create_directories(variants_ / variant.name);
-  for (const char* file : {kSuiteFile, kLibraryFile, "rival"}) {
+  for (const char* file : {kSuiteFile, kLibraryFile, kRivalFile}) {
     fs::copy_file(build_ / file, variants_ / variant.name / file);
   }
 }
@@ -153,17 +156,21 @@ std::string ScratchConsumer::DescribeMoves() const {
 }
 
 fs::path ScratchConsumer::Rival(const std::string& variant) const {
-  return variants_ / variant / "rival";
+  return variants_ / variant / kRivalFile;
 }
 
 Trial ScratchConsumer::Judge(Trial trial) const {
-  for (const char* file : {kSuiteFile, kLibraryFile}) {
+  for (const char* file : {kSuiteFile, kLibraryFile, kRivalFile}) {
     fs::remove(build_ / file);
     fs::create_hard_link(variants_ / trial.variant / file, build_ / file);
   }
   fs::remove_all(build_ / "peakgate/results");
   const Case& tried = CaseNamed(trial.case_name);
   Command command = CommandFor({build_ / kSuiteFile, "--gtest_filter=*/" + trial.workload});
+  if (tried.benchmark()) {
+    command.arguments = {prefix_ / "bin/peakgate", "launch", build_ / "rival.peakgate",
+                         trial.workload + "/real_time"};
+  }
   if (!tried.tolerance.empty()) command.variables["PEAKGATE_TOLERANCE"] = tried.tolerance;
   if (tried.stored_only) command.variables["PEAKGATE_REPLAY"] = "off";
 

@@ -167,6 +167,40 @@ std::string TargetTable(const Trials& all) {
   return table;
 }
 
+std::string GoogleBenchmarkTable(const Trials& all) {
+  std::string rows;
+  const auto share = [&](const char* label, const char* cases, const char* verdicts,
+                         const std::optional<Target>& target = std::nullopt) {
+    rows += TargetRow(label, Of(all, cases), ShareOf(verdicts), target);
+  };
+  share("One thread: false alarms", "benchmark_unchanged", kAlarm, AtMost(0.001));
+  share("One thread: inconclusive on unchanged code", "benchmark_unchanged", "inconclusive");
+  share("One thread: +10% caught", "benchmark_plus10", kCaught, AtLeast(0.95));
+  rows += TargetRow("One thread: median time to a verdict",
+                    Of(all, "benchmark_unchanged:benchmark_plus10"), MedianVerdictTime);
+  share("Two threads: false alarms", "benchmark_parallel_unchanged", kAlarm);
+  share("Two threads: inconclusive on unchanged code", "benchmark_parallel_unchanged",
+        "inconclusive");
+  share("Two threads: +10% caught", "benchmark_parallel_plus10", kCaught);
+  share("Two threads: lost thread caught", "benchmark_thread", kCaught);
+  share("Two threads: lost thread passed", "benchmark_thread", "pass:improved");
+  if (rows.empty()) return "";
+  std::string table =
+      TableHead("Google Benchmark", {"", "Target", "Quiet", "Noisy", "All", "Met"}) + rows +
+      TableHead("Google Benchmark, by workload",
+                {"Workload", "False alarms", "Inconclusive", "Median time", "Mean time",
+                 "+10% caught", "Median change at +10%"});
+  for (const Subject& subject : Subjects()) {
+    const Trials unchanged = Of(all, "benchmark*_unchanged", kPeakgate, subject.name);
+    const Trials slower = Of(all, "benchmark*_plus10", kPeakgate, subject.name);
+    table +=
+        TableRow({subject.name, Tally(unchanged, kAlarm), Tally(unchanged, "inconclusive"),
+                  MedianText(unchanged, &Trial::seconds, FormatSeconds), MeanTimeText(unchanged),
+                  Tally(slower, kCaught), MedianText(slower, &Trial::ratio, FormatChange)});
+  }
+  return table;
+}
+
 // A rival is given the mean of the trials before it, which the final mean may exceed.
 std::string TimeShareText(const Trials& rival, const Trials& own) {
   std::map<std::string, double> own_means;
@@ -241,7 +275,10 @@ std::string ChangeTable(const Trials& all) {
 }  // namespace
 
 std::string FormatTables(const std::vector<Trial>& trials) {
-  return TargetTable(trials) + RivalTable(trials) + WorkloadTable(trials) + ChangeTable(trials);
+  const Trials own =
+      Where(trials, [](const Trial& trial) { return !trial.case_name.starts_with("benchmark_"); });
+  return TargetTable(trials) + GoogleBenchmarkTable(trials) +
+         (own.empty() ? "" : RivalTable(own) + WorkloadTable(own) + ChangeTable(own));
 }
 
 }  // namespace peakgate::accuracy

@@ -17,6 +17,7 @@ add_executable(rival unrelated_test_code.cc rival.cc)
 target_link_libraries(rival PRIVATE workloads benchmark::benchmark)
 # A copy loads the library that lies beside it, so that two variants can be compared.
 set_target_properties(rival PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
+peakgate_add_benchmarks(rival)
 
 add_executable(overhead overhead.cc)
 target_link_libraries(overhead PRIVATE peakgate::peakgate)

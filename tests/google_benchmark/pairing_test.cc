@@ -1,0 +1,127 @@
+#include <gmock/gmock.h>
+
+#include "google_benchmark/causes.h"
+#include "google_benchmark/verdicts.h"
+#include "replay/worker.h"
+
+namespace peakgate::gbench {
+namespace {
+
+struct Behaviour {
+  double cpu_seconds = 1e-5;  // of an iteration, over all threads
+  double asleep_seconds = 0;
+  int threads = 1;
+  double bytes = 0;
+  bool sleeps_in_long_runs_only = false;
+  std::string name = "A";
+};
+
+// Two programs on a machine where only they move the clock.
+class ModelRunner final : public Runner, public Clock {
+ public:
+  ModelRunner(Behaviour old_side, Behaviour new_side)
+      : old_(std::move(old_side)), new_(std::move(new_side)) {}
+
+  std::chrono::nanoseconds Now() override { return now_; }
+  Execution Alone(Side side, const RunPlan& plan) override {
+    return Model(side == Side::kOld ? old_ : new_, plan, free_cores);
+  }
+  std::pair<Execution, Execution> Together(const RunPlan& plan) override {
+    if (port_is_shared) throw WorkerFault(WorkerFault::Kind::kDied, "new", "found no port", "");
+    return {Model(old_, plan, 0.5), Model(new_, plan, 0.5)};
+  }
+
+  Result Judge() {
+    const Pairing pairing = ComparePrograms(*this, 0.03, Budget(*this, std::nullopt), *this);
+    Result result;
+    EndByPairing(result, pairing, 0.03, {"old", "old"}, "live");
+    if (result.verdict == Verdict::kFail) BlameBehaviour(result, pairing);
+    return result;
+  }
+
+  double free_cores = 2;
+  bool port_is_shared = false;
+
+ private:
+  Execution Model(const Behaviour& side, const RunPlan& plan, double cores) {
+    const double asleep =
+        side.sleeps_in_long_runs_only && plan.repetitions == 1 ? 0 : side.asleep_seconds;
+    const double cpu = side.cpu_seconds * std::uniform_real_distribution(0.995, 1.005)(random_);
+    Repetition row{.real_seconds = cpu / std::min<double>(cores, side.threads) + asleep,
+                   .cpu_seconds = cpu / side.threads,
+                   .iterations = std::ceil(plan.min_seconds / cpu)};
+    row.counters["bytes_per_second"] = side.bytes / row.cpu_seconds;
+    const double iterations = row.iterations * plan.repetitions;
+    now_ += std::chrono::milliseconds(30);
+    return {.benchmark = {.name = side.name, .repetitions = std::vector(plan.repetitions, row)},
+            .use = {.wall_seconds = iterations * row.real_seconds,
+                    .cpu_seconds = iterations * cpu,
+                    .main_thread_seconds = iterations * row.cpu_seconds,
+                    .waits = asleep > 0 ? iterations : 1}};
+  }
+
+  Behaviour old_;
+  Behaviour new_;
+  std::chrono::nanoseconds now_{};
+  std::mt19937 random_{1};
+};
+
+std::string InShort(const Result& result) {
+  return fmt::format("{} {}", NameOf(result.verdict),
+                     result.figures.at("shared_cpu") > 0 ? "together" : "in turn");
+}
+
+TEST(GbenchPairing, OneBusyThreadSharesACpuEvenBesideANeighbour) {
+  EXPECT_EQ(InShort(ModelRunner({}, {}).Judge()), "pass together");
+  EXPECT_EQ(InShort(ModelRunner({}, {.cpu_seconds = 5e-6}).Judge()), "improved together");
+  ModelRunner busy({}, {.cpu_seconds = 1.1e-5});
+  busy.free_cores = 0.4;
+  const Result result = busy.Judge();
+  EXPECT_EQ(InShort(result), "fail together");
+  EXPECT_NEAR(result.figures.at("ratio"), 1.1, 0.01);
+}
+
+TEST(GbenchPairing, AddedSleepIsCaughtAlsoWhenTheFirstRunMissesIt) {
+  for (const bool late : {false, true}) {
+    const Result result =
+        ModelRunner({}, {.asleep_seconds = 2e-6, .sleeps_in_long_runs_only = late}).Judge();
+    EXPECT_EQ(InShort(result), "fail in turn");
+    EXPECT_THAT(result.findings.at(0).cause, testing::HasSubstr("asleep"));
+  }
+}
+
+TEST(GbenchPairing, LostThreadFailsOrIsInconclusiveOnABusyMachine) {
+  ModelRunner runner({.threads = 2}, {});
+  const Result result = runner.Judge();
+  EXPECT_EQ(InShort(result), "fail in turn");
+  EXPECT_EQ(result.findings.at(0).id, "lost-threads");
+  runner.free_cores = 1;
+  EXPECT_EQ(InShort(runner.Judge()), "inconclusive in turn");
+}
+
+TEST(GbenchPairing, ManualTimeAndProgramsThatCannotRunTwiceTakeTurns) {
+  const Behaviour manual{.name = "A/manual_time"};
+  EXPECT_EQ(InShort(ModelRunner(manual, manual).Judge()), "pass in turn");
+  ModelRunner runner({}, {});
+  runner.port_is_shared = true;
+  EXPECT_EQ(InShort(runner.Judge()), "pass in turn");
+}
+
+TEST(GbenchPairing, OtherDeclaredWorkIsNoBaseline) {
+  EXPECT_EQ(ModelRunner({.bytes = 64}, {.cpu_seconds = 2e-5, .bytes = 128}).Judge().verdict,
+            Verdict::kNoBaseline);
+  EXPECT_EQ(ModelRunner({.bytes = 64}, {.cpu_seconds = 2e-5, .bytes = 64}).Judge().verdict,
+            Verdict::kFail);
+}
+
+TEST(GbenchPairing, TotalThatIgnoresTheIterationsIsNoDeclaredWork) {
+  const auto run = [](double iterations) {
+    const Repetition row{1e-6, 1e-6, iterations, {{"bytes_per_second", 64e6 / iterations}}};
+    return Execution{.benchmark = {.repetitions = {row}}};
+  };
+  EXPECT_EQ(SteadyWork({run(100), run(100)}).bytes, 0);
+  EXPECT_EQ(SteadyWork({run(100), run(140)}).bytes, 0);
+}
+
+}  // namespace
+}  // namespace peakgate::gbench
