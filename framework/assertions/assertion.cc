@@ -41,6 +41,11 @@ void EndWithFault(Assertion& assertion, const std::string& cause) {
   assertion.result.Add("cause", cause);
 }
 
+void AddDeclaredWork(Result& result, const Description& description) {
+  if (description.flops) result.figures["flops"] = *description.flops;
+  if (description.bytes) result.figures["bytes"] = *description.bytes;
+}
+
 void ApplyFailOn(Assertion& assertion) {
   Result& result = assertion.result;
   const Settings& settings = assertion.project.settings;
@@ -162,6 +167,7 @@ Result Conduct(const internal::Site& site, const char* name,
   ThisSession().in_assertions += stopwatch.Elapsed();
   if (assertion.recording) return result;
   result.figures["measuring_seconds"] = stopwatch.Elapsed().count();
+  if (workloads.size() == 1) AddDeclaredWork(result, **workloads.begin());
   FindCauses(assertion);
   ApplyFailOn(assertion);
   JudgeGuarded(assertion, [&] {

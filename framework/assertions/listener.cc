@@ -28,8 +28,13 @@ std::string FirstMessage(const testing::TestResult& result, bool of_failure) {
   return "";
 }
 
-bool IsUnderCtest() {
-  return GetVariable("CTEST_INTERACTIVE_DEBUG_MODE") || GetVariable("DASHBOARD_TEST_FROM_CTEST");
+void LocateFirstFailure(const testing::TestResult& test, Result& result) {
+  for (int i = 0; i < test.total_part_count() && result.file.empty(); ++i) {
+    const testing::TestPartResult& part = test.GetTestPartResult(i);
+    if (!part.failed() || part.file_name() == nullptr) continue;
+    result.file = part.file_name();
+    result.line = part.line_number();
+  }
 }
 
 // gtest_discover_tests and add_test would run a perf test a second time, in parallel with others.
@@ -149,6 +154,7 @@ class TestListener final : public testing::EmptyTestEventListener {
       result.summary = fmt::format("{} failed an ordinary check.", result.test);
       result.brief = "an ordinary check failed";
       result.Add("cause", FirstMessage(test, /*of_failure=*/true));
+      LocateFirstFailure(test, result);
       if (const auto gpu = GpuFactsOfTest()) FindDeviceCauses(result, *gpu);
       Publish(result);
     } else if (test.Skipped()) {

@@ -99,6 +99,7 @@ void AddPeakDetails(Result& result, const std::vector<RoofSource>& roofs, const 
     const std::string figure = roof.unit == "B" ? "bytes_per_second" : "flops_per_second";
     result.figures[figure] = roof.work / measured.time.count();
     result.figures["peak_" + figure] = measured.peaks[i];
+    (roof.unit == "B" ? result.bandwidth_roof : result.compute_roof) = roof.kind;
   }
   result.figures["seconds"] = measured.time.count();
   result.figures["share"] = measured.share.estimate;

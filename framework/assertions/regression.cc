@@ -34,7 +34,13 @@ void RecordRegression(Assertion& assertion, Sampler& sampler, const ReplayedAhea
   assertion.Record(figures, libraries);
 }
 
+// Which roofline plot of the report it belongs on.
+void NoteCores(Result& result, const Profile& profile) {
+  if (!profile.on_device) result.figures["cores"] = profile.use.cores;
+}
+
 void EndWithNoBaseline(Assertion& assertion, const std::string& why, const Profile& profile) {
+  NoteCores(assertion.result, profile);
   assertion.End(Verdict::kNoBaseline, fmt::format("has no baseline: {}", why),
                 FormatSeconds(profile.time.count()));
   assertion.result.Add("measured", fmt::format("{} a call", assertion.result.brief));
@@ -95,6 +101,7 @@ void JudgeAgainst(Assertion& assertion, const Baseline& baseline, Sampler& sampl
   const Budget budget = assertion.StartBudget();
   const Regression regression{
       assertion, baseline, old_side, sampler, TakeFirstLook(sampler, budget), tolerance, budget};
+  NoteCores(assertion.result, regression.profile);
   if (!old_side.why_not_comparable.empty()) {
     EndWithNoBaseline(
         assertion, fmt::format("at {}, {}", DescribeCommit(baseline), old_side.why_not_comparable),

@@ -46,6 +46,9 @@ void Publish(const Result& result) {
   session.test.has_result = true;
   session.test.has_failed_result |= result.verdict == Verdict::kFail;
   WriteResult(ThisSuite().build_dir, result);
+  for (const NamedFigure& figure : session.test.figure_namer.Name(result)) {
+    testing::Test::RecordProperty(figure.name, figure.value);
+  }
 }
 
 }  // namespace peakgate

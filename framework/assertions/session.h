@@ -7,6 +7,7 @@
 
 #include "measurement/clock.h"
 #include "results/capture.h"
+#include "results/measurements.h"
 #include "results/result.h"
 #include "settings/suite.h"
 #include "system/process.h"
@@ -23,6 +24,7 @@ struct TestState {
   bool has_failed_result = false;
   bool skip_is_published = false;
   Capture capture;
+  FigureNamer figure_namer;
   std::vector<Device*> devices;  // the GPUs that it has asked for
 };
 
@@ -44,7 +46,8 @@ const Suite& ThisSuite();
 // "Suite.Test", with no printed parameter value; empty outside a test.
 std::string CurrentTestName();
 
-// Writes the result's file, after clearing those of the test's earlier runs.
+// Writes the result's file, after clearing those of the test's earlier runs, and gives its figures
+// to GoogleTest as properties.
 void Publish(const Result& result);
 
 }  // namespace peakgate

@@ -5,9 +5,11 @@
 #include "cli/commands.h"
 #include "cli/run_id.h"
 #include "cli/test_list.h"
+#include "google_benchmark/commands.h"
 #include "replay/machine_lock.h"
 #include "replay/old_side.h"
 #include "results/capture.h"
+#include "results/measurements.h"
 #include "results/outcome.h"
 #include "results/result_files.h"
 #include "system/content_hash.h"
@@ -37,10 +39,24 @@ int ReportGlobalSkip(const Suite& suite, Result result) {
   return strict ? kExitFailure : kExitSkipped;
 }
 
-}  // namespace
+// Whether ctest writes a Test.xml. It leaves a tag in its folder before any test starts.
+bool WritesDashboard(const Suite& suite) {
+  std::error_code absent;
+  for (fs::path folder = fs::current_path(absent); folder.has_relative_path();
+       folder = folder.parent_path()) {
+    if (fs::exists(folder / "Testing/TAG", absent)) return true;
+  }
+  return GetVariable("DASHBOARD_TEST_FROM_CTEST") ||
+         fs::exists(suite.build_dir / "Testing/TAG", absent);
+}
 
-int RunLaunch(const fs::path& suite_file, const std::string& test) {
-  const Suite suite = ReadSuite(suite_file);
+// Under --output-on-failure they would bury the message, so there they are printed only for use.
+void PrintMeasurements(const Suite& suite, const std::string& test, bool failed) {
+  if (!IsUnderCtest() || (failed && !WritesDashboard(suite))) return;
+  fmt::print("{}", FormatCtestMeasurements(ReadResultsOf(suite.build_dir, suite.name, test)));
+}
+
+int LaunchGoogleTest(const Suite& suite, const std::string& test) {
   const std::optional<RecordingRequest> recording = CurrentRecordingRequest();
   Result fault{.suite = suite.name,
                .test = test,
@@ -78,6 +94,16 @@ int RunLaunch(const fs::path& suite_file, const std::string& test) {
   if (outcome->ran == 0 && !recording) return ReportGlobalSkip(suite, fault);
   if (recording) AcceptCapture(recording->folder, suite.name, test);
   return outcome->skipped > 0 ? kExitSkipped : kExitFine;
+}
+
+}  // namespace
+
+int RunLaunch(const fs::path& suite_file, const std::string& test) {
+  const Suite suite = ReadSuite(suite_file);
+  const int status = suite.google_benchmark ? gbench::RunBenchmarkTest(suite, test)
+                                            : LaunchGoogleTest(suite, test);
+  if (!CurrentRecordingRequest()) PrintMeasurements(suite, test, status == kExitFailure);
+  return status;
 }
 
 }  // namespace peakgate

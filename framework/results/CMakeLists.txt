@@ -1,3 +1,4 @@
 peakgate_add_layer(results
-  SOURCES capture.cc outcome.cc result.cc result_files.cc table.cc text_report.cc
+  SOURCES capture.cc digest.cc escapes.cc measurements.cc outcome.cc result.cc result_files.cc
+          result_json.cc table.cc text_report.cc
   LIBRARIES peakgate_system)

@@ -1,6 +1,7 @@
 #include "results/outcome.h"
 
 #include "system/json.h"
+#include "system/variables.h"
 
 namespace peakgate {
 
@@ -16,6 +17,10 @@ std::optional<Outcome> ReadOutcome(const fs::path& file) {
   const Json json = ReadJsonFile(file);
   return Outcome{json.at("ran").get<int>(), json.at("failed").get<int>(),
                  json.at("skipped").get<int>(), json.at("failures_written").get<int>()};
+}
+
+bool IsUnderCtest() {
+  return GetVariable("CTEST_INTERACTIVE_DEBUG_MODE") || GetVariable("DASHBOARD_TEST_FROM_CTEST");
 }
 
 }  // namespace peakgate

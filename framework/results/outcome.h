@@ -22,4 +22,6 @@ void WriteOutcome(const fs::path& file, const Outcome& outcome);
 // Nothing when the process ended before it wrote one.
 std::optional<Outcome> ReadOutcome(const fs::path& file);
 
+bool IsUnderCtest();
+
 }  // namespace peakgate

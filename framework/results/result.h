@@ -65,6 +65,8 @@ struct Result {
   bool is_new = false;  // no baseline has the workload
   bool drift = false;
   std::vector<ResultFinding> findings;  // the likeliest first; `details` has them too
+  std::string compute_roof;             // which peak it was held to: "fp64"
+  std::string bandwidth_roof;           // "L2"
 
   void Add(std::string label, std::string text) {
     details.push_back({std::move(label), std::move(text)});

@@ -10,7 +10,7 @@
 // One JSON file for each assertion, under `<build>/peakgate/results/`.
 namespace peakgate {
 
-inline constexpr int kResultFormat = 1;
+fs::path ResultsFolder(const fs::path& build_dir);
 
 // Adds a file after the test's earlier ones.
 void WriteResult(const fs::path& build_dir, const Result& result);
@@ -29,5 +29,10 @@ void KeepOnlyResultsOf(const fs::path& build_dir, const std::string& suite,
 
 // By suite and test, and within a test in the order written. Throws Error for a damaged file.
 std::vector<Result> ReadResults(const fs::path& build_dir);
+// The same from a folder that holds the files itself.
+std::vector<Result> ReadResultFolder(const fs::path& folder);
+// Those of one test, without a placeholder.
+std::vector<Result> ReadResultsOf(const fs::path& build_dir, const std::string& suite,
+                                  const std::string& test);
 
 }  // namespace peakgate

@@ -2,128 +2,87 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 
+#include "results/escapes.h"
 #include "results/table.h"
 #include "system/text.h"
 
 namespace peakgate {
 namespace {
 
-bool IsFinding(const ReportInput& input, const Result& result) {
-  return result.verdict == Verdict::kFail && input.advisory_suites.contains(result.suite);
-}
-
-bool IsFailure(const ReportInput& input, const Result& result) {
-  return result.verdict == Verdict::kFail && !IsFinding(input, result);
-}
-
-std::string ShownVerdict(const ReportInput& input, const Result& result) {
-  return IsFinding(input, result) ? "finding" : NameOf(result.verdict);
-}
-
 std::string Section(const char* title, const std::vector<std::string>& entries) {
   return entries.empty() ? "" : fmt::format("\n{}\n{}\n", title, Join(entries, "\n"));
 }
 
-std::string Listed(const Result& result, const std::string& remark = "") {
-  return Printable(
-      fmt::format("  {}: {}{}", result.suite, SubjectOf(result.test, result.workload), remark));
+std::string Section(const char* title, const ResultList& results,
+                    std::string (*entry_of)(const Result&)) {
+  std::vector<std::string> entries;
+  for (const Result* result : results) entries.push_back(entry_of(*result));
+  return Section(title, entries);
 }
 
-// The number of results of its suite, if there are several and all are skips for one reason.
-std::size_t CountIfAllSkippedAlike(const std::vector<Result>& results, const Result& one) {
-  std::size_t count = 0;
-  for (const Result& result : results) {
-    if (result.suite != one.suite) continue;
-    if (result.verdict != Verdict::kSkipped || result.brief != one.brief) return 0;
-    ++count;
-  }
-  return count > 2 ? count : 0;
+std::string Listed(const Result& result) { return "  " + FullNameOf(result); }
+
+std::string ListedAsAccepted(const Result& result) {
+  return fmt::format("{} {}", Listed(result), DescribeAcceptance(result));
 }
 
-std::string BriefWithFinding(const Result& result) {
-  if (result.findings.empty() || !result.findings.front().serious) return result.brief;
-  return fmt::format("{} [{}]", result.brief, result.findings.front().id);
+// The suites that have several results, all of them skips for one reason.
+std::map<std::string, ResultList> SuitesSkippedAlike(const std::vector<Result>& results) {
+  std::map<std::string, ResultList> suites;
+  for (const Result& result : results) suites[result.suite].push_back(&result);
+  std::erase_if(suites, [](const auto& suite) {
+    for (const Result* result : suite.second) {
+      if (result->verdict != Verdict::kSkipped || result->brief != suite.second[0]->brief) {
+        return true;
+      }
+    }
+    return suite.second.size() <= 2;
+  });
+  return suites;
 }
 
-// One cause, such as a missing driver, often stops many tests. It is shown once.
-std::vector<std::string> WhyNotJudged(const std::vector<Result>& results) {
-  std::map<std::string, std::vector<const Result*>> by_id;
-  for (const Result& result : results) {
-    if (!IsJudged(result.verdict) && !result.findings.empty()) {
-      by_id[result.findings.front().id].push_back(&result);
+std::string ResultTable(const ReportInput& input, bool list_passes) {
+  const std::map<std::string, ResultList> skipped = SuitesSkippedAlike(input.results);
+  std::vector<Row> rows = {{"suite", "test", "assertion", "verdict", "result"}};
+  for (const Result& result : input.results) {
+    if (const auto suite = skipped.find(result.suite); suite != skipped.end()) {
+      if (&result != suite->second.front()) continue;
+      rows.push_back({result.suite, fmt::format("all {} tests", suite->second.size()), kWholeTest,
+                      NameOf(result.verdict), BriefWithFinding(result)});
+    } else if (list_passes || result.verdict != Verdict::kPass) {
+      rows.push_back({result.suite, SubjectOf(result.test, result.workload),
+                      ShortAssertionOf(result), ShownVerdict(input, result),
+                      BriefWithFinding(result)});
     }
   }
-  std::vector<std::string> entries;
-  for (const auto& [id, explained] : by_id) {
-    const Result& first = *explained.front();
-    Result entry{.summary = SubjectOf(first.test, first.workload),
-                 .details = DetailsOf(first.findings.front())};
-    if (explained.size() > 1) entry.summary += fmt::format(", and {} more", explained.size() - 1);
-    entries.push_back(MessageOf(entry));
-  }
-  return entries;
-}
-
-std::string Counts(const ReportInput& input) {
-  std::map<std::string, int> counts;
-  for (const Result& result : input.results) ++counts[ShownVerdict(input, result)];
-  std::vector<std::string> parts;
-  parts.reserve(counts.size());
-  for (const auto& [verdict, count] : counts) parts.push_back(fmt::format("{} {}", count, verdict));
-  if (parts.empty()) parts.emplace_back("no results");
-  const bool judged = std::any_of(input.results.begin(), input.results.end(),
-                                  [](const Result& result) { return IsJudged(result.verdict); });
-  const char* overall = judged ? "PASSED" : "NOTHING WAS JUDGED";
-  return fmt::format("\n{}: {}\n", HasFailure(input) ? "FAILED" : overall, Join(parts, ", "));
+  return rows.size() == 1 ? "" : "\n" + FormatTable(rows);
 }
 
 }  // namespace
 
-bool HasFailure(const ReportInput& input) {
-  return std::any_of(input.results.begin(), input.results.end(),
-                     [&](const Result& result) { return IsFailure(input, result); });
-}
-
-std::string FormatTextReport(const ReportInput& input) {
-  std::vector<Row> rows = {{"suite", "test", "assertion", "verdict", "result"}};
-  std::vector<std::string> failures;
-  std::vector<std::string> findings;
-  std::vector<std::string> drifted;
-  std::vector<std::string> accepted;
-  std::vector<std::string> added;
-  for (const Result& result : input.results) {
-    if (const std::size_t count = CountIfAllSkippedAlike(input.results, result); count > 0) {
-      const Row row = {result.suite, fmt::format("all {} tests", count), kWholeTest,
-                       NameOf(result.verdict), BriefWithFinding(result)};
-      if (rows.back() != row) rows.push_back(row);
-      continue;
-    }
-    rows.push_back({result.suite, SubjectOf(result.test, result.workload),
-                    ReplaceAll(result.assertion, "EXPECT_", ""), ShownVerdict(input, result),
-                    BriefWithFinding(result)});
-    if (IsFailure(input, result)) failures.push_back(MessageOf(result));
-    if (IsFinding(input, result)) findings.push_back(MessageOf(result));
-    if (result.drift) drifted.push_back(Listed(result));
-    if (result.is_new) added.push_back(Listed(result));
-    if (const auto& baseline = result.baseline; baseline && baseline->accepted) {
-      accepted.push_back(Listed(
-          result, fmt::format(" at {:.10}: {}", baseline->commit,
-                              baseline->reason.empty() ? "no reason given" : baseline->reason)));
-    }
-  }
+std::string FormatTextReport(const ReportInput& input, bool list_passes) {
+  const Digest digest = DigestOf(input);
   std::vector<std::string> gone;
   gone.reserve(input.gone.size());
   for (const std::string& key : input.gone) gone.push_back(fmt::format("  {}", Printable(key)));
+  const std::string table = ResultTable(input, list_passes);
 
-  return FormatTable(rows) + Section("Failures:", failures) +
-         Section("Findings about this host:", findings) +
-         Section("Why some were not judged:", WhyNotJudged(input.results)) +
-         Section("The machine is slower than when these were recorded:", drifted) +
-         Section("Accepted since the base revision:", accepted) + Section("New:", added) +
-         Section("Gone:", gone) + Counts(input);
+  std::string report =
+      digest.Headline() + "\n" + Section("Failures:", digest.failures, LocatedMessageOf) +
+      Section("Findings about this host:", digest.findings, LocatedMessageOf) +
+      Section("Why some were not judged:", digest.why_not_judged) +
+      Section("The machine is slower than when these were recorded:", digest.drifted, Listed) +
+      Section("Accepted since the base revision:", digest.accepted, ListedAsAccepted) +
+      Section("New:", digest.added, Listed) + Section("Gone:", gone) + table;
+  if (!list_passes && !digest.passes.empty()) {
+    report += fmt::format("\n{} passed; `peakgate report --all` lists each.\n",
+                          FormatCount(std::ssize(digest.passes), "assertion"));
+  }
+  // A terminal shows the end of a long report.
+  if (!table.empty()) report += fmt::format("\n{}\n", digest.Headline());
+  return WithoutLogCommands(report);
 }
 
 }  // namespace peakgate

@@ -1,3 +1,3 @@
 peakgate_add_test(results
-  SOURCES result_files_test.cc text_report_test.cc
+  SOURCES escapes_test.cc result_files_test.cc text_report_test.cc
   LIBRARIES peakgate_results)

@@ -35,6 +35,8 @@ TEST_F(ResultFilesTest, EveryFieldAndVerdictSurvivesARoundTrip) {
                 12,      "zen4", "sum",   "brief"};
   result.Add("fix", "two\nlines");
   result.figures = {{"ratio", 1.0 / 3}, {"seconds", 2e-9}};
+  result.compute_roof = "fp64";
+  result.bandwidth_roof = "L2";
   result.baseline = {"abc", 0, "snapshot", true, "why"};
   result.is_new = result.drift = true;
   result.findings = {{"narrow-isa", true, 0.7, "SSE2", "-march=native", "portable"},

@@ -17,21 +17,29 @@ Result GemmResult(const std::string& suite, Verdict verdict) {
           .details = {{"fix", "Upgrade,\nor set it."}}};
 }
 
-TEST(TextReport, IsATableThenTheFailuresThenTheCounts) {
+TEST(TextReport, IsTheVerdictThenTheFailuresWithPassesFolded) {
   ReportInput input{{GemmResult("kernels", Verdict::kPass), GemmResult("s", Verdict::kFail)}};
   input.results[0].workload = "big";
   EXPECT_TRUE(peakgate::HasFailure(input));
-  EXPECT_EQ(FormatTextReport(input), R"(suite    test          assertion  verdict  result
-kernels  A.Gemm [big]  ROOFLINE   pass     15%
-s        A.Gemm        ROOFLINE   fail     15%
+  input.results[1].file = "a.cc";
+  input.results[1].line = 7;
+  EXPECT_EQ(FormatTextReport(input), R"(FAILED: 1 fail, 1 pass
 
 Failures:
 A.Gemm reaches 15%.
   fix       Upgrade,
             or set it.
+  in        s, at a.cc:7
+
+suite  test    assertion  verdict  result
+s      A.Gemm  ROOFLINE   fail     15%
+
+1 assertion passed; `peakgate report --all` lists each.
 
 FAILED: 1 fail, 1 pass
 )");
+  EXPECT_PRED2(MatchesPattern, FormatTextReport(input, /*list_passes=*/true),
+               "*\nkernels  A.Gemm [big]  ROOFLINE   pass     15%\n*");
 }
 
 TEST(TextReport, AnAdvisoryFailureIsAFinding) {
@@ -48,7 +56,7 @@ TEST(TextReport, SaysSoWhenNothingWasJudged) {
                            GemmResult("s", Verdict::kInconclusive)}};
   EXPECT_PRED2(MatchesPattern, FormatTextReport(input),
                "*\nNOTHING WAS JUDGED: 1 inconclusive, 1 no-baseline, 1 skipped\n");
-  EXPECT_PRED2(MatchesPattern, FormatTextReport({}), "*\nNOTHING WAS JUDGED: no results\n");
+  EXPECT_PRED2(MatchesPattern, FormatTextReport({}), "NOTHING WAS JUDGED: no results\n");
 }
 
 TEST(TextReport, ListsDriftAndWhatIsAcceptedNewOrGone) {
@@ -78,7 +86,7 @@ A.Gemm, and 1 more
   waived    CI
   fix       Get one.
 
-FAILED*)");
+suite*)");
 }
 
 TEST(TextReport, SuiteThatIsSkippedForOneReasonTakesOneRow) {

@@ -1,0 +1,110 @@
+// Old against new: one row for each comparison, all on one scale.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+
+#include "reports/html_parts.h"
+#include "results/escapes.h"
+#include "system/text.h"
+
+namespace peakgate::reports {
+namespace {
+
+constexpr double kWidestRatio = 4;
+constexpr std::array kRatioTicks = {0.5, 0.9, 1.0, 1.1, 2.0};
+
+// In percent of the width. Linear near no change and logarithmic beyond, so that 3% and 300% can
+// both be read.
+double PlaceOfRatio(double ratio) {
+  const auto stretch = [](double value) { return std::asinh(std::log(value) / 0.03); };
+  return 50 +
+         48 * stretch(std::clamp(ratio, 1 / kWidestRatio, kWidestRatio)) / stretch(kWidestRatio);
+}
+
+std::string RatioAxis() {
+  std::string labels;
+  for (const double tick : kRatioTicks) {
+    labels += fmt::format(R"(<text x="{:.1f}%" y="14" text-anchor="middle">{}</text>)",
+                          PlaceOfRatio(tick),
+                          tick == 1 ? "0" : fmt::format("{:+.0f}%", (tick - 1) * 100));
+  }
+  return fmt::format(R"(<svg height="18">{}</svg>)", labels);
+}
+
+std::string RatioMark(const Result& result, const std::string& verdict) {
+  const double ratio = result.figures.at("ratio");
+  const double limit =
+      FindFigure(result, "ratio_limit").value_or(1 + FindFigure(result, "tolerance").value_or(0));
+  std::string svg = fmt::format(
+      R"(<svg class="{}" height="28"><rect class="band" x="50%" width="{:.1f}%" height="28"/>)",
+      verdict, std::max(0.0, PlaceOfRatio(limit) - 50));
+  for (const double tick : kRatioTicks) {
+    svg += fmt::format(R"(<line class="{0}" x1="{1:.1f}%" x2="{1:.1f}%" y2="28"/>)",
+                       tick == 1 ? "zero" : "gridline", PlaceOfRatio(tick));
+  }
+  // A bound that is infinite is not in the result file.
+  const std::optional<double> low = FindFigure(result, "ratio_low");
+  if (low) {
+    const double from = PlaceOfRatio(*low);
+    const double to = PlaceOfRatio(FindFigure(result, "ratio_high").value_or(kWidestRatio));
+    svg += fmt::format(R"(<line class="interval" x1="{0:.1f}%" x2="{1:.1f}%" y1="14" y2="14"/>)"
+                       R"(<line class="cap" x1="{0:.1f}%" x2="{0:.1f}%" y1="7" y2="21"/>)"
+                       R"(<line class="cap" x1="{1:.1f}%" x2="{1:.1f}%" y1="7" y2="21"/>)",
+                       from, to);
+  }
+  return svg + fmt::format(R"(<circle class="{}" cx="{:.1f}%" cy="14" r="4"/></svg>)",
+                           low ? "point" : "hollow", PlaceOfRatio(ratio));
+}
+
+std::string IntervalText(const Result& result) {
+  const std::optional<double> low = FindFigure(result, "ratio_low");
+  const std::optional<double> high = FindFigure(result, "ratio_high");
+  if (!low) return "stored number";
+  return high ? fmt::format("{} to {}", FormatChange(*low), FormatChange(*high)) : "unbounded";
+}
+
+std::string ChangeRow(const ReportInput& input, const Result& result) {
+  const auto time = [&](const char* name) {
+    const std::optional<double> seconds = FindFigure(result, name);
+    return seconds ? FormatSeconds(*seconds) : "";
+  };
+  const std::string verdict = ShownVerdict(input, result);
+  return fmt::format(
+      R"(<tr title="{}">{}<td>{}</td><td class="number">{}</td><td class="number">{}</td>)"
+      R"(<td class="change">{}</td><td class="number"><b>{}</b></td>)"
+      "<td class=\"number dim\">{}</td></tr>\n",
+      EscapeXml(result.summary), NameCell(result), Badge(verdict), time("baseline_seconds"),
+      time("seconds"), RatioMark(result, verdict), FormatChange(result.figures.at("ratio")),
+      IntervalText(result));
+}
+
+}  // namespace
+
+std::string ChangeSection(const ReportInput& input) {
+  // Passes come last, since a long table is folded.
+  std::multimap<std::pair<bool, double>, const Result*> ordered;
+  for (const Result& result : input.results) {
+    if (const double ratio = FindFigure(result, "ratio").value_or(0); ratio > 0) {
+      ordered.emplace(std::pair(result.verdict == Verdict::kPass, -ratio), &result);
+    }
+  }
+  if (ordered.empty()) return "";
+  std::vector<std::string> rows;
+  rows.reserve(ordered.size());
+  for (const auto& [rank, result] : ordered) rows.push_back(ChangeRow(input, *result));
+  const std::string head = fmt::format(
+      R"(<th>Test</th><th>Verdict</th><th class="number">Old</th><th class="number">New</th>)"
+      R"(<th class="change">{}</th><th class="number">Time</th>)"
+      R"(<th class="number">99% interval</th>)",
+      RatioAxis());
+  return fmt::format(
+      "<p class=\"dim\">The time of a call against the baseline; right is slower. The bar is the "
+      "99% interval, and the shade is the slowdown allowed.</p>\n<div class=\"card\">{}</div>\n",
+      LongTable(head, rows));
+}
+
+}  // namespace peakgate::reports

@@ -1,0 +1,24 @@
+#include "reports/formats.h"
+#include "results/result_json.h"
+#include "system/text.h"
+
+namespace peakgate::reports {
+
+std::string FormatJsonReport(const ReportInput& input) {
+  const Digest digest = DigestOf(input);
+  const char* verdict = digest.unjudged.size() < input.results.size() ? "pass" : "not-judged";
+  Json json = {{"format", kResultFormat},
+               {"verdict", digest.failures.empty() ? verdict : "fail"},
+               {"counts", digest.counts},
+               {"gone", input.gone},
+               {"results", Json::array()}};
+  for (const Result& result : input.results) {
+    Json entry = ResultToJson(result);
+    entry["advisory"] = input.advisory_suites.contains(result.suite);
+    json["results"].push_back(std::move(entry));
+  }
+  // It can stand only in a string, and would be a command in the log of GitHub Actions.
+  return ReplaceAll(FormatJson(json), "##[", "##\\u005b");
+}
+
+}  // namespace peakgate::reports

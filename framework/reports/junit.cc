@@ -1,0 +1,86 @@
+#include <fmt/core.h>
+
+#include <map>
+
+#include "reports/formats.h"
+#include "results/escapes.h"
+
+namespace peakgate::reports {
+namespace {
+
+double SecondsSpent(const Result& result) {
+  return FindFigure(result, "measuring_seconds").value_or(0);
+}
+
+// JUnit has no verdict between failed and passed, so what was not judged, or is advisory, skips.
+std::string_view JunitOutcome(const ReportInput& input, const Result& result) {
+  if (ShownVerdict(input, result) == "fail") return "failure";
+  return result.verdict == Verdict::kPass || result.verdict == Verdict::kImproved ? "" : "skipped";
+}
+
+std::string JunitCounts(const ReportInput& input, const ResultList& results) {
+  std::map<std::string_view, int> outcomes;
+  double seconds = 0;
+  for (const Result* result : results) {
+    ++outcomes[JunitOutcome(input, *result)];
+    seconds += SecondsSpent(*result);
+  }
+  return fmt::format(R"(tests="{}" failures="{}" errors="0" skipped="{}" time="{:.3f}")",
+                     results.size(), outcomes["failure"], outcomes["skipped"], seconds);
+}
+
+std::string JunitCase(const ReportInput& input, const Result& result, const std::string& name) {
+  std::string xml = fmt::format(R"(    <testcase classname="{}" name="{}" time="{:.3f}")",
+                                EscapeXml(result.suite), name, SecondsSpent(result));
+  if (!result.file.empty()) {
+    xml += fmt::format(R"( file="{}" line="{}")", EscapeXml(result.file), result.line);
+  }
+  const std::string verdict = ShownVerdict(input, result);
+  xml += fmt::format(">\n      <properties>\n        <property name=\"verdict\" value=\"{}\"/>\n",
+                     verdict);
+  for (const auto& [figure, value] : result.figures) {
+    xml +=
+        fmt::format("        <property name=\"{}\" value=\"{:.6g}\"/>\n", EscapeXml(figure), value);
+  }
+  xml += "      </properties>\n";
+  const std::string message = EscapeXml(LocatedMessageOf(result));
+  if (const std::string_view outcome = JunitOutcome(input, result); outcome.empty()) {
+    xml += fmt::format("      <system-out>{}</system-out>\n", message);
+  } else {
+    xml += fmt::format("      <{0} message=\"{1}: {2}\">{3}</{0}>\n", outcome, verdict,
+                       EscapeXml(result.summary), message);
+  }
+  return xml + "    </testcase>\n";
+}
+
+std::string JunitSuite(const ReportInput& input, const ResultList& results) {
+  std::string xml = fmt::format("  <testsuite name=\"{}\" {}>\n", EscapeXml(results[0]->suite),
+                                JunitCounts(input, results));
+  // GitLab keeps only one of several cases with the same name.
+  std::map<std::string, int> uses;
+  for (const Result* result : results) {
+    std::string name = EscapeXml(SubjectOf(result->test, result->workload));
+    if (result->assertion != kWholeTest) name += " " + EscapeXml(ShortAssertionOf(*result));
+    if (const int use = ++uses[name]; use > 1) name += fmt::format(" #{}", use);
+    xml += JunitCase(input, *result, name);
+  }
+  return xml + "  </testsuite>\n";
+}
+
+}  // namespace
+
+std::string FormatJunit(const ReportInput& input) {
+  ResultList all;
+  std::map<std::string, ResultList> suites;
+  for (const Result& result : input.results) {
+    all.push_back(&result);
+    suites[result.suite].push_back(&result);
+  }
+  std::string xml =
+      fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"peakgate\" {}>\n",
+                  JunitCounts(input, all));
+  for (const auto& [name, results] : suites) xml += JunitSuite(input, results);
+  return xml + "</testsuites>\n";
+}
+
+}  // namespace peakgate::reports

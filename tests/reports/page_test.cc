@@ -1,0 +1,192 @@
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include "reports/formats.h"
+#include "reports/html_parts.h"
+#include "reports/programs.h"
+#include "reports/roofline.h"
+#include "reports/sample.h"
+#include "results/escapes.h"
+#include "support/scratch_repository.h"
+#include "system/json.h"
+#include "system/text.h"
+
+namespace peakgate::reports {
+namespace {
+
+double NumberAt(const std::string& xml, const std::string& path) {
+  return ParseNumber(ReplaceAll(XPath(xml, "string(" + path + ")"), "%", "")).value();
+}
+
+TEST(ReportsRoofline, EachKernelStandsOnceUnderTheRoofsOfItsCores) {
+  ReportInput input{
+      {Compared("A.Gemm", Verdict::kPass, 1), HeldToPeak("A.Gemm", Verdict::kPass, {40, 50}),
+       HeldToPeak("A.Gemv", Verdict::kFail, {2, 52, 8, 100}, "L2"),
+       HeldToPeak("A.Wide", Verdict::kPass, {80, 100}), Compared("A.Gated", Verdict::kPass, 1),
+       Compared("A.Plain", Verdict::kPass, 1)}};
+  input.results[3].figures["cores"] = 2;
+  for (const int i : {0, 4}) input.results[i].figures.insert({{"flops", 1e6}, {"cores", 1}});
+  const std::vector<Roofline> rooflines = RooflinesOf(input);
+  ASSERT_EQ(rooflines.size(), 2);
+  std::vector<std::string> tests;
+  for (const Kernel& kernel : rooflines[0].kernels) tests.push_back(kernel.result->test);
+  ASSERT_THAT(tests, testing::ElementsAre("A.Gemv", "A.Gemm", "A.Gated"));
+  EXPECT_DOUBLE_EQ(rooflines[0].kernels[2].flops_per_second, 1e9);
+  EXPECT_THAT(rooflines[0].compute_roofs, testing::ElementsAre(testing::Pair("fp64", 52e9)));
+  EXPECT_THAT(rooflines[0].bandwidth_roofs, testing::ElementsAre(testing::Pair("L2", 100e9)));
+  EXPECT_EQ(rooflines[1].cores, 2);
+}
+
+TEST(ReportsRoofline, AKernelAtBothPeaksIsDrawnWhereTheRoofsMeet) {
+  if (!IsOnPath("xmllint")) GTEST_SKIP() << "needs xmllint";
+  const ReportInput input{{HeldToPeak("Ridge", Verdict::kPass, {50, 50, 10, 10}),
+                           HeldToPeak("Slope", Verdict::kPass, {5, 50, 10, 10})}};
+  const std::string svg = DrawRoofline(RooflinesOf(input).at(0));
+  const auto point = [&](const char* test, const char* axis) {
+    return NumberAt(svg, fmt::format("//g[starts-with(title, '{}')]/circle/@c{}", test, axis));
+  };
+  const auto slope = [&](const char* end) {
+    return NumberAt(svg, fmt::format("//line[@class='roof'][@y1!=@y2]/@{}", end));
+  };
+  EXPECT_NEAR(point("Ridge", "x"), slope("x2"), 0.2);
+  EXPECT_NEAR(point("Ridge", "y"), NumberAt(svg, "//line[@class='roof'][@y1=@y2]/@y1"), 0.2);
+  EXPECT_NEAR((point("Slope", "y") - slope("y2")) / (point("Slope", "x") - slope("x2")),
+              (slope("y1") - slope("y2")) / (slope("x1") - slope("x2")), 0.01);
+}
+
+TEST(ReportsChanges, TheIntervalSurroundsThePointAndAFailureLiesBeyondTheTolerance) {
+  if (!IsOnPath("xmllint")) GTEST_SKIP() << "needs xmllint";
+  Result stored = Compared("A.Stored", Verdict::kPass, 0.95);
+  stored.figures.erase("ratio_low");
+  const std::string html =
+      "<body>" + ChangeSection({{stored, Compared("A.Slow", Verdict::kFail, 1.1)}}) + "</body>";
+  const double low = NumberAt(html, "//tr[1]//line[@class='interval']/@x1");
+  const double point = NumberAt(html, "//tr[1]//circle/@cx");
+  EXPECT_GT(low, 50 + NumberAt(html, "//tr[1]//rect/@width"));
+  EXPECT_GT(point, low);
+  EXPECT_LT(point, NumberAt(html, "//tr[1]//line[@class='interval']/@x2"));
+  EXPECT_LT(NumberAt(html, "//tr[2]//circle[@class='hollow']/@cx"), 50);
+  EXPECT_EQ(XPath(html, "string(//tr[2]/td[last()])"), "stored number");
+}
+
+TEST(ReportsHistory, IsKeptApartByFingerprintAndMarksWhatChanged) {
+  std::vector<Record> records = {Recorded('a', 1, {"A.B", "A.B @EXPECT_ROOFLINE"}),
+                                 Recorded('b', 5, {"A.B"}), Recorded('c', 2, {"A.B"}),
+                                 Recorded('d', 4, {"A.B"})};
+  records[1].fingerprint.id = "other";
+  records[1].recordings[0].environment.compiler = "Clang 14";
+  for (const int i : {2, 3}) records[i].recordings[0].environment.compiler = "GNU 13.1.0";
+  records[3].recordings[0].workloads["A.B"].work.items = 2;
+  const std::vector<Series> series = SeriesOf(records);
+  ASSERT_EQ(series.size(), 2);
+  EXPECT_EQ(series[0].points.size(), 1);
+  ASSERT_EQ(series[1].points.size(), 3);
+  EXPECT_TRUE(series[1].points[1].same_work);
+  EXPECT_FALSE(series[1].points[2].same_work);
+  EXPECT_PRED2(MatchesPattern, HistorySection({{Compared("A.B", Verdict::kFail, 2)}}, series),
+               "*zen4*this run*class=\"event\"*point fail*ccccccc*GNU 12.2.0*GNU 13.1.0*ddddddd*"
+               "2 items*<h3>other</h3>*bbbbbbb*");
+}
+
+TEST(ReportsHistory, FollowsTheCommitsKeepsTheLatestAndSurvivesADamagedRecord) {
+  const ScratchRepository scratch;
+  const fs::path store = scratch.outside() / "store";
+  const auto add = [&](const std::string& commit, const std::string& time, double seconds) {
+    Record record = Recorded('a', seconds, {"A.B"});
+    record.commit = commit;
+    record.recordings[0].time = time;
+    WriteFileAtomically(store / record.fingerprint.id / commit / "perf.json", FormatRecord(record));
+  };
+  // Commits that are not in the repository, and an old one that was recorded last.
+  for (int i = 0; i < 50; ++i) {
+    add(fmt::format("{:040}", 99 - i), fmt::format("2001-01-01T00:00:{:02}Z", i), i + 1);
+  }
+  Command git{{"git", "commit", "--allow-empty", "-m", "old"}, scratch.root(), CleanVariables()};
+  git.variables["GIT_COMMITTER_DATE"] = "2002-01-01T00:00:00Z";
+  ASSERT_TRUE(RunCaptured(git).status.ok());
+  add(scratch.Git({"rev-parse", "HEAD"}), "2004-01-01T00:00:00Z", 100);
+  add(std::string(40, 'e'), "2003-01-01T00:00:00Z", 200);
+  WriteFileAtomically(store / "zen4-2c-1a2b3c" / std::string(40, 'f') / "perf.json", "<<<<<<< a");
+
+  std::vector<std::string> warnings;
+  const std::vector<HistoryPoint> points =
+      SeriesOf(ReadLatestRecords(store, "perf", OpenRepository(scratch.root()).get(), warnings))
+          .at(0)
+          .points;
+  ASSERT_EQ(points.size(), kMostRecordsShown);
+  EXPECT_EQ(points[0].seconds, 13);
+  EXPECT_EQ(points[38].seconds, 100);
+  EXPECT_EQ(points[39].seconds, 200);
+  EXPECT_THAT(warnings, testing::ElementsAre(testing::HasSubstr("ffff/perf.json")));
+}
+
+// A frame takes its colour scheme from its element, so one start of the browser shows both.
+constexpr const char* kInspector = R"(<script>
+onload = () => {
+  const seen = [...document.querySelectorAll('iframe')].map(frame => {
+    const page = frame.contentDocument, view = frame.contentWindow;
+    const all = selector => [...page.querySelectorAll(selector)];
+    const style = view.getComputedStyle(page.body);
+    const red = colour => Number(colour.match(/\d+/)[0]);
+    const inside = element => {
+      const box = element.getBoundingClientRect();
+      const plot = element.closest('svg').getBoundingClientRect();
+      return box.width > 0 && box.left >= plot.left && box.right <= plot.right &&
+             box.top >= plot.top && box.bottom <= plot.bottom;
+    };
+    return {page: red(style.backgroundColor), text: red(style.color),
+            loaded: all('script, link, img, [src], [href]:not([href^="#"])').length,
+            overflows: page.documentElement.scrollWidth > view.innerWidth,
+            verdict: page.querySelector('h1').textContent,
+            failure: page.querySelector('#failures h3').textContent,
+            kernels: all('#roofline circle').filter(inside).length,
+            changes: all('#changes circle').filter(inside).length,
+            history: all('#history circle').filter(inside).length};
+  });
+  document.body.textContent = 'SEEN' + JSON.stringify(seen) + 'SEEN';
+};
+</script>)";
+
+TEST(ReportsPage, ChromiumDrawsItInLightAndDarkWithNamesAsText) {
+  if (!IsOnPath("chromium")) GTEST_SKIP() << "needs chromium on PATH";
+  ReportInput input = InputWithText(kAwkwardName);
+  input.results.push_back(HeldToPeak(std::string(400, 'W'), Verdict::kPass, {40, 50}));
+  input.results.push_back(HeldToPeak("A.Copy", Verdict::kPass, {0, 0, 9, 10}));
+  const std::string page = EscapeXml(FormatHtml(input, HistoryWithText(kAwkwardName)));
+  const TemporaryFolder folder;
+  WriteFileAtomically(
+      folder.path() / "both.html",
+      fmt::format(R"(<!DOCTYPE html><meta charset="utf-8">{0})"
+                  R"(<iframe style="color-scheme:light" width=1200 srcdoc="{1}"></iframe>)"
+                  R"(<iframe style="color-scheme:dark" width=400 srcdoc="{1}"></iframe>)",
+                  kInspector, page));
+  Command browser{{"timeout", "300", "chromium", "--headless", "--disable-gpu", "--disable-quic",
+                   "--no-first-run", "--disable-background-networking",
+                   "--disable-component-update", "--disable-sync", "--dump-dom",
+                   "--user-data-dir=" + (folder.path() / "profile").string(),
+                   folder.path() / "both.html"}};
+  if (::geteuid() == 0) browser.arguments.emplace_back("--no-sandbox");
+  const Captured ran = RunCaptured(browser);
+  const std::size_t start = ran.output.find("SEEN[");
+  ASSERT_NE(start, std::string::npos) << ran.errors;
+  const Json seen =
+      ParseJson(ran.output.substr(start + 4, ran.output.rfind("SEEN") - start - 4), "DOM");
+  ASSERT_EQ(seen.size(), 2);
+  EXPECT_GT(seen[0].at("page").get<int>() - seen[0].at("text").get<int>(), 150);
+  EXPECT_GT(seen[1].at("text").get<int>() - seen[1].at("page").get<int>(), 150);
+  for (Json frame : seen) {
+    frame.erase("page");
+    frame.erase("text");
+    // The dump escapes text once more.
+    EXPECT_EQ(frame, Json({{"loaded", 0},
+                           {"overflows", false},
+                           {"verdict", "FAILED"},
+                           {"failure", "&lt;/script&gt;|\"&amp; takes +20.0% against 0123456789."},
+                           {"kernels", 8},
+                           {"changes", 6},
+                           {"history", 3}}));
+  }
+}
+
+}  // namespace
+}  // namespace peakgate::reports

@@ -1,0 +1,92 @@
+#include "reports/sample.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "system/text.h"
+
+namespace peakgate::reports {
+
+Result Compared(const std::string& test, Verdict verdict, double ratio) {
+  return {.suite = "perf",
+          .test = test,
+          .key = test,
+          .assertion = "EXPECT_NO_REGRESSION",
+          .verdict = verdict,
+          .file = "perf/suite.cc",
+          .line = 12,
+          .fingerprint = "zen4-2c-1a2b3c",
+          .summary = fmt::format("{} takes {} against 0123456789.", test, FormatChange(ratio)),
+          .brief = FormatChange(ratio) + " against 0123456789",
+          .details = {{"method", "replay of its snapshot, 7 pairs of processes, on one CPU"}},
+          .figures = {{"ratio", ratio},
+                      {"ratio_low", ratio / 1.02},
+                      {"ratio_high", ratio * 1.02},
+                      {"tolerance", 0.03},
+                      {"seconds", 1e-3 * ratio},
+                      {"baseline_seconds", 1e-3}},
+          .baseline = ResultBaseline{.commit = "0123456789abcdef", .method = "snapshot"}};
+}
+
+Result HeldToPeak(const std::string& test, Verdict verdict, const Rates& rates,
+                  const std::string& level) {
+  Result result = Compared(test, verdict, 1);
+  result.assertion = "EXPECT_ROOFLINE";
+  result.key += " @EXPECT_ROOFLINE";
+  result.baseline.reset();
+  result.figures = {{"seconds", 1}, {"cores", 1}, {"required_share", 0.5}, {"share", 0}};
+  const auto add = [&](const std::string& work, double rate, double peak) {
+    if (rate > 0) result.figures[work] = rate * 1e9;
+    if (peak == 0) return;
+    result.figures["peak_" + work + "_per_second"] = peak * 1e9;
+    result.figures["share"] = std::max(result.figures["share"], rate / peak);
+  };
+  add("flops", rates.flops, rates.peak_flops);
+  add("bytes", rates.bytes, rates.peak_bytes);
+  if (rates.peak_flops > 0) result.compute_roof = "fp64";
+  if (rates.peak_bytes > 0) result.bandwidth_roof = level;
+  result.brief = FormatShare(result.figures["share"]) + " of peak";
+  result.summary = fmt::format("{} reaches {}; 50% is required.", test, result.brief);
+  return result;
+}
+
+Record Recorded(char commit_digit, double seconds, const std::vector<std::string>& tests) {
+  Recording recording{.time = "2026-01-31T12:00:00Z",
+                      .environment = {.compiler = "GNU 12.2.0", .configuration = "Release"}};
+  for (const std::string& test : tests) {
+    recording.workloads[test] = {
+        .test = test, .seconds = seconds, .spread = 0.01, .processes = 5, .cores = 1};
+  }
+  return {.suite = "perf",
+          .commit = std::string(40, commit_digit),
+          .source_hash = "ab",
+          .fingerprint = {"zen4-2c-1a2b3c", "AMD EPYC, AVX-512", 2, "L2 1 MiB", 8},
+          .recordings = {recording}};
+}
+
+ReportInput InputWithText(const std::string& text) {
+  ReportInput input{.gone = {text}, .advisory_suites = {"host" + text}};
+  for (const Verdict verdict : {Verdict::kFail, Verdict::kFail, Verdict::kPass, Verdict::kImproved,
+                                Verdict::kSkipped, Verdict::kInconclusive}) {
+    Result result = Compared(text, verdict, 1.2);
+    result.figures.merge(HeldToPeak(text, verdict, {5, 50, 5, 10}).figures);
+    result.figures[text] = 1;
+    result.suite = input.results.empty() ? "host" + text : text;
+    result.assertion = result.brief = result.file = result.fingerprint = text;
+    result.compute_roof = result.bandwidth_roof = text;
+    result.Add(text, text);
+    result.findings = {{.id = text, .cause = text, .fix = text}};
+    result.baseline = {.commit = text, .accepted = true, .reason = text};
+    result.is_new = result.drift = true;
+    input.results.push_back(result);
+  }
+  return input;
+}
+
+std::vector<Series> HistoryWithText(const std::string& text) {
+  const HistoryPoint point{text, text, text, 1e-3, 0.01, true, {text}};
+  return {{text, text, text, {text, text, 1, text, 1, text}, {point, point}}};
+}
+
+}  // namespace peakgate::reports
