@@ -6,6 +6,8 @@
 #include <ctime>
 #include <random>
 
+#include "google_benchmark/program.h"
+#include "google_benchmark/verdicts.h"
 #include "replay/comparison.h"
 #include "replay/loaded_libraries.h"
 #include "replay/machine_lock.h"
@@ -67,7 +69,9 @@ Step CommitReplay::Compare(const std::string& earlier, const std::string& later)
   const std::optional<FileLock> lock = LockMachine();
   try {
     const Side old_side = Prepare(earlier);
-    return CompareWorkers(old_side, Prepare(later));
+    const Side new_side = Prepare(later);
+    return project_->suite.google_benchmark ? CompareBenchmarks(old_side, new_side)
+                                            : CompareWorkers(old_side, new_side);
   } catch (const Error& error) {
     return {.why_unknown = error.what()};
   }
@@ -166,6 +170,28 @@ Step CommitReplay::CompareWorkers(const Side& earlier, const Side& later) {
     step.why_unknown = "it uses fewer cores, and the machine is too busy to show what that costs";
   }
   return step;
+}
+
+Step CommitReplay::CompareBenchmarks(const Side& earlier, const Side& later) const {
+  gbench::ProgramRunner runner(workload_->test, earlier.command, later.command, project_->settings);
+  const gbench::Pairing pairing = gbench::ComparePrograms(
+      runner, tolerance_, Budget(RealClock(), project_->settings.budget), RealClock());
+  Result result{.test = workload_->test};
+  gbench::EndByPairing(result, pairing, tolerance_, {earlier.name, earlier.name}, "");
+  if (!result.figures.contains("ratio")) return {.why_unknown = result.summary};
+  CheckLibraries(earlier, pairing.old_runs.front().libraries);
+  CheckLibraries(later, pairing.new_runs.front().libraries);
+  Step step = StepOf(pairing.judgement);
+  if (step.speed != Speed::kUnknown && !IsJudged(result.verdict)) {
+    step.speed = Speed::kUnknown;
+    step.why_unknown = result.brief;
+  }
+  return step;
+}
+
+void CommitReplay::CheckLibraries(const Side& side, const LoadedLibraries& libraries) const {
+  if (!side.program) return;
+  CheckLoadedLibraries(*side.program, project_->suite, Libraries::kRecorded, AllOf(libraries));
 }
 
 }  // namespace peakgate::bisect

@@ -39,6 +39,8 @@ class CommitReplay {
   Side Prepare(const std::string& commit);
   StartWorker WorkersOf(const Side& side);
   Step CompareWorkers(const Side& earlier, const Side& later);
+  Step CompareBenchmarks(const Side& earlier, const Side& later) const;
+  void CheckLibraries(const Side& side, const LoadedLibraries& libraries) const;
 
   const Project* project_;
   const GateRun* gate_;

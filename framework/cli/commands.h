@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <string>
 
 #include "system/files.h"
@@ -10,9 +9,8 @@
 namespace peakgate {
 
 inline constexpr int kExitFine = 0;
-inline constexpr int kExitFailure =
-    1;                                // a test failed or was not recorded, or a finding is serious
-inline constexpr int kExitError = 2;  // the command could not do its work
+inline constexpr int kExitFailure = 1;  // a regression, or another failed verdict
+inline constexpr int kExitError = 2;    // the command could not do its work
 inline constexpr int kExitSkipped = 77;
 
 // Marks, for ctest, the tests that `peakgate record` wants.
@@ -48,7 +46,6 @@ int RunDoctor(const std::optional<std::string>& binary, bool as_json);
 int RunDiff(const BuildChoice& build, const DiffOptions& options);
 int RunBaselinesList(const BuildChoice& build);
 int RunBaselinesPrune(const BuildChoice& build, const PruneOptions& options);
-int RunReport(const BuildChoice& build, const std::set<std::string>& advisory_suites);
 
 // Called by ctest.
 int RunDiscover(const fs::path& suite_file);
