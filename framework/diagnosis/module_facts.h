@@ -28,6 +28,7 @@ struct FunctionFacts {
   std::string name;  // demangled, or the address
   int instructions = 0;
   bool unoptimized = false;  // it keeps its variables on the stack
+  bool has_frame = false;    // as every unoptimised function has
   bool has_loop = false;
   LoopWork work = LoopWork::kNone;
   VectorIsa isa = VectorIsa::kNone;

@@ -31,7 +31,8 @@ bool IsRuntimeLibrary(const fs::path& library) {
       ":"
       "libcuda.*:libcudart.*:libcublas*:libcudnn*:libcufft*:libcurand.*:libcusolver*:libcusparse*:"
       "libnccl.*:libnvidia.*:libnvrtc*:libnvJitLink.*:libamdhip64.*:libamd_comgr.*:libhsa*:"
-      "librocblas.*:libhipblas*:libmkl_*:libopenblas*:libscipy_openblas*:liblapack.*:"
+      "librocblas.*:libhipblas*:libmkl_*:libblas.*:libcblas.*:"
+      "libopenblas*:libscipy_openblas*:liblapack.*:"
       "libpeakgate_redirect.*:libgtest*:libgmock*:libbenchmark.*:libgit2.*:libhwloc.*:libhwy.*");
 }
 

@@ -85,6 +85,10 @@ TEST_F(Binaries, RunTimeDispatchIsNoFinding) {
 
 TEST_F(Binaries, CodeWithoutArithmeticToSpeakOfIsNoFinding) {
   Write("plain.cc", R"(
+    struct Node { long calls, bytes; Node* next; };
+    void Count(Node* node) {
+      for (; node; node = node->next) node->calls += 1, node->bytes += 64;
+    }
     double data[4096];
     int main(int n, char** words) {
       unsigned hash = 0;
@@ -95,6 +99,12 @@ TEST_F(Binaries, CodeWithoutArithmeticToSpeakOfIsNoFinding) {
       return hash + (sum > 3);
     })");
   EXPECT_THAT(Ids("plain.cc -O3 -march=x86-64"), IsEmpty());
+}
+
+TEST_F(Binaries, VectorisedIntegerLoopsCount) {
+  Write("add.cc",
+        "void Add(int n, const int* a, int* b) { for (int i = 0; i < n; ++i) b[i] += a[i]; }");
+  EXPECT_THAT(Ids("add.cc -shared -O3 -march=x86-64"), ElementsAre("narrow-isa"));
 }
 
 TEST_F(Binaries, SystemFilesHaveNoSeriousFinding) {

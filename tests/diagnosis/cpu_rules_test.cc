@@ -41,6 +41,9 @@ TEST(NarrowIsa, IsOnlyANoteWhereTheLoopsMayNotMatterOrAreNotTheUsers) {
   facts.program.modules.push_back(OpenBlasWith("Haswell"));
   EXPECT_THAT(IdsOf(facts), ElementsAre("(narrow-isa)"));
   facts = WithNarrowLoops("");
+  facts.program.modules[0].code.functions = 3000;
+  EXPECT_THAT(IdsOf(facts), ElementsAre("(narrow-isa)"));
+  facts = WithNarrowLoops("");
   facts.program.modules[0].code.complete = false;
   EXPECT_THAT(IdsOf(facts), ElementsAre("(narrow-isa)"));
   facts = WithNarrowLoops("-march=native");
@@ -54,6 +57,20 @@ TEST(UnoptimizedBuild, FlagsStandInWhereInstructionsAreNotRead) {
   EXPECT_THAT(IdsOf(facts), ElementsAre("unoptimized-build"));
   facts.program.modules[0].flags = "-g -O0 -O2";
   EXPECT_THAT(IdsOf(facts), IsEmpty());
+}
+
+TEST(UnoptimizedBuild, ShortForwardersCountOnlyInAnUnoptimisedFile) {
+  Facts facts = ExampleFacts();
+  facts.program = {
+      .modules = {{.path = "libengine.so",
+                   .code = {.functions = 9},
+                   .time_share = 1,
+                   .hot_functions =
+                       {{.name = "At", .instructions = 9, .has_frame = true, .time_share = 1}}}},
+      .traced = true};
+  EXPECT_THAT(IdsOf(facts), IsEmpty());
+  facts.program.modules[0].code.has_unoptimized_work = true;
+  EXPECT_THAT(IdsOf(facts), ElementsAre("unoptimized-build"));
 }
 
 TEST(BlasFallbackKernel, DependsOnWhatTheCpuCouldRun) {

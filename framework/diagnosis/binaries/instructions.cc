@@ -38,6 +38,8 @@ unsigned DeedsOfMnemonic(std::string_view name) {
   if (starts({"cvtsi2", "cvtusi2", "cvtdq2", "cvtudq2", "cvtqq2", "cvtuqq2"})) {
     return Bit(kMakesFloat);
   }
+  // Compilers use these two for a pair of pointers or counters, in code that has no vector work.
+  if (name == "paddq" || name == "psubq") return 0;
   if (starts({"padd", "psub", "pmul", "pmadd", "psad", "pmin", "pmax", "pavg", "pdp"})) {
     return Bit(kPackedInteger);
   }
@@ -131,6 +133,7 @@ class StackHabit {
   }
 
   int instructions() const { return instructions_; }
+  bool has_frame() const { return has_frame_; }
 
   bool IsUnoptimized() const {
     const int guard = guarded_ ? 1 : 0;  // the stack protector's value is no variable
@@ -153,12 +156,14 @@ class StackHabit {
   int integer_loads_ = 0;
 };
 
-// `did(deed)` tells whether the loop's body does it.
+// `did(deed)` tells whether the loop's body does it. `vector_share` is of its instructions.
 template <typename Did>
-LoopWork WorkOfLoop(const Did& did) {
+LoopWork WorkOfLoop(const Did& did, double vector_share) {
   const bool arithmetic = did(kFloatAdd) || did(kFloatMultiply);
-  const bool dense = (did(kFloatAdd) && did(kFloatMultiply)) ||
-                     ((did(kPackedFloat) || did(kPackedInteger)) && did(kLoadsVector));
+  const bool floats =
+      (did(kFloatAdd) && did(kFloatMultiply)) || (did(kPackedFloat) && did(kLoadsVector));
+  const bool integers = did(kPackedInteger) && did(kLoadsVector);
+  const bool dense = (floats && vector_share >= 0.1) || (integers && vector_share >= 0.4);
   if (dense && !did(kCalls) && !did(kMakesFloat)) return LoopWork::kHeavy;
   return arithmetic ? LoopWork::kLight : LoopWork::kNone;
 }
@@ -171,10 +176,12 @@ FunctionFacts ReadInstructions(std::string_view code) {
   StackHabit stack;
   std::array<std::int64_t, kDeedCount> last_done{};
   last_done.fill(-1);
+  std::vector<std::int64_t> vector_offsets;
   ForEachInstruction(code, [&](std::size_t offset, const Decoded& instruction) {
     const VectorIsa isa = IsaOf(instruction);
     const bool is_vector = isa != VectorIsa::kNone;
     if (isa > facts.isa) facts.isa = isa;
+    if (is_vector) vector_offsets.push_back(static_cast<std::int64_t>(offset));
     stack.See(instruction, is_vector);
     unsigned deeds = deeds_by_mnemonic[instruction.mnemonic];
     if (is_vector && TouchesMemory(instruction) && !IsPlainStore(instruction)) {
@@ -192,10 +199,15 @@ FunctionFacts ReadInstructions(std::string_view code) {
     // A rare path that was placed after the return also jumps backwards.
     if (did(kReturns)) return;
     facts.has_loop = true;
-    facts.work = std::max(facts.work, WorkOfLoop(did));
+    constexpr double kBytesPerInstruction = 4;
+    const auto vectors = vector_offsets.end() -
+                         std::lower_bound(vector_offsets.begin(), vector_offsets.end(), start);
+    const auto bytes = static_cast<std::int64_t>(offset + instruction.length) - start;
+    facts.work = std::max(facts.work, WorkOfLoop(did, kBytesPerInstruction * vectors / bytes));
   });
   facts.instructions = stack.instructions();
   facts.unoptimized = stack.IsUnoptimized();
+  facts.has_frame = stack.has_frame();
   return facts;
 }
 

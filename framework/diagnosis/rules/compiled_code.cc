@@ -39,8 +39,13 @@ std::string CompiledWith(const ModuleFacts& module) {
 std::string EvidenceOfNoOptimization(const ModuleFacts& module, const ProgramFacts& program) {
   const CodeFacts& code = module.code;
   if (program.traced && code.functions > 0) {
-    const HotGroup hot =
-        HotWhere(module, [](const auto& function) { return function.unoptimized; });
+    // A function that only passes its arguments on is too short to show it by itself.
+    constexpr int kMostForwardingInstructions = 16;
+    const bool whole = IsUnoptimized(module);
+    const HotGroup hot = HotWhere(module, [&](const FunctionFacts& function) {
+      return function.unoptimized || (whole && function.has_frame && !function.has_loop &&
+                                      function.instructions <= kMostForwardingInstructions);
+    });
     if (hot.time_share < kTellingTimeShare) return "";
     return fmt::format(
         "{} of the time goes to code in {} that is compiled without optimisation: {}.",
@@ -141,9 +146,11 @@ std::optional<Finding> JudgeWidth(const ModuleFacts& module, const ProgramFacts&
   const CodeFacts& code = module.code;
   // Wide loops beside narrow ones are run-time dispatch.
   if (code.narrow_loops.count == 0 || code.wide_loops.count > 0) return std::nullopt;
+  // Any large program has a stray loop or two, in a progress meter or a hash.
+  const bool typical = module.holds_peakgate || 400 * code.narrow_loops.count >= code.functions;
   const bool serious =
       module.origin == Origin::kOwn &&
-      (asked_for_more || (code.complete && !HandsWorkToLibraries(module, program)));
+      (asked_for_more || (code.complete && typical && !HandsWorkToLibraries(module, program)));
   return Finding{.severity = serious ? Severity::kSerious : Severity::kNote,
                  .evidence = fmt::format("The arithmetic loops in {} ({}) are compiled",
                                          NameOf(module), Listed(code.narrow_loops))};
