@@ -20,7 +20,8 @@ std::string TextAt(const Json& object, const char* key) {
 
 double NumberAt(const Json& object, const char* key, double fallback) {
   const auto found = object.find(key);
-  return found != object.end() && found->is_number() ? found->get<double>() : fallback;
+  if (found != object.end() && found->is_number()) return found->get<double>();
+  return ParseNumber(TextAt(object, key)).value_or(fallback);
 }
 
 int CountAt(const Json& object, const char* key, int fallback) {
@@ -207,7 +208,9 @@ TimeSummary Summarize(const Benchmark& benchmark) {
                                     ? StandardDeviation(logs)
                                     : (Quantile(logs, 0.75) - Quantile(logs, 0.25)) / 1.349,
                       .repetitions = static_cast<int>(logs.size())};
-  if (benchmark.repetitions.empty() && benchmark.aggregates.contains("stddev")) {
+  if (!benchmark.repetitions.empty()) {
+    summary.range = std::exp(Quantile(logs, 1) - Quantile(logs, 0));
+  } else if (benchmark.aggregates.contains("stddev")) {
     summary.spread = std::min(
         1.0, SecondsOf(benchmark, benchmark.aggregates.at("stddev"), timer) / summary.seconds);
     summary.repetitions = benchmark.aggregated;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <map>
 #include <optional>
 #include <string>
@@ -70,6 +71,7 @@ struct TimeSummary {
   double seconds = 0;
   double spread = 0;  // of the logarithm
   int repetitions = 0;
+  double range = INFINITY;  // the slowest repetition over the fastest, where they are known
 };
 
 TimeSummary Summarize(const Benchmark& benchmark);

@@ -92,6 +92,10 @@ double QuietSeconds(const Execution& execution) {
       execution, IsOneBusyThread(execution) ? Timer::kCpu : WholeRunTimer(execution.benchmark));
 }
 
+bool SetsItsOwnLength(const Benchmark& benchmark) {
+  return MatchesFilter(benchmark.name, "*/min_time?*:*/iterations?*");
+}
+
 RunPlan PlanAfter(const Execution& first, double seconds) {
   constexpr double kShortRepetition = 0.002;
   const Benchmark& benchmark = first.benchmark;
@@ -102,10 +106,10 @@ RunPlan PlanAfter(const Execution& first, double seconds) {
   // Each repetition runs the benchmark's set-up again, as did the five or so steps of that search.
   RunPlan plan{.min_seconds = std::clamp(untimed / 5, kShortRepetition, 0.5)};
   const Repetition row = RowsOf(benchmark).front();
-  const bool sets_its_own = MatchesFilter(benchmark.name, "*/min_time?*:*/iterations?*");
   const double iteration = IsOneBusyThread(first) ? row.cpu_seconds : row.real_seconds;
-  const double repetition =
-      sets_its_own ? iteration * row.iterations : std::max(1.4 * plan.min_seconds, iteration);
+  const double repetition = SetsItsOwnLength(benchmark)
+                                ? iteration * row.iterations
+                                : std::max(1.4 * plan.min_seconds, iteration);
   plan.repetitions = static_cast<int>(std::clamp(std::round(seconds / repetition), 1.0, 30.0));
   return plan;
 }

@@ -57,6 +57,8 @@ double QuietSeconds(const Execution& execution, Timer timer);
 // The same by CPU time for one busy thread, whom a neighbour then cannot slow.
 double QuietSeconds(const Execution& execution);
 
+// With MinTime or Iterations, which outrank a plan.
+bool SetsItsOwnLength(const Benchmark& benchmark);
 // For later runs, of about `seconds` of timed work each. More where starting one is slow.
 RunPlan PlanAfter(const Execution& first, double seconds);
 

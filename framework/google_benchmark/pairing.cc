@@ -11,6 +11,8 @@ namespace peakgate::gbench {
 namespace {
 
 constexpr double kSecondsInARun = 0.014;
+constexpr double kTurn = 0.007;
+constexpr double kLongestAbsence = 0.2;  // from the CPU, on a crowded machine
 constexpr double kMostBytesForTwoCopies = 1 << 30;
 
 double MeanSeconds(const Execution& run, Timer timer) {
@@ -64,6 +66,15 @@ bool StayedBusy(const Execution& run, const Execution& alone) {
          (!run.use.seen_asleep || alone.use.seen_asleep);
 }
 
+// The library stops its search for the iteration count at the first try that took long enough by
+// the wall clock, and losing the CPU in a try does that too. What is then timed is mostly the
+// timer.
+bool IsTooBrief(const Execution& run, const Execution& alone, const RunPlan& plan) {
+  if (!run.benchmark.Ran() || SetsItsOwnLength(run.benchmark)) return false;
+  const double iteration = std::min(QuietSeconds(alone), QuietSeconds(run));
+  return iteration * RowsOf(run.benchmark).front().iterations < 0.3 * plan.min_seconds;
+}
+
 class PairMaker {
  public:
   PairMaker(Runner& runner, Pairing& pairing) : runner_(&runner), pairing_(&pairing) {}
@@ -99,13 +110,35 @@ class PairMaker {
     return {std::max(a.min_seconds, b.min_seconds), std::min(a.repetitions, b.repetitions)};
   }
 
+  // With longer repetitions, and fewer.
+  RunPlan Stretched(RunPlan plan) const {
+    const double seconds = std::max(plan.min_seconds, least_repetition_);
+    // Side by side, the wall clock runs on while the other side works.
+    const bool shared = pairing_->together && TimerOf(Name()) == Timer::kReal;
+    const double work = shared ? std::max(plan.min_seconds, seconds / 2) : seconds;
+    const double repetitions = std::round(plan.repetitions * plan.min_seconds / work);
+    return {seconds, std::max(1, static_cast<int>(repetitions))};
+  }
+
+  // False once that has been done too often.
+  bool Lengthen() {
+    if (least_repetition_ > kLongestAbsence) return false;
+    least_repetition_ = 1.5 * std::max(least_repetition_, Plan().min_seconds);
+    return true;
+  }
+
+  const std::string& Name() const { return pairing_->new_runs.front().benchmark.name; }
+
   bool RunTogether() {
     Pairing& pairing = *pairing_;
-    RunPlan plan = Plan();
-    // The library then sizes a repetition by a clock that runs on while the other side works.
-    if (TimerOf(pairing.new_runs.front().benchmark.name) == Timer::kReal) plan.min_seconds *= 2;
+    const RunPlan plan = Plan();
     try {
-      auto [old_run, new_run] = runner_->Together(plan);
+      auto [old_run, new_run] = runner_->Together(Stretched(plan));
+      if ((IsTooBrief(old_run, pairing.old_runs.front(), plan) ||
+           IsTooBrief(new_run, pairing.new_runs.front(), plan)) &&
+          Lengthen()) {
+        return RunTogether();
+      }
       // One doubtful run may have met a page fault from disk.
       if (StayedBusy(old_run, pairing.old_runs.front()) &&
           StayedBusy(new_run, pairing.new_runs.front())) {
@@ -129,7 +162,11 @@ class PairMaker {
     const bool old_first = random_() % 2 == 0;
     for (const bool is_old : {old_first, !old_first}) {
       std::vector<Execution>& runs = is_old ? pairing_->old_runs : pairing_->new_runs;
-      runs.push_back(runner_->Alone(is_old ? Side::kOld : Side::kNew, plan));
+      Execution run;
+      do {
+        run = runner_->Alone(is_old ? Side::kOld : Side::kNew, Stretched(plan));
+      } while (IsTooBrief(run, runs.front(), plan) && Lengthen());
+      runs.push_back(std::move(run));
       if (!runs.back().benchmark.Ran()) return false;
     }
     return true;
@@ -139,6 +176,8 @@ class PairMaker {
   Pairing* pairing_;
   std::mt19937 random_{std::random_device{}()};
   int doubts_ = 0;
+  // Longer than the other side's turn, where the library goes by the wall clock.
+  double least_repetition_ = pairing_->together && TimerOf(Name()) == Timer::kReal ? kTurn : 0;
   std::vector<double> old_times_;
   std::vector<double> new_times_;
 };

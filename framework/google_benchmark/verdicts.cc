@@ -180,11 +180,12 @@ void EndByFiles(Result& result, const Benchmark& old_side, const Benchmark& new_
   // A file's repetitions share one process and one minute, so they understate the noise.
   constexpr double kLeastNoiseRatio = 1.15;
   const double gross = StoredLimit({}, tolerance);
-  const double limit =
-      repetitions < 3
-          ? gross
-          : (1 + tolerance) *
-                std::max(kLeastNoiseRatio, std::exp(3 * std::max(before.spread, after.spread)));
+  const double noise =
+      std::max(kLeastNoiseRatio, std::exp(3 * std::max(before.spread, after.spread)));
+  // However they scatter, it is slower once each repetition is grossly slower than each old one.
+  const double limit = repetitions < 3
+                           ? gross
+                           : std::min((1 + tolerance) * noise, gross * before.range * after.range);
   const double ratio = after.seconds / before.seconds;
   Verdict verdict = Verdict::kInconclusive;
   if (repetitions >= 3 && ratio <= 1 + tolerance && limit <= gross) verdict = Verdict::kPass;

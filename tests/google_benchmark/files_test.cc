@@ -172,6 +172,13 @@ TEST_P(GbenchFiles, OneRepetitionIsInconclusiveUnlessTheChangeIsGross) {
   EXPECT_EQ(verdict(50), Verdict::kImproved);
 }
 
+TEST_P(GbenchFiles, ScatterNeitherPassesNorHidesAGrossChange) {
+  const std::string scattered =
+      FileText({RowText("A", 1, 1), RowText("A", 1, 1), RowText("A", 1, 4)});
+  EXPECT_EQ(Judge(scattered, Five("A", 1, 1)).verdict, Verdict::kInconclusive);
+  EXPECT_EQ(Judge(scattered, Five("A", 1, 8)).verdict, Verdict::kFail);
+}
+
 TEST_P(GbenchFiles, SharedNamesStayApart) {
   const BenchmarkFile file =
       Read(FileText({RowText("A", 1, 1, R"("family_index": 0, "threads": 2, "threads": 9e0)"),

@@ -41,6 +41,7 @@ class ModelRunner final : public Runner, public Clock {
 
   double free_cores = 2;
   bool port_is_shared = false;
+  double absence_seconds = 0;  // from the CPU; it ends the new side's search at one iteration
 
  private:
   Execution Model(const Behaviour& side, const RunPlan& plan, double cores) {
@@ -50,6 +51,9 @@ class ModelRunner final : public Runner, public Clock {
     Repetition row{.real_seconds = cpu / std::min<double>(cores, side.threads) + asleep,
                    .cpu_seconds = cpu / side.threads,
                    .iterations = std::ceil(plan.min_seconds / cpu)};
+    if (&side == &new_ && plan.min_seconds < absence_seconds && plan.repetitions > 1) {
+      row = {row.real_seconds + cpu, row.cpu_seconds + cpu, 1};
+    }
     row.counters["bytes_per_second"] = side.bytes / row.cpu_seconds;
     const double iterations = row.iterations * plan.repetitions;
     now_ += std::chrono::milliseconds(30);
@@ -105,6 +109,14 @@ TEST(GbenchPairing, ManualTimeAndProgramsThatCannotRunTwiceTakeTurns) {
   ModelRunner runner({}, {});
   runner.port_is_shared = true;
   EXPECT_EQ(InShort(runner.Judge()), "pass in turn");
+}
+
+TEST(GbenchPairing, RunsThatTimedAlmostNothingAreMadeAgain) {
+  for (const Behaviour& both : {Behaviour{}, Behaviour{.threads = 2}}) {
+    ModelRunner runner(both, both);
+    runner.absence_seconds = 0.004;
+    EXPECT_EQ(runner.Judge().verdict, Verdict::kPass);
+  }
 }
 
 TEST(GbenchPairing, OtherDeclaredWorkIsNoBaseline) {

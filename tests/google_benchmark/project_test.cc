@@ -68,6 +68,8 @@ TEST(GbenchProject, RecordsReplaysAndComparesAnUnmodifiedProgram) {
                      "--tests 'bench.Spin<a??b, c[1]*(x+y)>/?1'"}));
   EXPECT_EQ(project.Judgement(kSpin), "fail snapshot " + first);
   EXPECT_EQ(project.ResultOf("Nap").figures.at("shared_cpu"), 0);
+  EXPECT_TRUE(Ended(project.Tool({"bisect", kSpin}), 1,
+                    {"The first slow commit is " + project.Head().substr(0, 10)}));
 
   const Words spin = {"-R", "Spin"};
   EXPECT_TRUE(Ended(project.Ctest({{"PEAKGATE_REPLAY", "off"}}, spin), kCtestFailed));
