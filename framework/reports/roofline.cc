@@ -29,6 +29,16 @@ bool HasRoof(const Result& result) {
          DrawableFigure(result, "peak_bytes_per_second") > 0;
 }
 
+double FactorToRoof(const Result& result) {
+  double factor = 0;
+  for (const char* work : {"flops", "bytes"}) {
+    const double peak = DrawableFigure(result, fmt::format("peak_{}_per_second", work));
+    const double rate = RateOf(result, work);
+    if (peak > 0 && rate > 0 && (factor == 0 || peak / rate < factor)) factor = peak / rate;
+  }
+  return factor;
+}
+
 void RaiseRoof(std::map<std::string, double>& roofs, const std::string& kind, double peak) {
   if (peak == 0) return;
   double& roof = roofs[kind.empty() ? "peak" : kind];
@@ -86,9 +96,12 @@ std::vector<Roofline> RooflinesOf(const ReportInput& input) {
   }
   std::map<std::pair<std::string, int>, Roofline> groups;
   for (const Result& result : input.results) {
-    const Kernel kernel{&result, ShownVerdict(input, result), RateOf(result, "flops"),
+    const Kernel kernel{&result,
+                        ShownVerdict(input, result),
+                        RateOf(result, "flops"),
                         RateOf(result, "bytes"),
-                        HasRoof(result) ? DrawableFigure(result, "share") : 0};
+                        HasRoof(result) ? DrawableFigure(result, "share") : 0,
+                        FactorToRoof(result)};
     if (kernel.flops_per_second == 0 && kernel.bytes_per_second == 0) continue;
     if (!HasRoof(result) && !placed.insert(FullNameOf(result)).second) continue;
     const int cores = static_cast<int>(std::min(DrawableFigure(result, "cores"), 1e6));

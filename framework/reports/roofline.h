@@ -15,6 +15,8 @@ struct Kernel {
   double flops_per_second = 0;
   double bytes_per_second = 0;
   double share = 0;  // of its roof; zero where no assertion held it to one
+  // The factor up to that roof. Under noise it is not 1 / share, which is judged round by round.
+  double to_roof = 0;
 };
 
 // The kernels that ran under the same roofs.

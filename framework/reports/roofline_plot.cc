@@ -63,7 +63,7 @@ LogAxis RateAxis(const Roofline& roofline, const Roofs& roofs, double Kernel::*r
   for (const std::size_t i : numbers) {
     const Kernel& kernel = roofline.kernels[i];
     values.push_back(kernel.*rate);
-    if (kernel.share > 0) values.push_back(kernel.*rate / kernel.share);
+    if (kernel.to_roof > 0) values.push_back(kernel.*rate * kernel.to_roof);
   }
   return AxisAround(values, 2, kPlotBottom, kPlotTop);
 }
@@ -124,8 +124,8 @@ class KernelMarks {
         R"(<g class="kernel {}"><title>{}</title>{}<circle class="point" cx="{:.1f}" cy="{:.1f}" )"
         R"(r="{}"/>{}</g>)",
         kernel.verdict, EscapeXml(MessageOf(*kernel.result)),
-        numbered && kernel.share > 0 ? Segment("gap", x, at, x, y.At(rate / kernel.share)) : "", x,
-        at, numbered ? 6 : 3, numbered ? NumberNear(index + 1, x, at) : "");
+        numbered && kernel.to_roof > 0 ? Segment("gap", x, at, x, y.At(rate * kernel.to_roof)) : "",
+        x, at, numbered ? 6 : 3, numbered ? NumberNear(index + 1, x, at) : "");
   }
 
   std::string Svg() const {

@@ -96,7 +96,7 @@ TEST(ReportsMarkdown, GitHubsParserSeesNamesAsText) {
        {kAwkwardName, "`a` *b* _c_ ~~d~~ [e](f) \\| &lt; </pre></code> www.a.test http://a.test"}) {
     const std::string html = render(name);
     EXPECT_EQ(XPath(html, "count(//*)"), elements) << html;
-    EXPECT_EQ(XPath(html, "string((//tbody/tr)[last()]/td[4])"), name + " [" + name + "]");
+    EXPECT_EQ(XPath(html, "string((//tbody/tr)[last()]/td[4])"), fmt::format("{0} [{0}]", name));
     EXPECT_THAT(XPath(html, "string(//pre)"), HasSubstr(name + " takes"));
   }
 }

@@ -24,6 +24,7 @@ TEST(ReportsRoofline, EachKernelStandsOnceUnderTheRoofsOfItsCores) {
        HeldToPeak("A.Gemv", Verdict::kFail, {2, 52, 8, 100}, "L2"),
        HeldToPeak("A.Wide", Verdict::kPass, {80, 100}), Compared("A.Gated", Verdict::kPass, 1),
        Compared("A.Plain", Verdict::kPass, 1)}};
+  input.results[2].figures["share"] = 0.01;
   input.results[3].figures["cores"] = 2;
   for (const int i : {0, 4}) input.results[i].figures.insert({{"flops", 1e6}, {"cores", 1}});
   const std::vector<Roofline> rooflines = RooflinesOf(input);
@@ -32,6 +33,7 @@ TEST(ReportsRoofline, EachKernelStandsOnceUnderTheRoofsOfItsCores) {
   for (const Kernel& kernel : rooflines[0].kernels) tests.push_back(kernel.result->test);
   ASSERT_THAT(tests, testing::ElementsAre("A.Gemv", "A.Gemm", "A.Gated"));
   EXPECT_DOUBLE_EQ(rooflines[0].kernels[2].flops_per_second, 1e9);
+  EXPECT_DOUBLE_EQ(rooflines[0].kernels[0].to_roof, 12.5);
   EXPECT_THAT(rooflines[0].compute_roofs, testing::ElementsAre(testing::Pair("fp64", 52e9)));
   EXPECT_THAT(rooflines[0].bandwidth_roofs, testing::ElementsAre(testing::Pair("L2", 100e9)));
   EXPECT_EQ(rooflines[1].cores, 2);
