@@ -23,7 +23,7 @@ void JudgeGemm(std::size_t n, int threads, double share) {
   ASSERT_LT(GemmError(shape, a.data(), b.data(), c.data()), kRoundingError<T>);
 
   Workload gemm(multiply);
-  gemm.Flops<T>(2.0 * n * n * n).Threads(threads);
+  gemm.Flops<T>(2.0 * n * n * n).Bytes(3.0 * sizeof(T) * n * n).Threads(threads);
   EXPECT_NO_REGRESSION(gemm);
   EXPECT_PEAK_FLOPS(gemm, share);
 }

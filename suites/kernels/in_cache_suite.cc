@@ -33,7 +33,8 @@ TEST(InCache, Sum) {
   const auto run = [&] { return Sum(a.size(), a.data()); };
   ASSERT_NEAR(run(), reference::Sum(a.size(), a.data()), 1e-11);
 
-  const auto sum = Workload(run).Bytes(sizeof(double) * a.size()).Threads(1);
+  const auto sum =
+      Workload(run).Flops<double>(a.size()).Bytes(sizeof(double) * a.size()).Threads(1);
   EXPECT_NO_REGRESSION(sum);
   EXPECT_PEAK_BANDWIDTH(sum, 0.25);
 }
@@ -61,7 +62,10 @@ TEST(InCache, Convolution) {
   ASSERT_LT(RelativeError(out.data(), reference::Convolve(kShape, image.data(), filter.data())),
             kRoundingError<float>);
 
-  const auto convolution = Workload(run).Flops<float>(2.0 * filter.size() * out.size()).Threads(1);
+  const auto convolution = Workload(run)
+                               .Flops<float>(2.0 * filter.size() * out.size())
+                               .Bytes(2.0 * sizeof(float) * out.size())
+                               .Threads(1);
   EXPECT_NO_REGRESSION(convolution);
   EXPECT_PEAK_FLOPS(convolution, 0.30);
 }
@@ -78,7 +82,11 @@ TEST(InCache, Softmax) {
 
   // An exponential counts as 20: its range reduction, polynomial and scaling. The maximum, the
   // difference, the sum and the division add 4.
-  const auto softmax = Workload(run).Flops<float>(24.0 * a.size()).Items(kRows).Threads(1);
+  const auto softmax = Workload(run)
+                           .Flops<float>(24.0 * a.size())
+                           .Bytes(2.0 * sizeof(float) * a.size())
+                           .Items(kRows)
+                           .Threads(1);
   EXPECT_NO_REGRESSION(softmax);
   EXPECT_PEAK_FLOPS(softmax, 0.15);
 }

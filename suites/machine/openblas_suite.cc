@@ -54,7 +54,9 @@ class BlasProduct {
 
   Workload On(int threads) {
     Workload gemm([this, threads] { Run(threads); });
-    return gemm.Flops<T>(2.0 * kSide * kSide * kSide).Threads(threads);
+    return gemm.Flops<T>(2.0 * kSide * kSide * kSide)
+        .Bytes(3.0 * sizeof(T) * kSide * kSide)
+        .Threads(threads);
   }
 
  private:
