@@ -6,6 +6,7 @@
 #include "diagnosis/rules/modules.h"
 #include "replay/project.h"
 #include "results/table.h"
+#include "system/error.h"
 #include "system/text.h"
 
 namespace peakgate {
@@ -29,6 +30,19 @@ Suite SuiteToExamine(const std::string& binary) {
   std::error_code ignored;
   if (!fs::is_directory(suite.source_dir, ignored)) suite.source_dir = fs::current_path();
   return suite;
+}
+
+// The doctor uses no cache, so it also serves a user with no home folder to hold one.
+Settings SettingsForDoctor(const fs::path& source_dir) {
+  fs::path root = source_dir;
+  try {
+    if (const auto repository = OpenRepository(source_dir)) root = repository->Root();
+  } catch (const Error&) {
+    root = source_dir;  // as for the assertions, the folder stands alone
+  }
+  Variables variables = CurrentVariables();
+  variables["XDG_CACHE_HOME"] = "/nonexistent";
+  return LoadSettings(source_dir, root, variables);
 }
 
 std::string DescribeCode(const ModuleFacts& module) {
@@ -137,13 +151,13 @@ std::string FindingsAsText(const Findings& findings) {
 
 int RunDoctor(const std::optional<std::string>& binary, bool as_json) {
   const std::optional<Suite> suite = binary ? std::optional(SuiteToExamine(*binary)) : std::nullopt;
-  const Project project = OpenProject(suite.value_or(Suite{.source_dir = fs::current_path()}));
+  const Settings settings = SettingsForDoctor(suite ? suite->source_dir : fs::current_path());
   // As ctest would run it.
   Variables variables = suite ? DeclaredVariables(*suite) : Variables();
   variables.merge(CurrentVariables());
   const Facts facts = CollectForDoctor(suite, variables);
   Findings findings = DiagnoseForDoctor(facts);
-  ApplyWaivers(project.settings.waivers, findings);
+  ApplyWaivers(settings.waivers, findings);
   const Environment environment = EnvironmentForDoctor(suite, facts);
   if (as_json) {
     fmt::print("{}", FormatDoctorFile(suite ? suite->name : "", facts, environment, findings));

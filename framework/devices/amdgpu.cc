@@ -97,6 +97,18 @@ std::optional<std::vector<GpuProcess>> KfdProcesses(const fs::path& root, const 
 
 }  // namespace
 
+std::vector<std::string> AmdgpuCards(const fs::path& root) {
+  std::multimap<double, std::string> by_node;
+  for (const std::string& address : PciGpus(root, Vendor::kAmd)) {
+    const std::optional<double> node = ParseNumber(KfdNodeOf(root, address).filename().native());
+    by_node.emplace(node.value_or(INT32_MAX), address);
+  }
+  std::vector<std::string> addresses;
+  addresses.reserve(by_node.size());
+  for (const auto& [node, address] : by_node) addresses.push_back(address);
+  return addresses;
+}
+
 GpuAttributes AmdgpuAttributes(const fs::path& root, const std::string& pci_address) {
   const fs::path card = PciFolder(root, pci_address);
   GpuAttributes gpu{.vendor = Vendor::kAmd,

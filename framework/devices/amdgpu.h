@@ -2,12 +2,17 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "devices/gpu_facts.h"
 #include "system/files.h"
 
 // AMD's kernel driver, through sysfs. `root` is "/" but for tests.
 namespace peakgate {
+
+// The cards' addresses as the runtime numbers them, which is not always as the bus does. Those that
+// this process may not use, as in a Slurm job, come last.
+std::vector<std::string> AmdgpuCards(const fs::path& root);
 
 GpuAttributes AmdgpuAttributes(const fs::path& root, const std::string& pci_address);
 // All but the links.

@@ -23,9 +23,18 @@ struct DeviceList {
   std::vector<std::unique_ptr<Device>> devices;
 };
 
+// An empty list asks for no GPU. ROCm 5 takes it for an unset one, and offers them all.
+bool IsToldToUseNone(Vendor vendor) {
+  const Variables visibility = VisibilityVariables(CurrentVariables());
+  const std::vector<std::string> names = HeededVariables(vendor, visibility);
+  return std::any_of(names.begin(), names.end(),
+                     [&](const std::string& name) { return visibility.at(name).empty(); });
+}
+
 GpuStatus AddDevices(GpuRuntime& runtime, std::vector<std::unique_ptr<Device>>& devices) {
   int count = 0;
   GpuStatus status = runtime.CountDevices(count);
+  if (IsToldToUseNone(runtime.vendor())) count = 0;
   for (int ordinal = 0; status == 0 && ordinal < count; ++ordinal) {
     GpuAttributes attributes;
     ComputeMode mode = ComputeMode::kDefault;

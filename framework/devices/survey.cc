@@ -37,7 +37,7 @@ VendorCards NvidiaCards(const Nvml& nvml, const fs::path& root) {
 
 VendorCards AmdCards(const fs::path& root) {
   VendorCards cards{.fault = AmdgpuFault(root)};
-  for (const std::string& address : PciGpus(root, Vendor::kAmd)) {
+  for (const std::string& address : AmdgpuCards(root)) {
     cards.gpus.push_back(AmdgpuAttributes(root, address));
     cards.uuids.push_back(AmdgpuUuid(root, address));
   }

@@ -48,7 +48,8 @@ std::vector<std::string> HeededVariables(Vendor vendor, const Variables& visibil
   const char* first = vendor == Vendor::kNvidia ? "CUDA_VISIBLE_DEVICES" : "ROCR_VISIBLE_DEVICES";
   if (visibility.contains(first)) names.emplace_back(first);
   if (vendor == Vendor::kNvidia) return names;
-  for (const char* name : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"}) {
+  // GPU_DEVICE_ORDINAL is for OpenCL alone.
+  for (const char* name : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"}) {
     if (visibility.contains(name)) {
       names.emplace_back(name);
       break;

@@ -16,7 +16,7 @@ Variables VisibilityVariables(const Variables& variables);
 std::vector<std::string> HeededVariables(Vendor vendor, const Variables& visibility);
 
 // For each of one vendor's GPUs, the variable that hides it, or nothing. A number counts in the
-// order given, which is that of the PCI bus; CUDA puts faster cards first unless CUDA_DEVICE_ORDER
+// order given. CUDA's is that of the PCI bus, but with faster cards first unless CUDA_DEVICE_ORDER
 // says otherwise, so among unlike cards the count is right and the choice may not be.
 std::vector<std::string> HiddenBy(Vendor vendor, const std::vector<std::string>& uuids,
                                   const Variables& visibility);

@@ -15,6 +15,7 @@ GpuAttributes BoardWith(const char* architecture, int multiprocessors, double me
 }
 
 // The lowest published percentages of the datasheet for a healthy board; 0 where there is none.
+// Hopper's 16-bit figure is converted from the datasheet's TFLOP/s to the computed peak's.
 struct Published {
   const char* name;
   GpuAttributes board;
@@ -25,11 +26,11 @@ struct Published {
 
 std::vector<Published> PublishedBoards() {
   return {{"A100", BoardWith("sm_80", 108, 1593), 98, 83, 77},
-          {"H100", BoardWith("sm_90", 132, 2619), 78, 77, 76},
-          {"H200", BoardWith("sm_90", 132, 3201), 77, 77, 65},
+          {"H100", BoardWith("sm_90", 132, 2619), 78, 100 * 0.77 * 989 / 1070.5, 76},
+          {"H200", BoardWith("sm_90", 132, 3201), 77, 100 * 0.77 * 989 / 1070.5, 65},
           {"RTX 3090", BoardWith("sm_86", 82, 9751), 70, 106, 84},
           {"RTX 4090", BoardWith("sm_89", 128, 10501), 56, 98, 85},
-          {"T4", BoardWith("sm_75", 40, 5001), 51, 64, 76},
+          {"T4", BoardWith("sm_75", 40, 5001), 51, 0, 76},
           {"L4", BoardWith("sm_89", 58, 6251), 38, 0, 88},
           {"RX 7900 XTX", BoardWith("gfx1100", 48, 1250), 38, 78, 58},
           {"MI300X", BoardWith("gfx942", 304, 1300), 0, 51, 46}};
@@ -46,6 +47,12 @@ TEST(GpuFloors, EveryHealthyBoardPassesWithRoomAndFailsAtTwoThirdsOfItsSpeed) {
       EXPECT_GT(floor, 2.0 / 3 * percent / 100) << healthy.name;
     }
   }
+}
+
+TEST(GpuFloors, AT4MayFallToItsBaseClockButMustUseItsTensorCores) {
+  const double floor = FloorsFor(BoardWith("sm_75", 40, 5001), 70).half_gemm;
+  EXPECT_LT(floor, 585.0 / 1590);
+  EXPECT_GT(floor, 256.0 / 1024);
 }
 
 TEST(GpuFloors, AnUnlistedBoardIsHeldToWhatEveryHealthyOneClears) {

@@ -60,6 +60,15 @@ TEST_F(OnCuda, EmptyVisibilityVariableIsASkipThatNamesIt) {
            "fail"));
 }
 
+TEST_F(OnHip, EmptyVisibilityVariableIsASkipThoughTheRuntimeOffersEveryGpu) {
+  const StandInHost host(DatasheetGpu("Instinct MI250X"));
+  for (const std::string variable : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"}) {
+    EXPECT_TRUE(Says(host.RunFixture("Gpu.Copy", {{variable, ""}}),
+                     "skipped: *" + variable + "=\"\" hides every GPU"));
+  }
+  EXPECT_EQ(host.card().contexts_made, 0);
+}
+
 void ExpectOnlyTheSecondCardIsUsed(const char* name, const char* variable) {
   GpuFacts facts = HostWith({DatasheetGpu(name), DatasheetGpu(name), DatasheetGpu(name)});
   facts.devices[1].under_load->clock_mhz = 777;

@@ -116,6 +116,37 @@ TEST(Survey, TakesSysfsAsKernelsSpellItAndPassesOverNonsense) {
   EXPECT_EQ(DescribeDriver(facts), "amdgpu Linux 6.1.0-18-amd64");
 }
 
+TEST(Survey, VegasLinkIsTheOneToItsSlotAndAChipsetIsNoPartOfACard) {
+  const StandInHost host(TroubledGpu("Radeon RX Vega 56"));
+  const auto link = [&] { return Describe(SurveyGpus(host.sources()).devices.at(0).before.link); };
+  const fs::path board =
+      fs::canonical(PciFolder(host.root(), "0000:3b:00.0")).parent_path().parent_path();
+  WriteFileAtomically(board.parent_path() / "vendor", "0x1022\n");  // the slot of an AMD CPU
+  EXPECT_EQ(link(), "PCIe 1.0 x4");
+  EXPECT_EQ(Describe(SurveyGpus(host.sources()).devices.at(0).before.max_link), "PCIe 3.0 x8");
+  WriteFileAtomically(board / "0000:02:01.0/vendor", "0x1022\n");
+  EXPECT_EQ(link(), "PCIe 4.0 x16");
+}
+
+TEST(Survey, AmdCardsAreNumberedAsTheDriverOffersThem) {
+  const StandInHost host(DatasheetGpu("Instinct MI250X"), 3);
+  GpuSources sources = host.sources();
+  const auto card_number = [&](const char* number) {
+    sources.variables = {{"ROCR_VISIBLE_DEVICES", number}};
+    std::string shown;
+    for (const GpuDevice& device : SurveyGpus(sources).devices) {
+      if (device.hidden_by.empty()) shown += device.attributes.pci_address;
+    }
+    return shown;
+  };
+  const fs::path nodes = host.root() / "sys/class/kfd/kfd/topology/nodes";
+  fs::rename(nodes / "1", nodes / "10");
+  EXPECT_EQ(card_number("0"), "0000:4b:00.0");
+  EXPECT_EQ(card_number("2"), "0000:3b:00.0");
+  fs::remove(nodes / "2/properties");  // as for a card of another job
+  EXPECT_EQ(card_number("0"), "0000:5b:00.0");
+}
+
 TEST(Visibility, ListsEndAtTheirFirstBadEntryAndAmdsApplyInTurn) {
   const std::vector<std::string> uuids = {"GPU-aa11", "GPU-bb22", "GPU-cc33"};
   const char* cuda = "CUDA_VISIBLE_DEVICES";
@@ -126,6 +157,8 @@ TEST(Visibility, ListsEndAtTheirFirstBadEntryAndAmdsApplyInTurn) {
   EXPECT_THAT(HiddenBy(Vendor::kNvidia, uuids, {{hip, "0"}}), ElementsAre("", "", ""));
   EXPECT_THAT(HiddenBy(Vendor::kAmd, uuids, {{rocr, "1,2"}, {hip, "1"}, {cuda, "0"}}),
               ElementsAre(rocr, hip, ""));
+  EXPECT_THAT(HiddenBy(Vendor::kAmd, uuids, {{"GPU_DEVICE_ORDINAL", "1"}}),
+              ElementsAre("", "", ""));
 }
 
 TEST(LoadWatch, SummaryKeepsTheBestLinkAndLastingThrottles) {

@@ -1,3 +1,6 @@
+#include <unistd.h>
+
+#include "devices/stand_ins/stand_in_host.h"
 #include "diagnosis/rules/modules.h"
 #include "examples.h"
 #include "system/text.h"
@@ -99,6 +102,37 @@ TEST_F(Doctor, WaivedFindingStillShowsAndDoesNotFail) {
   EXPECT_EQ(run.status.code, 0) << run.output;
   EXPECT_THAT(run.output, AllOf(HasSubstr("[unoptimized-build] waived"), HasSubstr("a debug job"),
                                 HasSubstr("compiled without optimisation")));
+}
+
+TEST_F(Doctor, ServesAUserWithNoHomeFolder) {
+  constexpr const char* kSetpriv = "/usr/bin/setpriv";
+  SKIP_WITHOUT(kSetpriv);
+  if (::geteuid() != 0) GTEST_SKIP() << "only root can become a user with no account";
+  fs::copy_file(kTool, Path("peakgate"));
+  for (const char* file : {".", "peakgate"}) {
+    fs::permissions(Path(file), fs::perms::others_read | fs::perms::others_exec,
+                    fs::perm_options::add);
+  }
+  const Captured run = RunCaptured(
+      {{kSetpriv, "--reuid=54321", "--regid=54321", "--clear-groups", "./peakgate", "doctor"},
+       Path("."),
+       {{"PATH", "/usr/bin:/bin"}}});
+  EXPECT_THAT(run.output, HasSubstr("usable cores")) << run.errors;
+}
+
+TEST(MachineCommand, ListsEachGpuWithThePeaksThatItsDriverGives) {
+  const StandInHost host(HostWith({DatasheetGpu("Tesla T4"), DatasheetGpu("Radeon RX Vega 56")}));
+  Variables variables = host.variables();
+  variables["HIP_VISIBLE_DEVICES"] = "-1";
+  const Captured run = Workshop().Tool("machine", variables);
+  EXPECT_TRUE(MatchesPattern(run.output,
+                             "*GPU: Tesla T4 (sm_75, 0000:3b:00.0)\n*unknown*320 GB/s*PCIe 3.0 x16*"
+                             "GPU: Radeon RX Vega 56*hidden by HIP_VISIBLE_DEVICES*"
+                             "fp32*11.4 TFLOP/s*410 GB/s*"))
+      << run.output << run.errors;
+  const Json gpus = ParseJson(Workshop().Tool("machine --json", variables).output, "it").at("gpus");
+  EXPECT_TRUE(gpus.at(0).at("compute_peaks").empty());
+  EXPECT_EQ(gpus.at(1).at("bandwidth_peaks").at(0).at("bytes_per_second"), 409.6e9);
 }
 
 TEST_F(Doctor, TruncatedProgramOrLibraryIsAnError) {

@@ -75,8 +75,15 @@ Simulator::Simulator(bool is_amd) : host_(MapHost(std::getenv(kFolderVariable)))
     in_use |= IsInUse(host_.cards.at(i));
   }
   if (is_amd) cards = Visible(cards, "ROCR_VISIBLE_DEVICES");
-  const bool by_hip = is_amd && std::getenv("HIP_VISIBLE_DEVICES") != nullptr;
-  for (const int i : Visible(cards, by_hip ? "HIP_VISIBLE_DEVICES" : "CUDA_VISIBLE_DEVICES")) {
+  // ROCm 5 takes an empty list for an unset one.
+  const auto is_given = [](const char* variable) {
+    const char* list = std::getenv(variable);
+    return list != nullptr && *list != 0;
+  };
+  const char* variable =
+      is_amd && is_given("HIP_VISIBLE_DEVICES") ? "HIP_VISIBLE_DEVICES" : "CUDA_VISIBLE_DEVICES";
+  if (!is_amd || is_given(variable)) cards = Visible(cards, variable);
+  for (const int i : cards) {
     SimulatedDevice& device = devices_.emplace_back();
     device.card = &host_.cards.at(i);
     device.card_index = i;

@@ -40,10 +40,11 @@ fs::path PutPciDevices(const fs::path& root, const GpuAttributes& gpu, const Gpu
   fs::path port = fmt::format("devices/pci0000:00/0000:00:{:02x}.0", number + 1);
   PutPort(root / "sys" / port, "0x8086", kBridge, state.link, state.slot_max_link);
   if (is_amd) {
+    const char* vendor = gpu.architecture == "gfx900" ? "0x1022" : "0x1002";
     port /= "0000:01:00.0";
-    PutPort(root / "sys" / port, "0x1002", kBridge, state.link, state.card_max_link);
+    PutPort(root / "sys" / port, vendor, kBridge, state.link, state.card_max_link);
     port /= "0000:02:00.0";
-    PutPort(root / "sys" / port, "0x1002", kBridge, {4, 16}, {4, 16});
+    PutPort(root / "sys" / port, vendor, kBridge, {4, 16}, {4, 16});
   }
   port /= gpu.pci_address;
   PutPort(root / "sys" / port, is_amd ? "0x1002" : "0x10de", "0x030000",
