@@ -134,6 +134,19 @@ BundleManifest PackSuites(const std::vector<Suite>& suites, const BundleOptions&
   return manifest;
 }
 
+std::vector<Suite> SuitesToPack(const BuildChoice& build) {
+  std::vector<Suite> suites;
+  for (Suite& suite : SuitesIn(build.build_dir, build.configuration)) {
+    if (suite.google_benchmark) {
+      fmt::print("note: {} is a Google Benchmark program, and is left out\n", suite.name);
+    } else {
+      suites.push_back(std::move(suite));
+    }
+  }
+  if (suites.empty()) throw Error("{}: has no GoogleTest suite to pack", build.build_dir.string());
+  return suites;
+}
+
 // gzip is the default, since every host can unpack it.
 const char* CompressionFor(const fs::path& archive) {
   if (archive.extension() == ".xz") return "--xz";
@@ -169,7 +182,7 @@ void PrintPacked(const fs::path& archive, double megabytes, const BundleManifest
 }  // namespace
 
 int RunBundle(const BuildChoice& build, const BundleOptions& options) {
-  const std::vector<Suite> suites = SuitesIn(build.build_dir, build.configuration);
+  const std::vector<Suite> suites = SuitesToPack(build);
   const Project project = OpenProject(suites.front());
   const fs::path archive = fs::absolute(options.output.empty() ? "." : options.output);
   if (!archive.has_filename() || (fs::exists(archive) && !fs::is_regular_file(archive))) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/bundle_manifest.h"
 #include "cli/commands.h"
 
 namespace peakgate {
@@ -28,6 +29,10 @@ struct BundleRunOptions {
 
 // Packs the suites of a build, this tool and their libraries into one archive.
 int RunBundle(const BuildChoice& build, const BundleOptions& options);
+
+// Each with only the tests that are to run. Throws Error when there is none.
+std::vector<BundledSuite> ChooseBundledTests(const BundleManifest& manifest,
+                                             const BundleRunOptions& options);
 
 // What a bundle's `run` script calls. Returns kExitSkipped when nothing was judged.
 int RunInBundle(const BundleRunOptions& options);

@@ -2,6 +2,7 @@
 
 #include <sys/utsname.h>
 
+#include "results/result_files.h"
 #include "system/error.h"
 #include "system/json.h"
 #include "system/text.h"
@@ -81,6 +82,7 @@ void WriteRunSummary(const fs::path& output, const BundleManifest& manifest, int
   for (const BundledSuite& suite : manifest.suites) {
     if (suite.advisory) json["advisory_suites"].push_back(suite.name);
   }
+  json["results"] = ReadResults(output).size();  // so that a reader misses a lost one
   WriteJsonFile(output / kRunSummaryFile, json);
 }
 

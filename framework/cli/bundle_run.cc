@@ -22,27 +22,6 @@ namespace {
 // The label of the suites that --require-gpu is about.
 constexpr const char* kGpuLabel = "gpu";
 
-// Each with only the tests that are to run.
-std::vector<BundledSuite> ChooseBundledTests(const BundleManifest& manifest,
-                                             const BundleRunOptions& options) {
-  std::set<std::string> names;
-  for (const BundledSuite& suite : manifest.suites) names.insert(suite.name);
-  const std::set<std::string> matching = SuitesMatching(options.suites, names, "--suite");
-  std::vector<BundledSuite> chosen;
-  for (BundledSuite suite : manifest.suites) {
-    const bool named = std::count(options.suites.begin(), options.suites.end(), suite.name) > 0;
-    const bool matches = options.suites.empty() || matching.contains(suite.name);
-    std::erase_if(suite.tests,
-                  [&](const std::string& test) { return !MatchesFilter(test, options.tests); });
-    if ((suite.on_request ? named : matches) && !suite.tests.empty()) chosen.push_back(suite);
-  }
-  if (chosen.empty()) {
-    throw Error("--tests {}: no test of the chosen suites matches; see --list",
-                Printable(options.tests));
-  }
-  return chosen;
-}
-
 void PrintBundledTests(const BundleManifest& manifest, const BundleRunOptions& options) {
   for (const BundledSuite& suite : ChooseBundledTests(manifest, options)) {
     for (const std::string& test : suite.tests) fmt::print("{} {}\n", suite.name, test);
@@ -192,7 +171,7 @@ int ConcludeBundleRun(const fs::path& output, const BundleManifest& manifest,
                              .brief = "no GPU test was judged"});
     WriteResult(output, input.results.back());
   }
-  std::string report = FormatTextReport(input);
+  std::string report = FormatTextReport(input, /*list_passes=*/true);
   if (!require_gpu && !gpu_judged && !gpu_suites.empty()) {
     report += "No GPU test was judged. --require-gpu makes that a failure.\n";
   }
@@ -205,6 +184,26 @@ int ConcludeBundleRun(const fs::path& output, const BundleManifest& manifest,
 }
 
 }  // namespace
+
+std::vector<BundledSuite> ChooseBundledTests(const BundleManifest& manifest,
+                                             const BundleRunOptions& options) {
+  std::set<std::string> names;
+  for (const BundledSuite& suite : manifest.suites) names.insert(suite.name);
+  const std::set<std::string> matching = SuitesMatching(options.suites, names, "--suite");
+  std::vector<BundledSuite> chosen;
+  for (BundledSuite suite : manifest.suites) {
+    const bool named = std::count(options.suites.begin(), options.suites.end(), suite.name) > 0;
+    const bool matches = options.suites.empty() || matching.contains(suite.name);
+    std::erase_if(suite.tests,
+                  [&](const std::string& test) { return !MatchesFilter(test, options.tests); });
+    if ((suite.on_request ? named : matches) && !suite.tests.empty()) chosen.push_back(suite);
+  }
+  if (chosen.empty()) {
+    throw Error("--tests {}: no test of the chosen suites matches; see --list",
+                Printable(options.tests));
+  }
+  return chosen;
+}
 
 int RunInBundle(const BundleRunOptions& options) {
   const fs::path bundle = fs::canonical(options.bundle);
