@@ -2,7 +2,8 @@
 include(GNUInstallDirs)
 install(FILES ../README.md TYPE DOC)
 install(DIRECTORY ../docs TYPE DOC)
-install(DIRECTORY ../ci TYPE DOC USE_SOURCE_PERMISSIONS)
+# Not beside the docs, which small container images leave out.
+install(DIRECTORY ../ci DESTINATION "${CMAKE_INSTALL_DATADIR}/peakgate" USE_SOURCE_PERMISSIONS)
 
 set(CPACK_PACKAGE_CONTACT "peakgate maintainers <peakgate@example.invalid>" CACHE STRING
     "The maintainer that the .deb names")

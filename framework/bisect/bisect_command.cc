@@ -46,8 +46,10 @@ Result ChooseWorkload(const ChosenTest& chosen, const std::vector<Result>& resul
     others += "\n" + MessageOf(result);
   }
   if (workloads.empty()) {
-    throw Error("{} reached no EXPECT_NO_REGRESSION, so there is nothing to replay. It gave:{}",
-                Printable(SubjectOf(chosen.test, chosen.workload)), others);
+    const std::string named =
+        fmt::format(" on a workload named \"{}\"", Printable(chosen.workload));
+    throw Error("{} reached no EXPECT_NO_REGRESSION{}, so there is nothing to replay. It gave:{}",
+                Printable(chosen.test), chosen.workload.empty() ? "" : named, others);
   }
   const auto rank = [](const Result& result) {
     return std::pair(result.verdict == Verdict::kFail,

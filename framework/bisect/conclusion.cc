@@ -14,7 +14,6 @@ constexpr std::size_t kMostNamed = 20;
 std::string TitleOf(const Repository& repository, const std::string& commit) {
   const std::vector<std::string> parents = repository.ReadCommits(commit, 1).front().parents;
   if (parents.empty() || !repository.HasCommit(parents.front())) return commit.substr(0, 10);
-  // A merge brings commits whose clocks may be ahead of its own, so it need not come first.
   for (const CommitTitle& title :
        repository.ChangesSince(parents.front(), commit, {}, kMostNamed).commits) {
     if (title.id == commit) return fmt::format("{:.10} {}", commit, title.subject);
@@ -58,8 +57,8 @@ std::string Advice(const Culprit& culprit) {
     case Culprit::Kind::kRange:
       return culprit.out_of_steps
                  ? "Raise --max-steps; what was built is cached."
-                 : "The steps above say why. Inconclusive ones near the tolerance mean that the "
-                   "slowdown is gradual.";
+                 : "The steps above say why. If they were inconclusive near the tolerance, the "
+                   "slowdown may be gradual.";
     case Culprit::Kind::kGradual:
       return "This step alone is within the tolerance. A lower --tolerance finds an earlier one.";
     case Culprit::Kind::kUnconfirmed:

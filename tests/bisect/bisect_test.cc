@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "end_to_end/consumer.h"
+#include "replay/machine_lock.h"
 #include "system/text.h"
 
 namespace peakgate::bisect {
@@ -36,13 +37,17 @@ void CheckOtherAnswers(const Consumer& project, const std::string& fast) {
                      "suspect*breaks the build", "suspect*" + Short(mended)}));
 
   EXPECT_TRUE(Ended(project.Tool({"bisect", "Engine.Walk"}), 2, {"no suite has a test"}));
+  EXPECT_TRUE(Ended(project.Tool({"bisect", "Engine.Run [x]"}, {{"PEAKGATE_REPLAY", "off"}}), 2,
+                    {"on a workload named \"x\""}));
   EXPECT_TRUE(Ended(project.Tool({"bisect", kEngineTest, "--from", "v9"}), 2, {"names no commit"}));
   EXPECT_TRUE(Ended(project.Tool({"bisect", kEngineTest, "--tolerance", "3"}), 2, {"0.03"}));
 }
 
 // One project for all cases, since they share their builds.
 TEST(BisectCommand, FindsTheCulpritAmongThirtyCommitsInFiveBuilds) {
-  const Consumer project;
+  Consumer project;
+  // Noise cannot flip these verdicts, so other tests need not wait for the builds.
+  project.Set(kLockHeldVariable, "1");
   std::vector<std::string> commits = {project.Accept()};
   for (int number = 1; number <= 30; ++number) {
     project.Write("notes.txt", std::to_string(number));

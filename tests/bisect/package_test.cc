@@ -101,7 +101,7 @@ TEST(Packages, TarballRunsTheCiStepsOnAPullRequest) {
 
   const fs::path summary = author.outside() / "summary.md";
   const auto step = [&](Words arguments, Variables variables = {}) {
-    arguments.insert(arguments.begin(), prefix / "share/doc/peakgate/ci/peakgate.sh");
+    arguments.insert(arguments.begin(), prefix / "share/peakgate/ci/peakgate.sh");
     variables.insert({{"PATH", fmt::format("{}/bin:{}:{}", prefix.string(),
                                            fs::path(kCmake).parent_path().string(),
                                            GetVariable("PATH").value_or(""))},
