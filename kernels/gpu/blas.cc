@@ -9,6 +9,8 @@
 
 #if defined(PEAKGATE_KERNELS_HIP)
 #include <hip/hip_version.h>
+#else
+#include <cuda_runtime_api.h>
 #endif
 
 namespace peakgate::kernels::gpu {
@@ -50,11 +52,12 @@ BlasAbi VendorAbi() {
           .sum_in_fp32 = 151,
           .sum_in_fp64 = 152};
 #else
-  // Streams belong to the driver, so any release will do.
+  // Streams belong to the driver, so any release will do. A newer one may need a newer driver.
   return {.title = "cuBLAS",
           .root_variable = "CUDA_HOME",
           .default_root = "/usr/local/cuda",
-          .files = {"libcublas.so.13", "libcublas.so.12", "libcublas.so.11"},
+          .files = {"libcublas.so." + std::to_string(CUDART_VERSION / 1000), "libcublas.so.13",
+                    "libcublas.so.12", "libcublas.so.11"},
           .create = "cublasCreate_v2",
           .destroy = "cublasDestroy_v2",
           .set_stream = "cublasSetStream_v2",
