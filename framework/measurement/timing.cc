@@ -57,18 +57,28 @@ Judged MeasureSpeedup(const Contender& fast, const Contender& slow, double facto
   constexpr Seconds kSpeedupSlice{0.001};
   const Slice fast_slice = WarmSlice(*fast.sampler, fast.profile, kSpeedupSlice);
   const Slice slow_slice = WarmSlice(*slow.sampler, slow.profile, kSpeedupSlice);
+  const Seconds least = fast.profile.cost * (fast_slice.calls + fast_slice.lead_in) +
+                        slow.profile.cost * (slow_slice.calls + slow_slice.lead_in);
+  // The order changes with each turn: a busy machine's scheduler can fall into step with a fixed
+  // one, and then always interrupts the same side.
+  bool fast_first = true;
   const Round round = [&](Seconds length) {
     const Stopwatch stopwatch(fast.sampler->clock());
     double fast_time = std::numeric_limits<double>::infinity();
     double slow_time = fast_time;
-    do {
-      fast_time = std::min(fast_time, fast.sampler->Sample(fast_slice) / fast.items);
-      slow_time = std::min(slow_time, slow.sampler->Sample(slow_slice) / slow.items);
-    } while (stopwatch.Elapsed() < length);
+    const int least_turns = 2 * least <= length ? 2 : 1;
+    for (int turn = 0; turn < least_turns || stopwatch.Elapsed() < length; ++turn) {
+      for (const bool is_fast : {fast_first, !fast_first}) {
+        if (is_fast) {
+          fast_time = std::min(fast_time, fast.sampler->Sample(fast_slice) / fast.items);
+        } else {
+          slow_time = std::min(slow_time, slow.sampler->Sample(slow_slice) / slow.items);
+        }
+      }
+      fast_first = !fast_first;
+    }
     return std::log(factor * fast_time / slow_time);
   };
-  const Seconds least = fast.profile.cost * (fast_slice.calls + fast_slice.lead_in) +
-                        slow.profile.cost * (slow_slice.calls + slow_slice.lead_in);
   return JudgedFrom(RunRounds(round, least, budget), factor, -1);
 }
 

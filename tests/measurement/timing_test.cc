@@ -81,6 +81,23 @@ TEST(Speedup, IsJudgedPerItem) {
   EXPECT_EQ(MeasureSpeedup(fast, slow, 1.9, Budget(clock, {})).decision, Decision::kBeyond);
 }
 
+TEST(Speedup, SchedulerInStepWithTheTurnsFavoursNeitherSide) {
+  FakeClock clock;
+  FakeWorkload first(clock, 1e-5);
+  FakeWorkload second(clock, 1e-5);
+  const Contender fast{&first.sampler, first.TakeProfile()};
+  const Contender slow{&second.sampler, second.TakeProfile()};
+  int slices = 0;
+  first.description.body = second.description.body = [&](std::uint64_t calls) {
+    const bool is_interrupted = calls > 90 && ++slices % 2 == 0;
+    clock.Advance(calls * 1e-5 + (is_interrupted ? 0.01 : 0));
+  };
+  const Judged judged = MeasureSpeedup(fast, slow, 4, Budget(clock, {}));
+  EXPECT_GT(slices, 10);
+  EXPECT_EQ(judged.decision, Decision::kBeyond);
+  EXPECT_NEAR(judged.interval.estimate, 1, 0.01);
+}
+
 TEST(QuietFigure, OutlastsABurstAndStopsOnceGoodEnough) {
   FakeClock clock;
   FakeWorkload work(clock, 0);
