@@ -3,7 +3,7 @@ if(NOT TARGET end_to_end_consumer)
 endif()
 
 # One binary for the tests of several folders, since each binary pays for the same heavy headers.
-add_executable(commands_test empty.cc)
+add_executable(commands_test)
 target_link_libraries(commands_test PRIVATE end_to_end_consumer peakgate_cli_commands rapidcheck
                       GTest::gtest_main)
 set_target_properties(commands_test PROPERTIES UNITY_BUILD ON)
