@@ -16,7 +16,7 @@ int MostGpus(const Options& options) {
   if (options.gpus == "all") return kMaxRequest;
   const double count = ParseNumber(options.gpus).value_or(-1);
   if (count < 0 || count > kMaxRequest || count != std::floor(count)) {
-    throw Error("--gpus is \"{}\", but must be a count or \"all\"", Printable(options.gpus));
+    throw Error(R"(--gpus is "{}", but must be a count or "all")", Printable(options.gpus));
   }
   return static_cast<int>(count);
 }

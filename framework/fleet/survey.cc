@@ -166,8 +166,9 @@ class Surveyor {
       for (const auto& [key, series] : peers.series) comparisons_ += series.nodes.size();
       groups_.push_back(std::move(peers));
     }
-    std::stable_sort(groups_.begin(), groups_.end(), [](const Peers& a, const Peers& b) {
-      return a.nodes.size() > b.nodes.size();
+    std::sort(groups_.begin(), groups_.end(), [](const Peers& a, const Peers& b) {
+      if (a.nodes.size() != b.nodes.size()) return a.nodes.size() > b.nodes.size();
+      return a.group.name < b.group.name;
     });
   }
 

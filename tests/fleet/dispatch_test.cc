@@ -15,7 +15,7 @@ class ScriptedCluster {
     Write("nodes", nodes);
     Write("queue", "1|CANCELLED|None\n2|CANCELLED|None\n");  // a stray job must not hang a test
     Script("sinfo", "cat nodes");
-    Script("scontrol", "echo \"$3\" | tr , '\\n'");
+    Script("scontrol", R"(echo "$3" | tr , '\n')");
     Script("sbatch", "echo \"$*\" >>submitted; wc -l <submitted");
     Script("squeue", "cat queue");
     Script("scancel", "echo \"$*\" >>cancelled");
@@ -28,7 +28,8 @@ class ScriptedCluster {
   const fs::path& path() const { return folder_.path(); }
   std::string Read(const char* file) const { return TryReadFile(path() / file).value_or(""); }
   void Write(const std::string& file, const std::string& text) const {
-    std::ofstream(MakeParent(path() / file)) << text;
+    fs::create_directories((path() / file).parent_path());
+    std::ofstream(path() / file) << text;
   }
   void Script(const std::string& name, const std::string& body) const {
     Write("bin/" + name, "#!/bin/sh\nPATH=/usr/bin:/bin\n" + body + "\n");
@@ -42,11 +43,6 @@ class ScriptedCluster {
   }
 
  private:
-  static const fs::path& MakeParent(const fs::path& file) {
-    fs::create_directories(file.parent_path());
-    return file;
-  }
-
   TemporaryFolder folder_;
 };
 
