@@ -30,6 +30,7 @@ std::size_t OperatorLength(std::string_view text) {
 }  // namespace
 
 std::string ShortFunctionName(const std::string& symbol) {
+  if (symbol.starts_with(".omp_outlined")) return "an OpenMP region";  // Clang gives no more
   // ".cold", ".constprop.0", "._omp_fn.1", "@GLIBC_2.2.5"
   std::string full = Demangled(symbol.substr(0, symbol.find_first_of(".@", 1)));
   for (const char* noise : {"(anonymous namespace)::", " const", " volatile", " &&", " &"}) {

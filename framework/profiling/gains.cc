@@ -47,6 +47,17 @@ HotspotList HotspotsOf(const TimeUse& side, const Gain& gain) {
   return found;
 }
 
+// In the project's own code without symbols.
+double UnnamedSeconds(const TimeUse& side) {
+  double seconds = 0;
+  for (const Hotspot& hotspot : side.hotspots) {
+    const CodePlace& innermost = hotspot.frames.front();
+    if (innermost.is_own && innermost.function.name.empty())
+      seconds += hotspot.share * side.seconds;
+  }
+  return seconds;
+}
+
 // The variance of a function's time, as counted in so many looks.
 double VarianceOf(double seconds, const TimeUse& side) {
   const double looks = side.looks + 2;
@@ -112,9 +123,11 @@ std::vector<Gain> FindGains(const TimeUse& old_side, const TimeUse& new_side, Sy
   if (!(slowdown > 0) || std::min(old_side.looks, new_side.looks) < kLeastLooks) return {};
 
   const SecondsByName before = SecondsByOwner(old_side);
+  // A snapshot lacks separate debug files, so a function that seems new may only have got a name.
+  const double only_named_now = std::max(UnnamedSeconds(old_side) - UnnamedSeconds(new_side), 0.0);
   std::vector<Gain> gains;
   for (const auto& [function, seconds] : SecondsByOwner(new_side)) {
-    const double old_seconds = SecondsOf(before, function);
+    const double old_seconds = before.contains(function) ? before.at(function) : only_named_now;
     const double error =
         std::sqrt(VarianceOf(old_seconds, old_side) + VarianceOf(seconds, new_side));
     if (seconds - old_seconds > std::max(kLeastPart * slowdown, kStandardErrors * error)) {

@@ -88,8 +88,10 @@ std::optional<SourceLine> FindSourceLine(Dwfl_Module* module, std::uint64_t addr
     if (!IsSystemHeader(source.file)) {
       const char* name = ::dwarf_diename(&call);
       const std::string inlined = name == nullptr ? "" : name;
-      // A lambda has no name worth giving.
-      if (!inlined.starts_with("operator()")) source.inlined = inlined.substr(0, inlined.find('<'));
+      // A lambda and an OpenMP region have no name worth giving.
+      if (!inlined.starts_with("operator()") && !inlined.starts_with('.')) {
+        source.inlined = inlined.substr(0, inlined.find('<'));
+      }
       break;
     }
     source.file =

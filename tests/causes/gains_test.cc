@@ -51,6 +51,14 @@ TEST(Gains, ErrorInTheTotalIsNotLaidOnAnUnchangedFunction) {
   EXPECT_EQ(Named(Looked({18, 6}, 2000, random), after), "b");
 }
 
+TEST(Gains, FunctionThatOnlyGotANameIsNotNew) {
+  std::mt19937 random(1);
+  TimeUse before = Looked({10, 80}, 2000, random);
+  before.hotspots[1].owner = "code without symbols";
+  before.hotspots[1].frames = {{.is_own = true}};
+  EXPECT_EQ(Named(before, Looked({60, 80}, 2000, random)), "a");
+}
+
 TEST(Gains, LargestComesFirstAndANewFunctionCounts) {
   std::mt19937 random(1);
   EXPECT_EQ(Named(Looked({50, 10}, 2000, random), Looked({50, 40, 60}, 2000, random)), "cb");

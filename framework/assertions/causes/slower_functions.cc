@@ -59,7 +59,8 @@ std::string DescribeFunction(const Gain& gain, const SourceChanges& changes) {
 
 std::string AsSentence(std::string text) {
   // A function's own name keeps its case.
-  if (text.starts_with(kWorkloadBody) || text.starts_with("code without symbols")) {
+  if (text.starts_with(kWorkloadBody) || text.starts_with("code without symbols") ||
+      text.starts_with("an OpenMP")) {
     text[0] = static_cast<char>(text[0] - 'a' + 'A');
   }
   return Printable(text);
@@ -80,10 +81,11 @@ std::string HowToSeeTheChange(const Gain& gain, const SourceChanges& changes) {
 Finding SlowerFunction(const Gain& gain, double slowdown, const SourceChanges& changes) {
   const double part =
       std::min(std::round(20 * (gain.new_seconds - gain.old_seconds) / slowdown) / 20, 1.0);
-  std::string text = fmt::format("{} takes {} of a call, and took {}: about {} of the slowdown.",
-                                 DescribeFunction(gain, changes), FormatSeconds(gain.new_seconds),
-                                 gain.old_seconds > 0 ? FormatSeconds(gain.old_seconds) : "none",
-                                 FormatShare(part));
+  std::string text = fmt::format(
+      "{} takes {} of a call, and {}: about {} of the slowdown.", DescribeFunction(gain, changes),
+      FormatSeconds(gain.new_seconds),
+      gain.old_seconds > 0 ? "took " + FormatSeconds(gain.old_seconds) : "was not seen before",
+      FormatShare(part));
   const CodePlace& innermost = gain.new_hotspot->frames.front();
   if (!gain.inside.empty()) text += fmt::format(" Most of the gain is {}.", gain.inside);
   if (innermost.is_own && innermost.function.name.empty()) {
