@@ -74,6 +74,7 @@ std::vector<Hotspot> FindHotspots(const Trace& trace,
                                   const std::function<bool(const fs::path&)>& is_own,
                                   Symbols& symbols) {
   std::vector<bool> owned;
+  owned.reserve(trace.files.size());
   for (const fs::path& file : trace.files) {
     owned.push_back(owned.empty() || (file.is_absolute() && is_own(file)));
   }
@@ -90,8 +91,8 @@ std::vector<Hotspot> FindHotspots(const Trace& trace,
     NameOwner(hotspot);
     hotspots.push_back(std::move(hotspot));
   }
-  std::stable_sort(hotspots.begin(), hotspots.end(),
-                   [](const Hotspot& a, const Hotspot& b) { return a.share > b.share; });
+  std::sort(hotspots.begin(), hotspots.end(),
+            [](const Hotspot& a, const Hotspot& b) { return a.share > b.share; });
   return hotspots;
 }
 

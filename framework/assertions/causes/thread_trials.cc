@@ -18,15 +18,14 @@ void RunThreadTrials(Workers& workers, const Assignment& assignment, const Profi
     const Budget share(RealClock(), budget.Left() * 0.7);
     // Not in short turns: threads that are resumed together often start on one CPU, which would
     // count against the side that has more of them.
-    const Comparison comparison =
-        Compare({.start_old = workers.New({{trial.variable, trial.value}}),
-                 .start_new = workers.New(),
-                 .assignment = assignment,
-                 .tolerance = kGainWorthTelling,
-                 .one_at_a_time = true,
-                 .expected_pair_time = 4 * profile.cost,
-                 .seed = std::random_device{}()},
-                share, RealClock());
+    ComparisonRequest request{.assignment = assignment,
+                              .tolerance = kGainWorthTelling,
+                              .one_at_a_time = true,
+                              .expected_pair_time = 4 * profile.cost,
+                              .seed = std::random_device{}()};
+    request.start_old = workers.New({{trial.variable, trial.value}});
+    request.start_new = workers.New();
+    const Comparison comparison = Compare(request, share, RealClock());
     const Change change = comparison.judgement.change;
     if (!comparison.comparable || change == Change::kUnknown) continue;
     // No gain is claimed beyond the time that the assertion saw.
