@@ -47,9 +47,9 @@ CpuList OpenMpPlaces() {
 
 }  // namespace
 
-CpuList ThreadAffinity() {
+CpuList ThreadAffinity(pid_t thread) {
   CpuMask mask{};
-  if (::sched_getaffinity(0, sizeof(mask), mask.data()) != 0) return {0};
+  if (::sched_getaffinity(thread, sizeof(mask), mask.data()) != 0) return {0};
   const auto count = static_cast<std::size_t>(CPU_COUNT_S(sizeof(mask), mask.data()));
   CpuList cpus;
   for (int cpu = 0; cpus.size() < count; ++cpu) {
@@ -58,10 +58,10 @@ CpuList ThreadAffinity() {
   return cpus;
 }
 
-bool SetThreadAffinity(const CpuList& cpus) {
+bool SetThreadAffinity(const CpuList& cpus, pid_t thread) {
   CpuMask mask{};
   for (const int cpu : cpus) CPU_SET_S(cpu, sizeof(mask), mask.data());
-  return ::sched_setaffinity(0, sizeof(mask), mask.data()) == 0;
+  return ::sched_setaffinity(thread, sizeof(mask), mask.data()) == 0;
 }
 
 const CpuList& ProcessAffinity() {

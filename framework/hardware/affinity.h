@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <vector>
 
 namespace peakgate {
@@ -7,10 +9,11 @@ namespace peakgate {
 // Logical CPUs by the operating system's numbers, ascending.
 using CpuList = std::vector<int>;
 
-CpuList ThreadAffinity();
+// Thread 0 is the caller.
+CpuList ThreadAffinity(pid_t thread = 0);
 
 // False when the kernel refuses.
-bool SetThreadAffinity(const CpuList& cpus);
+bool SetThreadAffinity(const CpuList& cpus, pid_t thread = 0);
 
 // The CPUs that this process was started with, even if its main thread has since been bound to
 // one of them, as OpenMP does before main() under OMP_PROC_BIND. A child inherits its parent

@@ -11,6 +11,7 @@
 #include <typeinfo>
 
 #include "hardware/affinity.h"
+#include "measurement/thread_spread.h"
 #include "profiling/tracer.h"
 #include "replay/channel.h"
 #include "replay/loaded_libraries.h"
@@ -23,7 +24,7 @@ namespace {
 void DiscardOutput() {
   std::fflush(nullptr);
   const Descriptor nowhere(::open("/dev/null", O_WRONLY | O_CLOEXEC));
-  ::dup2(nowhere.get(), STDOUT_FILENO);
+  if (nowhere.get() >= 0) ::dup2(nowhere.get(), STDOUT_FILENO);
 }
 
 void FollowOrders(Channel& channel, Sampler& sampler) {
@@ -33,6 +34,7 @@ void FollowOrders(Channel& channel, Sampler& sampler) {
     if (!line) continue;
     const Order order = DecodeOrder(*line);
     if (order.cpu) pin.emplace(std::vector{*order.cpu});
+    if (!pin && sampler.device_timer() == nullptr) SpreadRunningThreads();
     Samples samples{std::vector<double>(static_cast<std::size_t>(order.repeats))};
     for (double& seconds : samples.seconds) seconds = sampler.Sample(order.slice);
     if (order.trace_seconds > 0) {

@@ -1,0 +1,66 @@
+#include "measurement/thread_spread.h"
+
+#include <fmt/core.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <optional>
+#include <set>
+
+#include "measurement/core_use.h"
+#include "system/files.h"
+#include "system/text.h"
+
+namespace peakgate {
+namespace {
+
+std::optional<double> LastCpuOf(pid_t thread) {
+  constexpr std::size_t kCpuAfterName = 36;  // field 39, where the name is field 2
+  const std::string status =
+      TryReadFile(fmt::format("/proc/self/task/{}/stat", thread)).value_or("");
+  const std::size_t name_end = status.rfind(") ");
+  if (name_end == std::string::npos) return std::nullopt;
+  const std::vector<std::string> fields = Split(status.substr(name_end + 2), ' ');
+  return fields.size() > kCpuAfterName ? ParseNumber(fields[kCpuAfterName]) : std::nullopt;
+}
+
+}  // namespace
+
+std::map<pid_t, int> PlanSpread(const std::vector<PlacedThread>& threads) {
+  std::set<int> taken;
+  std::vector<const PlacedThread*> crowded;
+  for (const PlacedThread& thread : threads) {
+    if (!taken.insert(thread.cpu).second) crowded.push_back(&thread);
+  }
+  std::map<pid_t, int> moves;
+  for (const PlacedThread* thread : crowded) {
+    const auto free = std::find_if(thread->allowed.begin(), thread->allowed.end(),
+                                   [&](int cpu) { return !taken.contains(cpu); });
+    if (free == thread->allowed.end()) continue;
+    taken.insert(*free);
+    moves[thread->id] = *free;
+  }
+  return moves;
+}
+
+void SpreadRunningThreads() {
+  const std::vector<pid_t> running = RunningThreads();
+  if (running.empty()) return;
+  // The caller comes first, so it stays where it is.
+  std::vector<PlacedThread> threads{{::gettid(), ::sched_getcpu(), {}}};
+  for (const pid_t id : running) {
+    if (const auto cpu = LastCpuOf(id)) {
+      threads.push_back({id, static_cast<int>(*cpu), ThreadAffinity(id)});
+    }
+  }
+  const std::map<pid_t, int> moves = PlanSpread(threads);
+  for (const PlacedThread& thread : threads) {
+    const auto move = moves.find(thread.id);
+    if (move != moves.end() && SetThreadAffinity({move->second}, thread.id)) {
+      SetThreadAffinity(thread.allowed, thread.id);
+    }
+  }
+}
+
+}  // namespace peakgate
