@@ -35,6 +35,7 @@ RoofSource RoofOfAll(const std::vector<GpuDevice>& devices, bool slowest, const 
       all->headroom = std::max(all->headroom, peak.headroom);
     }
   }
+  if (!all) throw Error("the workload has no GPU to take a peak from");
   if (devices.size() > 1 && !slowest) all->source += fmt::format(", over {} GPUs", devices.size());
   return {.probe = MakeFixedProbe(all->per_second, all->source),
           .kind = all->kind,

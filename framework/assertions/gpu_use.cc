@@ -24,6 +24,7 @@ std::optional<GpuFault> LastGpuError(const std::vector<Device*>& devices) {
 std::string DescribeThrottling(const GpuDevice& device) {
   const GpuState& state = *device.under_load;
   std::vector<std::string> reasons;
+  reasons.reserve(state.throttles.size() + 1);
   for (const Throttle throttle : state.throttles) reasons.emplace_back(NameOf(throttle));
   if (state.clock_mhz && state.max_clock_mhz) {
     reasons.push_back(fmt::format("{:.0f} of {:.0f} MHz", *state.clock_mhz, *state.max_clock_mhz));
@@ -76,6 +77,7 @@ void BeginGpuUse(Assertion& assertion, const std::vector<Gpu>& gpus) {
   assertion.devices = ClaimForTest(gpus);
   assertion.gpu = FactsOf(assertion.devices);
   std::vector<GpuAttributes> attributes;
+  attributes.reserve(assertion.devices.size());
   for (const Device* device : assertion.devices) attributes.push_back(device->attributes());
   assertion.project.fingerprint = WithGpus(assertion.project.fingerprint, attributes);
   assertion.result.fingerprint = assertion.project.fingerprint.id;

@@ -143,16 +143,16 @@ StartWorker CommitReplay::WorkersOf(const Side& side) {
 Step CommitReplay::CompareWorkers(const Side& earlier, const Side& later) {
   const std::optional<Baseline> recorded = FindRecorded(*project_, workload_->key);
   const int recorded_cores = recorded && recorded->record ? recorded->record->figures.cores : 0;
+  ComparisonRequest request{.assignment = {.key = workload_->key,
+                                           .long_calls = FigureOf(*workload_, "seconds", 0) > 0.01},
+                            .tolerance = tolerance_,
+                            .one_at_a_time = RanOneAtATime(*workload_),
+                            .seed = std::random_device{}(),
+                            .may_pin = recorded_cores <= 1};
+  request.start_old = WorkersOf(earlier);
+  request.start_new = WorkersOf(later);
   const Comparison comparison =
-      peakgate::Compare({.start_old = WorkersOf(earlier),
-                         .start_new = WorkersOf(later),
-                         .assignment = {.key = workload_->key,
-                                        .long_calls = FigureOf(*workload_, "seconds", 0) > 0.01},
-                         .tolerance = tolerance_,
-                         .one_at_a_time = RanOneAtATime(*workload_),
-                         .seed = std::random_device{}(),
-                         .may_pin = recorded_cores <= 1},
-                        Budget(RealClock(), project_->settings.budget), RealClock());
+      peakgate::Compare(request, Budget(RealClock(), project_->settings.budget), RealClock());
   if (comparison.pairs.empty()) return {.why_unknown = "the budget left no time for a pair"};
   if (comparison.old_side.profile.does_nothing || comparison.new_side.profile.does_nothing) {
     return {.why_unknown = "the work was optimised away"};

@@ -98,6 +98,7 @@ std::string CommitsAsText(const Changes& changes, const char* side) {
 
 std::string DiffAsText(const DiffOutcome& outcome) {
   std::vector<std::string> blocks;
+  blocks.reserve(outcome.pairs.size() + outcome.notes.size());
   for (const auto& [a, b] : outcome.pairs) blocks.push_back(PlatformsAsText(a, b));
   for (const std::string& note : outcome.notes) blocks.push_back(note + ".\n");
   if (outcome.only_in_a && outcome.only_in_b) {

@@ -19,7 +19,7 @@ fs::path EdgeOfAmdBoard(fs::path port) {
   const auto has_chipset_vendor = [](const fs::path& one) {
     return SysfsText(one / "vendor") == "0x1022";
   };
-  const fs::path upstream = port.parent_path().parent_path();
+  fs::path upstream = port.parent_path().parent_path();
   if (has_chipset_vendor(port.parent_path()) && has_chipset_vendor(upstream)) {
     const std::vector<fs::path> entries = SysfsEntries(upstream);
     if (std::count_if(entries.begin(), entries.end(), has_chipset_vendor) == 1) return upstream;

@@ -32,6 +32,7 @@ bool MayHideLostThreads(const Pairing& pairing) {
   if (pairing.together || pairing.timer == Timer::kManual) return false;
   const int old_cores = FiguresOf(pairing.old_runs).cores;
   std::vector<double> loads;
+  loads.reserve(pairing.old_runs.size());
   for (const Execution& run : pairing.old_runs) {
     loads.push_back(run.use.cpu_seconds / run.use.wall_seconds);
   }

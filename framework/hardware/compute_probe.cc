@@ -34,7 +34,7 @@ class ComputeProbe final : public Probe, private ProbeJob {
   }
 
   void Prepare(int /*thread*/) override {
-    loop_.run(static_cast<std::uint64_t>(kWarmUpSteps), 1, 1);
+    loop_.run(static_cast<std::uint64_t>(kWarmUpSteps), 1.0, 1.0);
   }
   void Work(int /*thread*/) override { loop_.run(steps_, 1, 1); }
 

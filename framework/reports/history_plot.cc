@@ -31,6 +31,7 @@ class ChartScale {
 
   explicit ChartScale(const Chart& chart) {
     std::vector<double> times;
+    times.reserve(chart.series->points.size() + 1);
     for (const HistoryPoint& point : chart.series->points) times.push_back(point.seconds);
     if (chart.today != nullptr) times.push_back(chart.today->figures.at("seconds"));
     count_ = static_cast<double>(times.size());

@@ -73,7 +73,7 @@ bool Redirect(int from, int to) {
 // posix_spawn cannot ask for a signal on the parent's death, and fork would copy the page tables
 // of a large set-up and run the fork handlers of its BLAS.
 __attribute__((noinline)) pid_t Spawn(const Launch& launch) {
-  const pid_t pid = ::vfork();        // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+  const pid_t pid = ::vfork();        // NOLINT(*.insecureAPI.vfork,*-unsafe-functions)
   if (pid == 0) BecomeChild(launch);  // NOLINT(clang-analyzer-unix.Vfork)
   return pid;
 }

@@ -31,7 +31,7 @@ class Fenced {
     ::mprotect(mapped_ + page, inner_bytes, PROT_READ | PROT_WRITE);
     std::fill_n(mapped_ + page, inner_bytes, '\xff');
     begin_ = reinterpret_cast<T*>(mapped_ + page);
-    end_ = begin_ + inner_bytes / sizeof(T);
+    end_ = reinterpret_cast<T*>(mapped_ + page + inner_bytes);
     data_ = end_ - size;
     while (((end_ - data_) % kPack == 0) != aligned) --data_;
   }

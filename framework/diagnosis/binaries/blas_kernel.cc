@@ -32,7 +32,9 @@ std::string KernelThrough(void* library) {
 
 [[noreturn]] void TellKernelAndExit(const fs::path& library, const Variables& variables, int to) {
   ::alarm(1);
-  ::dup2(::open("/dev/null", O_WRONLY), STDERR_FILENO);
+  if (const int nowhere = ::open("/dev/null", O_WRONLY); nowhere >= 0) {
+    ::dup2(nowhere, STDERR_FILENO);
+  }
   ::setenv("OPENBLAS_NUM_THREADS", "1", 1);
   ::unsetenv("OPENBLAS_CORETYPE");
   if (const auto forced = variables.find("OPENBLAS_CORETYPE"); forced != variables.end()) {

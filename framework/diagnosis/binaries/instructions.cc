@@ -180,7 +180,7 @@ FunctionFacts ReadInstructions(std::string_view code) {
   ForEachInstruction(code, [&](std::size_t offset, const Decoded& instruction) {
     const VectorIsa isa = IsaOf(instruction);
     const bool is_vector = isa != VectorIsa::kNone;
-    if (isa > facts.isa) facts.isa = isa;
+    facts.isa = std::max(facts.isa, isa);
     if (is_vector) vector_offsets.push_back(static_cast<std::int64_t>(offset));
     stack.See(instruction, is_vector);
     unsigned deeds = deeds_by_mnemonic[instruction.mnemonic];

@@ -63,6 +63,7 @@ std::string FixForClocks(const GpuState& state, const GpuAttributes& gpu) {
 
 std::string ReasonsForClocks(const GpuState& state) {
   std::vector<std::string> reasons;
+  reasons.reserve(state.throttles.size());
   for (const Throttle throttle : state.throttles) reasons.emplace_back(NameOf(throttle));
   std::string text = reasons.empty() ? "" : fmt::format(" It reports {}.", ListInWords(reasons));
   if (HasLoweredPowerLimit(state)) {

@@ -60,6 +60,7 @@ Race RunRace(Probe& probe, const std::vector<Entrant>& entrants, int rounds, int
 
 double MedianRatio(const Rates& one, const Rates& other) {
   std::vector<double> ratios;
+  ratios.reserve(one.by_round.size());
   for (std::size_t i = 0; i < one.by_round.size(); ++i) {
     ratios.push_back(one.by_round[i] / other.by_round[i]);
   }

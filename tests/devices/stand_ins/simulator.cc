@@ -26,7 +26,8 @@ __attribute__((tls_model("initial-exec"))) thread_local double clock_lead = 0;
 thread_local int current_device = 0;
 
 std::string InFolder(const std::string& name) {
-  return std::string(std::getenv(kFolderVariable)) + "/" + name;
+  const char* folder = std::getenv(kFolderVariable);
+  return std::string(folder != nullptr ? folder : "/nonexistent") + "/" + name;
 }
 
 // The list ends at its first entry that is no device.

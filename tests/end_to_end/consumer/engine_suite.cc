@@ -68,9 +68,9 @@ void LogCalls() {
   std::ofstream log(Variable("ENGINE_LOG"), std::ios::app);
   std::chrono::milliseconds pause(600);
   const auto call = [&] {
-    log << ::getpid() << std::endl;
+    log << ::getpid() << '\n' << std::flush;
     std::this_thread::sleep_for(std::exchange(pause, std::chrono::milliseconds(5)));
-    log << ::getpid() << std::endl;
+    log << ::getpid() << '\n' << std::flush;
   };
   EXPECT_TIME_BELOW(Workload(call), std::chrono::seconds(60));
 }
