@@ -10,6 +10,7 @@
 #include "replay/machine_lock.h"
 #include "replay/serve.h"
 #include "replay/worker.h"
+#include "results/fail_on.h"
 #include "system/text.h"
 
 namespace peakgate {
@@ -44,24 +45,6 @@ void EndWithFault(Assertion& assertion, const std::string& cause) {
 void AddDeclaredWork(Result& result, const Description& description) {
   if (description.flops) result.figures["flops"] = *description.flops;
   if (description.bytes) result.figures["bytes"] = *description.bytes;
-}
-
-void ApplyFailOn(Assertion& assertion) {
-  Result& result = assertion.result;
-  const Settings& settings = assertion.project.settings;
-  const bool lacks_device =
-      result.verdict == Verdict::kSkipped && assertion.gpu && assertion.gpu->fault;
-  const bool fails =
-      (lacks_device && settings.fail_on.contains(FailOn::kMissingDevice)) ||
-      (result.verdict == Verdict::kInconclusive &&
-       settings.fail_on.contains(FailOn::kInconclusive)) ||
-      (result.verdict == Verdict::kNoBaseline && settings.fail_on.contains(FailOn::kNoBaseline)) ||
-      (result.verdict == Verdict::kSkipped && settings.strict);
-  if (!fails) return;
-  result.Add("fails", fmt::format("because {} makes \"{}\" a failure",
-                                  settings.strict ? "PEAKGATE_STRICT" : "PEAKGATE_FAIL_ON",
-                                  lacks_device ? "missing-device" : NameOf(result.verdict)));
-  result.verdict = Verdict::kFail;
 }
 
 }  // namespace
@@ -169,7 +152,9 @@ Result Conduct(const internal::Site& site, const char* name,
   result.figures["measuring_seconds"] = stopwatch.Elapsed().count();
   if (workloads.size() == 1) AddDeclaredWork(result, **workloads.begin());
   FindCauses(assertion);
-  ApplyFailOn(assertion);
+  ApplyFailOn(result, assertion.project.settings,
+              /*lacks_device=*/result.verdict == Verdict::kSkipped && assertion.gpu &&
+                  assertion.gpu->fault);
   JudgeGuarded(assertion, [&] {
     Publish(result);
     if (assertion.gpu) KeepGpuFacts(ThisSuite().build_dir, *assertion.gpu);

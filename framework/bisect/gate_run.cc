@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "cli/fresh_build.h"
 #include "cli/test_list.h"
 #include "results/result_files.h"
 #include "system/error.h"
@@ -15,15 +16,7 @@ namespace {
 
 // Otherwise the verdict on a stale binary would be taken for HEAD's.
 void BringUpToDate(const std::vector<Suite>& suites) {
-  const Suite& first = suites.front();
-  Command command{.arguments = {first.cmake, "--build", first.build_dir, "--parallel",
-                                std::to_string(ThisMachine().usable_cores)}};
-  if (!first.configuration.empty()) {
-    command.arguments.insert(command.arguments.end(), {"--config", first.configuration});
-  }
-  command.arguments.emplace_back("--target");
-  for (const Suite& suite : suites) command.arguments.push_back(suite.name);
-  const Captured run = RunCaptured(command);
+  const Captured run = BuildSuites(suites);
   if (!run.status.ok()) {
     throw Error("the work tree does not build, so there is no slow end to start from:\n{}{}",
                 run.output, run.errors);

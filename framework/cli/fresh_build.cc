@@ -10,15 +10,7 @@ namespace peakgate {
 namespace {
 
 std::string BuildAndHash(const BuildChoice& build, const std::vector<Suite>& suites) {
-  const Suite& first = suites.front();
-  Command command{.arguments = {first.cmake, "--build", build.build_dir, "--parallel",
-                                std::to_string(ThisMachine().usable_cores)}};
-  if (!first.configuration.empty()) {
-    command.arguments.insert(command.arguments.end(), {"--config", first.configuration});
-  }
-  command.arguments.emplace_back("--target");
-  for (const Suite& suite : suites) command.arguments.push_back(suite.name);
-  const Captured run = RunCaptured(command);
+  const Captured run = BuildSuites(suites);
   if (!run.status.ok()) {
     throw Error("the build is stale, and HEAD does not build, so nothing was recorded:\n{}{}",
                 run.output, run.errors);
@@ -27,6 +19,18 @@ std::string BuildAndHash(const BuildChoice& build, const std::vector<Suite>& sui
 }
 
 }  // namespace
+
+Captured BuildSuites(const std::vector<Suite>& suites) {
+  const Suite& first = suites.front();
+  Command command{.arguments = {first.cmake, "--build", first.build_dir, "--parallel",
+                                std::to_string(ThisMachine().usable_cores)}};
+  if (!first.configuration.empty()) {
+    command.arguments.insert(command.arguments.end(), {"--config", first.configuration});
+  }
+  command.arguments.emplace_back("--target");
+  for (const Suite& suite : suites) command.arguments.push_back(suite.name);
+  return RunCaptured(command);
+}
 
 std::string RequireCleanHead(const Project& project) {
   if (!project.repository_fault.empty()) throw Error("{}", project.repository_fault);

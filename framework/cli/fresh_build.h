@@ -5,9 +5,12 @@
 
 #include "cli/commands.h"
 #include "replay/project.h"
+#include "system/process.h"
 
 // A record must not name a commit that it did not measure.
 namespace peakgate {
+
+Captured BuildSuites(const std::vector<Suite>& suites);
 
 // Returns HEAD. Throws Error without a commit, or with modified tracked files.
 std::string RequireCleanHead(const Project& project);

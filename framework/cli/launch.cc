@@ -58,11 +58,7 @@ void PrintMeasurements(const Suite& suite, const std::string& test, bool failed)
 
 int LaunchGoogleTest(const Suite& suite, const std::string& test) {
   const std::optional<RecordingRequest> recording = CurrentRecordingRequest();
-  Result fault{.suite = suite.name,
-               .test = test,
-               .assertion = kWholeTest,
-               .summary = fmt::format("{} did not end: it timed out or was interrupted.", test),
-               .brief = "did not end"};
+  Result fault = PlaceholderFor(suite.name, test);
   if (!recording) {
     ClearResults(suite.build_dir, suite.name, test);
     WritePlaceholder(suite.build_dir, fault);

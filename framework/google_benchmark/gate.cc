@@ -93,12 +93,7 @@ std::set<std::string> ListBenchmarkTests(const Suite& suite) {
 
 int RunBenchmarkTest(const Suite& suite, const std::string& test) {
   const std::optional<RecordingRequest> recording = CurrentRecordingRequest();
-  const Result placeholder{
-      .suite = suite.name,
-      .test = test,
-      .assertion = kWholeTest,
-      .summary = fmt::format("{} did not end: it timed out or was interrupted.", test),
-      .brief = "did not end"};
+  const Result placeholder = PlaceholderFor(suite.name, test);
   if (!recording) {
     ClearResults(suite.build_dir, suite.name, test);
     WritePlaceholder(suite.build_dir, placeholder);

@@ -5,6 +5,7 @@
 
 #include "assertions/causes/wording.h"
 #include "replay/worker.h"
+#include "results/fail_on.h"
 #include "statistics/stored_margin.h"
 #include "statistics/summary.h"
 #include "system/text.h"
@@ -237,16 +238,7 @@ void Guarded(Result& result, const std::function<void()>& judge) {
 
 void Complete(Result& result, const Settings& settings) {
   ShowFindings(result, settings.waivers);
-  const bool fails =
-      (result.verdict == Verdict::kInconclusive &&
-       settings.fail_on.contains(FailOn::kInconclusive)) ||
-      (result.verdict == Verdict::kNoBaseline && settings.fail_on.contains(FailOn::kNoBaseline)) ||
-      (result.verdict == Verdict::kSkipped && settings.strict);
-  if (!fails) return;
-  result.Add("fails", fmt::format("because {} makes \"{}\" a failure",
-                                  settings.strict ? "PEAKGATE_STRICT" : "PEAKGATE_FAIL_ON",
-                                  NameOf(result.verdict)));
-  result.verdict = Verdict::kFail;
+  ApplyFailOn(result, settings);
 }
 
 }  // namespace peakgate::gbench

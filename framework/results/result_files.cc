@@ -59,6 +59,14 @@ void WriteResult(const fs::path& build_dir, const Result& result) {
   WriteJsonFile(ResultFile(build_dir, result.suite, result.test, number), ResultToJson(result));
 }
 
+Result PlaceholderFor(const std::string& suite, const std::string& test) {
+  return {.suite = suite,
+          .test = test,
+          .assertion = kWholeTest,
+          .summary = fmt::format("{} did not end: it timed out or was interrupted.", test),
+          .brief = "did not end"};
+}
+
 void WritePlaceholder(const fs::path& build_dir, const Result& result) {
   WriteJsonFile(ResultFile(build_dir, result.suite, result.test, 0), ResultToJson(result));
 }

@@ -17,6 +17,7 @@ void WriteResult(const fs::path& build_dir, const Result& result);
 
 // A result that stands while its test runs, so that a test that is killed does not vanish from the
 // report. Clearing leaves it.
+Result PlaceholderFor(const std::string& suite, const std::string& test);
 void WritePlaceholder(const fs::path& build_dir, const Result& result);
 void RemovePlaceholder(const fs::path& build_dir, const Result& result);
 
