@@ -1,4 +1,8 @@
+#include <dlfcn.h>
 #include <unistd.h>
+
+#include <unistd.h>
+#include "diagnosis/binaries/blas_kernel.h"
 
 #include "devices/stand_ins/stand_in_host.h"
 #include "diagnosis/rules/modules.h"
@@ -55,6 +59,18 @@ TEST_F(Doctor, RealOpenBlasIsAskedForItsKernel) {
       AllOf(StartsWith("blas-fallback-kernel: OpenBLAS 0."), HasSubstr("its Prescott (SSE3)")));
   const bool widest = WidestIsa(ThisMachine()) == VectorIsa::kAvx512;
   EXPECT_EQ(Serious("app", {{"OPENBLAS_CORETYPE", widest ? "SkylakeX" : "Haswell"}}), "");
+}
+
+TEST(OpenBlasKernel, IsAskedAfreshInAProcessThatHasLoadedIt) {
+  SKIP_WITHOUT(kOpenBlas);
+  if (!HasAvx2()) GTEST_SKIP() << "this CPU has no AVX2";
+  const auto ask = [] {
+    ::setenv("OPENBLAS_CORETYPE", "Prescott", 1);
+    if (::dlopen(kOpenBlas, RTLD_NOW | RTLD_GLOBAL) == nullptr) ::_exit(1);
+    std::fputs(KernelOfOpenBlas(kOpenBlas, {{"OPENBLAS_CORETYPE", "Haswell"}}).c_str(), stderr);
+    ::_exit(0);
+  };
+  EXPECT_EXIT(ask(), testing::ExitedWithCode(0), "Haswell");
 }
 
 TEST_F(Doctor, ReferenceBlasIsFound) {

@@ -40,7 +40,8 @@ std::string KernelThrough(void* library) {
   if (const auto forced = variables.find("OPENBLAS_CORETYPE"); forced != variables.end()) {
     ::setenv("OPENBLAS_CORETYPE", forced->second.c_str(), 1);
   }
-  WriteAll(to, KernelThrough(::dlopen(library.c_str(), RTLD_LAZY)));
+  // In a namespace of its own, or an OpenBLAS that the parent has loaded would answer for it.
+  WriteAll(to, KernelThrough(::dlmopen(LM_ID_NEWLM, library.c_str(), RTLD_LAZY)));
   ::_exit(0);
 }
 
