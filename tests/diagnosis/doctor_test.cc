@@ -1,10 +1,8 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include <unistd.h>
-#include "diagnosis/binaries/blas_kernel.h"
-
 #include "devices/stand_ins/stand_in_host.h"
+#include "diagnosis/binaries/blas_kernel.h"
 #include "diagnosis/rules/modules.h"
 #include "examples.h"
 #include "system/text.h"
@@ -61,7 +59,7 @@ TEST_F(Doctor, RealOpenBlasIsAskedForItsKernel) {
   EXPECT_EQ(Serious("app", {{"OPENBLAS_CORETYPE", widest ? "SkylakeX" : "Haswell"}}), "");
 }
 
-TEST(OpenBlasKernel, IsAskedAfreshInAProcessThatHasLoadedIt) {
+TEST_F(Doctor, OpenBlasIsAskedAfreshInAProcessThatHasLoadedIt) {
   SKIP_WITHOUT(kOpenBlas);
   if (!HasAvx2()) GTEST_SKIP() << "this CPU has no AVX2";
   const auto ask = [] {
