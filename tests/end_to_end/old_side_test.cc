@@ -69,9 +69,12 @@ TEST(OldSide, BaseIsTheMergeBaseUntilTheBranchAcceptsItsSlowdown) {
 }
 
 TEST(OldSide, LostOptimisationFlagFailsAgainstARebuild) {
+  // No sanitizers in the library, or the baseline would count as an unoptimised build too.
   const auto with_flags = [](const std::string& flags) {
     return Plan{.library = "set(CMAKE_CXX_FLAGS_RELEASE \"" + flags +
-                           "\" CACHE STRING \"\" FORCE)\n" + Plan().library};
+                           "\" CACHE STRING \"\" FORCE)\n" + Plan().library +
+                           "\ntarget_compile_options(engine PRIVATE -fno-sanitize=all)"
+                           "\ntarget_link_options(engine PRIVATE -fno-sanitize=all)"};
   };
   const Consumer project(with_flags("-O3"));
   const std::string optimised = project.Accept();
