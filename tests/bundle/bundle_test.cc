@@ -75,7 +75,7 @@ TEST(OwnBundle, PutsTheGateOnTrialOnAStandInGpu) {
   const Words pack = {kBuiltTool,    "bundle",     "--build-dir",     kBuildFolder,    "--output",
                       archive,       "--suite",    "kernel_suite",    "--extra-suite", emulated,
                       "--leave-out", "libcudart*", "--max-megabytes", "2000"};
-  ASSERT_TRUE(Ended(RunToEnd({pack, {}, CleanVariables()}), 0, {"takes from the host libcudart"}));
+  ASSERT_TRUE(Ended(RunToEnd({pack, {}, CleanVariables()}), 0, {"takes from the host *libcudart"}));
   const BareHost host(archive);
   WriteFileAtomically(host.bundle() / "suites/emulated_acceptance.peakgate", "argument=--trials=1");
   fs::copy_file(kOldLibrary, host.home() / "libm.so.6");

@@ -1,6 +1,7 @@
 find_package(benchmark REQUIRED)
 # A user's program, compiled once here and linked by each scratch project.
 add_library(google_benchmark_fixture OBJECT fixture.cc)
+target_compile_options(google_benchmark_fixture PRIVATE -fno-sanitize=all)
 target_link_libraries(google_benchmark_fixture PRIVATE benchmark::benchmark)
 set_target_properties(google_benchmark_fixture PROPERTIES POSITION_INDEPENDENT_CODE ON)
 

@@ -36,7 +36,8 @@ Plan BenchmarkPlan(const std::string& options) {
 std::string StartProject(Consumer& project) {
   project.Write("work.cc", WorkSource(false));
   project.repository().Commit();
-  project.Start();
+  // Never with sanitizers: an imported record counts as a plain Release build.
+  project.Configure(project.source(), project.build(), {"-DCMAKE_CXX_FLAGS="});
   return project.Head();
 }
 
