@@ -5,17 +5,14 @@
 
 #include <string>
 
-#include "system/files.h"
-#include "system/text.h"
+#include "system/tasks.h"
 
 namespace peakgate {
 
 // The same for all children of one ctest process: its id and the moment it started.
 inline std::string CtestRunId() {
-  const std::string status = TryReadFile(fmt::format("/proc/{}/stat", ::getppid())).value_or("");
-  const std::vector<std::string> fields = Split(status.substr(status.rfind(')') + 1), ' ');
-  constexpr std::size_t kStartTime = 19;  // counted from the field after the name
-  return fmt::format("{}-{}", ::getppid(), fields.size() > kStartTime ? fields[kStartTime] : "0");
+  const pid_t ctest = ::getppid();
+  return fmt::format("{}-{}", ctest, ReadProcessStatus(ctest).value_or(TaskStatus()).start_time);
 }
 
 }  // namespace peakgate

@@ -12,6 +12,7 @@
 
 #include "hardware/affinity.h"
 #include "replay/worker.h"
+#include "system/tasks.h"
 #include "system/text.h"
 
 namespace peakgate::gbench {
@@ -112,9 +113,8 @@ class BenchmarkProcess {
             fmt::format("hung: no end in {}; raise PEAKGATE_BUDGET if it needs longer",
                         FormatSeconds(patience.count())));
     }
-    const std::string status = TryReadFile(fmt::format("/proc/{}/stat", pid())).value_or("");
-    const std::string state = status.substr(status.rfind(')') + 1, 2);
-    use_.seen_asleep |= state == " S" || state == " D";
+    const char state = ReadProcessStatus(pid()).value_or(TaskStatus()).state;
+    use_.seen_asleep |= state == 'S' || state == 'D';
     return false;
   }
 
@@ -157,10 +157,8 @@ class BenchmarkProcess {
     use_.cpu_seconds = seconds(usage.ru_utime) + seconds(usage.ru_stime);
     use_.waits = usage.ru_nvcsw;
     use_.memory_bytes = 1024.0 * usage.ru_maxrss;
-    const std::vector<std::string> fields =
-        Split(TryReadFile(fmt::format("/proc/{}/schedstat", pid())).value_or(""), ' ');
-    const double nanoseconds = fields.empty() ? 0 : ParseNumber(fields.front()).value_or(0);
-    if (nanoseconds > 0) use_.main_thread_seconds = 1e-9 * nanoseconds;
+    const Seconds running = ReadMainThreadTimes(pid()).running;
+    if (running > Seconds(0)) use_.main_thread_seconds = running.count();
   }
 
   [[noreturn]] void Fault(WorkerFault::Kind kind, const std::string& text) const {

@@ -1,6 +1,5 @@
 #include "measurement/core_use.h"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,19 +8,10 @@
 #include <thread>
 
 #include "hardware/probe.h"
-#include "system/files.h"
-#include "system/text.h"
+#include "system/tasks.h"
 
 namespace peakgate {
 namespace {
-
-std::vector<pid_t> ThreadIds() {
-  std::vector<pid_t> threads;
-  for (const fs::directory_entry& task : fs::directory_iterator("/proc/self/task")) {
-    threads.push_back(std::stoi(task.path().filename().string()));
-  }
-  return threads;
-}
 
 Seconds ReadCpuClock(clockid_t clock) {
   timespec time{};
@@ -34,15 +24,10 @@ clockid_t CpuClockOf(pid_t thread) {
   return static_cast<clockid_t>((~static_cast<unsigned>(thread) << 3U) | 6U);
 }
 
-Seconds TimeWaiting(pid_t thread) {
-  const std::vector<std::string> fields =
-      Split(TryReadFile(fmt::format("/proc/self/task/{}/schedstat", thread)).value_or(""), ' ');
-  return Seconds(fields.size() < 2 ? 0 : ParseNumber(fields[1]).value_or(0) * 1e-9);
-}
-
 CpuTime ReadCpuTime() {
   CpuTime now;
-  for (const pid_t thread : ThreadIds()) now.threads[thread].waiting = TimeWaiting(thread);
+  for (const pid_t thread : OwnThreads())
+    now.threads[thread].waiting = ReadThreadTimes(thread).waiting;
   // The clocks come last and together, so that they show one moment.
   for (auto& [thread, time] : now.threads) time.running = ReadCpuClock(CpuClockOf(thread));
   now.total = ReadCpuClock(CLOCK_PROCESS_CPUTIME_ID);
@@ -100,15 +85,11 @@ CoreUse CoresUsed(const CpuTime& spent, int usable_cores) {
 }
 
 std::vector<pid_t> RunningThreads() {
-  std::vector<pid_t> threads = ThreadIds();
+  std::vector<pid_t> threads = OwnThreads();
   std::erase_if(threads, [](pid_t thread) {
     if (thread == ::gettid()) return true;
-    // "id (name) state ..."; the name may itself hold brackets.
-    const std::string status =
-        TryReadFile(fmt::format("/proc/self/task/{}/stat", thread)).value_or("");
-    const std::size_t name_end = status.rfind(')');
-    return name_end == std::string::npos || status.compare(name_end, 3, ") R") != 0 ||
-           status.find(kProbeThreadName) != std::string::npos;
+    const std::optional<TaskStatus> status = ReadThreadStatus(thread);
+    return !status || status->state != 'R' || status->name == kProbeThreadName;
   });
   return threads;
 }

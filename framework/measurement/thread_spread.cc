@@ -1,31 +1,15 @@
 #include "measurement/thread_spread.h"
 
-#include <fmt/core.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <optional>
 #include <set>
 
 #include "measurement/core_use.h"
-#include "system/files.h"
-#include "system/text.h"
+#include "system/tasks.h"
 
 namespace peakgate {
-namespace {
-
-std::optional<double> LastCpuOf(pid_t thread) {
-  constexpr std::size_t kCpuAfterName = 36;  // field 39, where the name is field 2
-  const std::string status =
-      TryReadFile(fmt::format("/proc/self/task/{}/stat", thread)).value_or("");
-  const std::size_t name_end = status.rfind(") ");
-  if (name_end == std::string::npos) return std::nullopt;
-  const std::vector<std::string> fields = Split(status.substr(name_end + 2), ' ');
-  return fields.size() > kCpuAfterName ? ParseNumber(fields[kCpuAfterName]) : std::nullopt;
-}
-
-}  // namespace
 
 std::map<pid_t, int> PlanSpread(const std::vector<PlacedThread>& threads) {
   std::set<int> taken;
@@ -50,8 +34,8 @@ void SpreadRunningThreads() {
   // The caller comes first, so it stays where it is.
   std::vector<PlacedThread> threads{{::gettid(), ::sched_getcpu(), {}}};
   for (const pid_t id : running) {
-    if (const auto cpu = LastCpuOf(id)) {
-      threads.push_back({id, static_cast<int>(*cpu), ThreadAffinity(id)});
+    if (const auto status = ReadThreadStatus(id)) {
+      threads.push_back({id, status->last_cpu, ThreadAffinity(id)});
     }
   }
   const std::map<pid_t, int> moves = PlanSpread(threads);

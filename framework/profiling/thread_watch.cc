@@ -10,6 +10,7 @@
 #include <ctime>
 
 #include "measurement/core_use.h"
+#include "system/tasks.h"
 #include "system/text.h"
 
 namespace peakgate {
@@ -17,11 +18,7 @@ namespace {
 
 std::map<pid_t, std::chrono::nanoseconds> CpuTimeOfThreads() {
   std::map<pid_t, std::chrono::nanoseconds> times;
-  for (const fs::directory_entry& task : fs::directory_iterator("/proc/self/task")) {
-    const std::string counters = TryReadFile(task.path() / "schedstat").value_or("");
-    times[std::stoi(task.path().filename().string())] =
-        std::chrono::nanoseconds(std::strtoll(counters.c_str(), nullptr, 10));
-  }
+  for (const pid_t thread : OwnThreads()) times[thread] = ReadThreadTimes(thread).running;
   return times;
 }
 

@@ -1,6 +1,6 @@
 find_path(PEAKGATE_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 peakgate_add_layer(system
-  SOURCES content_hash.cc file_lock.cc files.cc json.cc process.cc text.cc variables.cc
+  SOURCES content_hash.cc file_lock.cc files.cc json.cc process.cc tasks.cc text.cc variables.cc
   LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(peakgate_system SYSTEM PRIVATE "${PEAKGATE_XXHASH_INCLUDE_DIR}")
 # Snapshots are hashed before every replay, also in a Debug build.

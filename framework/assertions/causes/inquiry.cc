@@ -15,6 +15,7 @@
 #include "replay/old_side.h"
 #include "replay/serve.h"
 #include "system/content_hash.h"
+#include "system/tasks.h"
 #include "system/text.h"
 
 namespace peakgate {
@@ -28,12 +29,7 @@ std::string NextWorkerKey(std::string_view assertion, int line, const Descriptio
 
 Seconds TimeWaitedForCpus() {
   Seconds waited{};
-  std::error_code absent;
-  for (const fs::directory_entry& task : fs::directory_iterator("/proc/self/task", absent)) {
-    const std::vector<std::string> fields =
-        Split(TryReadFile(task.path() / "schedstat").value_or(""), ' ');
-    if (fields.size() > 1) waited += Seconds(ParseNumber(fields[1]).value_or(0) * 1e-9);
-  }
+  for (const pid_t thread : OwnThreads()) waited += ReadThreadTimes(thread).waiting;
   return waited;
 }
 
