@@ -58,11 +58,13 @@ struct ThreadTrial {
   std::string value;
   double speedup = 1;  // proven, against the unchanged run
   double load = 0;     // CPU time / wall time with the change; 0 when unknown
+  int pool_size = 0;   // the threads that the variable asks for without the change
 };
 
 // What was seen while a workload ran.
 struct WorkloadFacts {
   int busy_threads = 1;     // that ran or wanted to, side by side; not capped by the usable cores
+  int threads = 1;          // that ran at all, also by turns
   double load = 0;          // CPU time / wall time
   double waiting_load = 0;  // time spent waiting for a CPU / wall time
   std::vector<ThreadTrial> trials;

@@ -25,8 +25,15 @@ Findings FindHostBound(const Facts& facts);           // gpus
 Findings FindGpuThrottled(const Facts& facts);        // gpus
 Findings FindPcieDegraded(const Facts& facts);        // gpus
 
+// Side by side, or by turns.
+bool RunsSeveralThreads(const WorkloadFacts& workload);
+
+// The threads that want a CPU of their own. A pool that sleeps between short regions is seldom seen
+// side by side, least of all on a busy machine, so it counts once a smaller one has proven faster.
+int CompetingThreads(const WorkloadFacts& workload);
+
 // The settings worth a trial for a workload that runs several threads, likeliest first. Only
-// `variable` and `value` are set.
+// `variable`, `value` and `pool_size` are set.
 std::vector<ThreadTrial> ThreadTrialsFor(const Facts& facts);
 
 }  // namespace peakgate

@@ -75,6 +75,10 @@ CoreUse CoresUsed(const CpuTime& spent, int usable_cores) {
   CoreUse use;
   use.load = spent.total / spent.wall;
   use.cores = taking_turns ? 1 : std::clamp(lasting + passing, 1, usable_cores);
+  const auto ran = std::count_if(spent.threads.begin(), spent.threads.end(), [](const auto& entry) {
+    return entry.second.running > Seconds(0);
+  });
+  use.threads = std::max(1, static_cast<int>(ran) + passing);
   if (const auto caller = spent.threads.find(spent.caller); caller != spent.threads.end()) {
     // A caller that mostly sleeps may be waiting for child processes, which would inherit a pin.
     const ThreadTime& time = caller->second;

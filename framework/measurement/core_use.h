@@ -31,6 +31,7 @@ struct CoreUse {
   int cores = 1;
   double load = 0;           // CPU time / wall time
   bool caller_only = false;  // the calling thread does all the work, so it may be pinned
+  int threads = 1;           // that ran at all, also by turns; not capped by the usable cores
 };
 
 CoreUse CoresUsed(const CpuTime& spent, int usable_cores);

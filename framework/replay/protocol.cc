@@ -37,6 +37,7 @@ Json ToJson(const Ready& ready) {
                {"does_nothing", ready.profile.does_nothing},
                {"linked", ready.libraries.linked},
                {"opened", ready.libraries.opened}};
+  if (ready.profile.use.threads > 1) json["threads"] = ready.profile.use.threads;
   if (ready.work.on_stream) json["on_stream"] = true;
   if (ready.profile.on_device) json["on_device"] = true;
   return json;
@@ -74,6 +75,7 @@ Ready ReadyFrom(const Json& json) {
   json.at("does_nothing").get_to(ready.profile.does_nothing);
   json.at("linked").get_to(ready.libraries.linked);
   json.at("opened").get_to(ready.libraries.opened);
+  ready.profile.use.threads = json.value("threads", 1);
   ready.work.on_stream = json.value("on_stream", false);
   ready.profile.on_device = json.value("on_device", false);
   return ready;

@@ -81,6 +81,18 @@ TEST(Bearing, NoiseOutranksNoDefiniteCauseButCastsDoubtOnATrial) {
   }
 }
 
+TEST(Bearing, TrialOfAPoolLargerThanTheCoresIsNotDoubted) {
+  for (const int pool : {4, 16}) {
+    Facts facts = WithThreads(2);
+    facts.workload->threads = pool + 1;
+    facts.workload->trials = {{.speedup = 170, .pool_size = pool}};
+    Findings findings = Found("cpu-contended oversubscription", likelihood::kProven);
+    WeighContention(findings, facts);
+    EXPECT_EQ(Ranked(findings),
+              pool == 4 ? "cpu-contended oversubscription" : "oversubscription cpu-contended");
+  }
+}
+
 TEST(WastedThreads, SpinOrGainNothingWhileTheyKeepCoresBusy) {
   const WorkloadFacts busy{.busy_threads = 6, .load = 6};
   EXPECT_PRED2(MatchesPattern, FindWastedThreads(busy, 0.6, {}).at(0).evidence, "*6.0 cores*60%*");

@@ -143,6 +143,26 @@ TEST(Oversubscription, ManySmallBlasCallsGetTheProvenSetting) {
   EXPECT_EQ(with(0.3), "(none)");
 }
 
+TEST(Oversubscription, PoolThatRunsByTurnsCountsOnceASmallerOneIsFaster) {
+  Facts facts = ExampleFacts(2);
+  facts.program.modules = {GnuOpenMp()};
+  facts.variables = {{"OMP_NUM_THREADS", "16"}};
+  facts.workload = {.busy_threads = 1, .threads = 17, .load = 1};
+  EXPECT_THAT(IdsOf(facts), IsEmpty());
+  facts.workload->trials = {ThreadTrialsFor(facts).at(0)};
+  EXPECT_THAT(IdsOf(facts), IsEmpty());
+
+  facts.workload->trials[0].speedup = 170;
+  EXPECT_THAT(FirstText(facts), StartsWith("It runs 16 busy threads"));
+  // Its threads wait for each other's CPU, which is not the neighbour's doing.
+  facts.host.load = {.seconds = 2, .neighbour_cpus = 0.8};
+  facts.workload->waiting_load = 6;
+  EXPECT_EQ(FindCpuContended(facts).at(0).evidence, "Other processes kept 0.8 of 2 CPUs busy.");
+
+  facts.workload = WorkloadFacts();
+  EXPECT_THAT(ThreadTrialsFor(facts), IsEmpty());
+}
+
 TEST(Oversubscription, TrialThatGainsNothingLowersItToANote) {
   Facts facts = ExampleFacts(2);
   facts.workload = {.busy_threads = 4, .load = 2, .trials = {{"OMP_NUM_THREADS", "2", 1.0, 2}}};

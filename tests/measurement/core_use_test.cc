@@ -54,6 +54,15 @@ TEST(CoresUsed, NeverExceedsTheUsableCores) {
   EXPECT_EQ(UseOf(std::vector(64, std::pair(0.03, 0.97)), 0, 2).cores, 2);
 }
 
+TEST(CoresUsed, CountsEveryThreadThatRanApartFromTheCores) {
+  std::vector pool(15, std::pair(0.01, 0.0));
+  pool.insert(pool.begin(), {{0.8, 0}, {0, 0}});
+  const CoreUse use = UseOf(pool, 0, 2);
+  EXPECT_EQ(use.cores, 1);
+  EXPECT_EQ(use.threads, 16);
+  EXPECT_EQ(UseOf({{1, 0}, {0, 0}}).threads, 1);
+}
+
 TEST(CoresUsed, ASleepingCallerIsNotPinned) {
   EXPECT_FALSE(UseOf({{0.01, 0}}).caller_only);
   EXPECT_FALSE(UseOf({{0, 0}}).caller_only);

@@ -37,6 +37,13 @@ TEST(Protocol, EveryMessageSurvivesARoundTrip) {
   EXPECT_FALSE(DecodeOrder(Encode(Order{})).cpu);
 }
 
+TEST(Protocol, AWorkerThatCountsNoThreadsHasOne) {
+  auto ready = std::get<Ready>(DecodeReply(kReadyLine));
+  EXPECT_EQ(ready.profile.use.threads, 1);
+  ready.profile.use.threads = 16;
+  EXPECT_EQ(std::get<Ready>(DecodeReply(Encode(ready))).profile.use.threads, 16);
+}
+
 TEST(Protocol, AWorkerIgnoresTheFieldsOfANewerParent) {
   const std::string newer = ReplaceAll(kAssignmentLine, R"("protocol":1)", R"("protocol":9,"x":1)");
   EXPECT_EQ(DecodeAssignment(newer).key, "Blas.Dgemm");

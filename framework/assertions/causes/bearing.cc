@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "diagnosis/rules.h"
+
 namespace peakgate {
 namespace {
 
@@ -37,7 +39,9 @@ bool RunsWideCode(const Facts& facts) {
   return false;
 }
 
-int BusyThreadsOf(const Facts& facts) { return facts.workload ? facts.workload->busy_threads : 1; }
+int BusyThreadsOf(const Facts& facts) {
+  return facts.workload ? CompetingThreads(*facts.workload) : 1;
+}
 
 }  // namespace
 

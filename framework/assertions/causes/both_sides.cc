@@ -41,7 +41,8 @@ Findings FindWhatIsNew(const Regression& regression, Workers& workers, const Stu
   Facts facts = FactsOf({&assertion.project.suite}, variables, after);
   if (assertion.gpu) {
     facts.gpus = old_facts.gpus = *assertion.gpu;
-  } else if (facts.workload->busy_threads > old_facts.workload->busy_threads) {
+  } else if (facts.workload->busy_threads > old_facts.workload->busy_threads ||
+             facts.workload->threads > old_facts.workload->threads) {
     Attempt(assertion.result, "A trial with fewer threads gave no answer", [&] {
       RunThreadTrials(workers, workers.assignment(), after.ready.profile,
                       Seconds(assertion.result.figures.at("seconds")), budget, facts);

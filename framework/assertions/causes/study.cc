@@ -85,9 +85,10 @@ Facts FactsOf(const Build& build, const Variables& variables, const std::optiona
       .blas = build.old == nullptr ? BlasQuestion::kThisProcess : BlasQuestion::kAnyLibrary};
   if (study) {
     inspection.hot_spots = RunningFunctionsOf(*study);
-    const double load = study->ready.profile.use.load;
-    const int threads = std::max(study->trace.threads, study->ready.profile.use.cores);
-    facts.workload = {.busy_threads = threads, .load = load};
+    const CoreUse& use = study->ready.profile.use;
+    facts.workload = {.busy_threads = std::max(study->trace.threads, use.cores),
+                      .threads = use.threads,
+                      .load = use.load};
   }
   facts.program =
       InspectProgram(inspection, AllOf(study ? study->ready.libraries : ListLoadedLibraries()));

@@ -12,7 +12,7 @@ namespace peakgate {
 void RunThreadTrials(Workers& workers, const Assignment& assignment, const Profile& profile,
                      Seconds measured, const Budget& budget, Facts& facts) {
   constexpr double kGainWorthTelling = 0.15;
-  if (facts.workload->busy_threads < 2) return;
+  if (!RunsSeveralThreads(*facts.workload)) return;
   for (ThreadTrial trial : ThreadTrialsFor(facts)) {
     // Not all that is left, so that a trial that stays open leaves time for the next.
     const Budget share(RealClock(), budget.Left() * 0.7);

@@ -22,8 +22,8 @@ void AddContention(double amount, double noted, double serious, std::string evid
 void JudgeNeighbours(const Facts& facts, Findings& findings) {
   const HostFacts& host = facts.host;
   const double taken = std::min<double>(host.load.neighbour_cpus, host.visible_cpus);
-  const double needed =
-      facts.workload ? std::min(facts.workload->busy_threads, host.machine.usable_cores) : 1;
+  const int threads = facts.workload ? CompetingThreads(*facts.workload) : 1;
+  const double needed = std::min(threads, host.machine.usable_cores);
   if (taken < std::max(0.5, 0.25 * host.visible_cpus) &&
       host.visible_cpus - taken >= 0.75 * needed) {
     return;
@@ -32,7 +32,7 @@ void JudgeNeighbours(const Facts& facts, Findings& findings) {
   double lacking = std::max(0.0, 1 - (host.visible_cpus - taken) / needed);
   std::string evidence = fmt::format("Other processes kept {:.1f} of {} busy.", taken,
                                      FormatCount(host.visible_cpus, "CPU"));
-  if (facts.workload && facts.workload->busy_threads <= host.machine.usable_cores &&
+  if (facts.workload && threads <= host.machine.usable_cores &&
       facts.workload->waiting_load >= 0.1 * needed) {
     const double waiting = std::min(1.0, facts.workload->waiting_load / needed);
     lacking = std::max(lacking, waiting);

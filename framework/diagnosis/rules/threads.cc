@@ -10,6 +10,8 @@
 namespace peakgate {
 namespace {
 
+constexpr double kLeastSpeedup = 1.15;
+
 // A runtime that starts threads.
 struct ThreadPool {
   std::string owner;
@@ -107,12 +109,12 @@ std::optional<Finding> TooManyConfigured(const Facts& facts) {
 }
 
 std::optional<Finding> TooManySeen(const Facts& facts, const WorkloadFacts& workload) {
-  if (workload.busy_threads <= RoomForThreads(facts.host)) return std::nullopt;
+  const int threads = CompetingThreads(workload);
+  if (threads <= RoomForThreads(facts.host)) return std::nullopt;
   const std::optional<Finding> configured = TooManyConfigured(facts);
   Finding finding = Oversubscribed(
       likelihood::kLikely,
-      fmt::format("It runs {} busy threads, but {}.", workload.busy_threads,
-                  DescribeRoom(facts.host)),
+      fmt::format("It runs {} busy threads, but {}.", threads, DescribeRoom(facts.host)),
       configured ? configured->fix
                  : fmt::format("Start at most {}: peakgate::ThisMachine().usable_cores counts "
                                "within the affinity and the quota.",
@@ -128,7 +130,6 @@ std::optional<Finding> TooManySeen(const Facts& facts, const WorkloadFacts& work
 }
 
 std::optional<Finding> ProvenByTrial(const Facts& facts, const WorkloadFacts& workload) {
-  constexpr double kLeastSpeedup = 1.15;
   const auto best =
       std::max_element(workload.trials.begin(), workload.trials.end(),
                        [](const auto& a, const auto& b) { return a.speedup < b.speedup; });
@@ -169,7 +170,7 @@ std::optional<Finding> TwoOpenMpRuntimes(const Facts& facts) {
           names.size() == 2 ? "Two" : "Several", ListInWords(names)),
       "Link every part against one of them; LLVM's (-lomp) also serves GCC's code. Until then: "
       "export OMP_WAIT_POLICY=passive");
-  if (facts.workload && facts.workload->busy_threads < 2) finding.severity = Severity::kNote;
+  if (facts.workload && CompetingThreads(*facts.workload) < 2) finding.severity = Severity::kNote;
   return finding;
 }
 
@@ -191,8 +192,21 @@ Findings FindOversubscription(const Facts& facts) {
   return findings;
 }
 
+bool RunsSeveralThreads(const WorkloadFacts& workload) {
+  return std::max(workload.busy_threads, workload.threads) > 1;
+}
+
+int CompetingThreads(const WorkloadFacts& workload) {
+  int threads = workload.busy_threads;
+  for (const ThreadTrial& trial : workload.trials) {
+    if (trial.speedup < kLeastSpeedup) continue;
+    threads = std::max(threads, std::min(trial.pool_size, workload.threads));
+  }
+  return threads;
+}
+
 std::vector<ThreadTrial> ThreadTrialsFor(const Facts& facts) {
-  if (facts.workload && facts.workload->busy_threads < 2) return {};
+  if (facts.workload && !RunsSeveralThreads(*facts.workload)) return {};
   std::vector<ThreadPool> pools = ThreadPoolsOf(facts.program);
   std::stable_partition(pools.begin(), pools.end(), [&](const ThreadPool& pool) {
     return pool.module == nullptr || !IsCold(*pool.module, facts.program);
@@ -202,8 +216,9 @@ std::vector<ThreadTrial> ThreadTrialsFor(const Facts& facts) {
     pools.push_back({"OpenMP", {"OMP_NUM_THREADS"}});
   }
   std::vector<ThreadTrial> trials;
-  const auto add = [&](const std::string& variable, int threads) {
-    const ThreadTrial trial{variable, std::to_string(threads)};
+  const auto add = [&](const std::string& variable, int pool_size, int threads) {
+    const ThreadTrial trial{
+        .variable = variable, .value = std::to_string(threads), .pool_size = pool_size};
     if (std::none_of(trials.begin(), trials.end(), [&](const ThreadTrial& other) {
           return other.variable == trial.variable && other.value == trial.value;
         })) {
@@ -215,8 +230,8 @@ std::vector<ThreadTrial> ThreadTrialsFor(const Facts& facts) {
     const int threads = ThreadsOf(pool, facts);
     const std::string set = DecidingVariable(pool, facts.variables);
     const std::string& variable = set.empty() ? pool.variables.front() : set;
-    if (threads > usable) add(variable, usable);
-    if (threads > 1) add(variable, 1);
+    if (threads > usable) add(variable, threads, usable);
+    if (threads > 1) add(variable, threads, 1);
   }
   return trials;
 }
