@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "assertions/roofs.h"
 #include "devices/gpu_facts.h"
+#include "measurement/roofs.h"
 
 namespace peakgate {
 

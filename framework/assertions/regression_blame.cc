@@ -3,8 +3,8 @@
 #include "assertions/causes/both_sides.h"
 #include "assertions/causes/changes.h"
 #include "assertions/causes/evidence.h"
-#include "assertions/causes/wording.h"
 #include "assertions/regression.h"
+#include "results/finding_lines.h"
 #include "system/text.h"
 
 namespace peakgate {

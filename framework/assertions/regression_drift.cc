@@ -2,8 +2,8 @@
 
 #include "assertions/causes/changes.h"
 #include "assertions/causes/evidence.h"
-#include "assertions/causes/wording.h"
 #include "assertions/regression.h"
+#include "results/finding_lines.h"
 #include "statistics/stored_margin.h"
 #include "system/text.h"
 

@@ -1,5 +1,3 @@
 target_sources(peakgate_cli_commands PRIVATE
   against_baseline.cc benchmark_file.cc causes.cc compare.cc execution.cc export.cc gate.cc
-  import.cc loose_json.cc pairing.cc peak_checks.cc peaks.cc program.cc verdicts.cc
-  # These know nothing of GoogleTest, but their library does, and the tool must not link it.
-  ../assertions/causes/bearing.cc ../assertions/causes/wording.cc ../assertions/roofs.cc)
+  import.cc loose_json.cc pairing.cc peak_checks.cc peaks.cc program.cc verdicts.cc)

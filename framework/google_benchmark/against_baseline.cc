@@ -1,7 +1,6 @@
 #include <algorithm>
 
-#include "assertions/causes/bearing.h"
-#include "assertions/causes/wording.h"
+#include "diagnosis/bearing.h"
 #include "diagnosis/rules.h"
 #include "google_benchmark/causes.h"
 #include "google_benchmark/gate.h"
@@ -9,6 +8,7 @@
 #include "replay/loaded_libraries.h"
 #include "replay/old_side.h"
 #include "replay/worker.h"
+#include "results/finding_lines.h"
 #include "statistics/stored_margin.h"
 #include "system/text.h"
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "assertions/causes/bearing.h"
-#include "assertions/causes/wording.h"
+#include "diagnosis/bearing.h"
 #include "diagnosis/full_environment.h"
 #include "diagnosis/rules.h"
 #include "replay/loaded_libraries.h"
+#include "results/finding_lines.h"
 #include "statistics/summary.h"
 #include "system/error.h"
 #include "system/text.h"

@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "assertions/causes/bearing.h"
-#include "assertions/causes/wording.h"
-#include "assertions/roofs.h"
+#include "diagnosis/bearing.h"
 #include "diagnosis/rules.h"
 #include "google_benchmark/causes.h"
 #include "google_benchmark/verdicts.h"
 #include "measurement/peak_share.h"
+#include "measurement/roofs.h"
 #include "measurement/rounds.h"
+#include "results/finding_lines.h"
 #include "statistics/summary.h"
 #include "system/error.h"
 #include "system/text.h"

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "assertions/causes/wording.h"
 #include "replay/worker.h"
 #include "results/fail_on.h"
+#include "results/finding_lines.h"
 #include "statistics/stored_margin.h"
 #include "statistics/summary.h"
 #include "system/text.h"

@@ -1,9 +1,9 @@
-#include "assertions/causes/bearing.h"
+#include "diagnosis/bearing.h"
 
 #include <gtest/gtest.h>
 
 #include "assertions/causes/wasted_threads.h"
-#include "assertions/causes/wording.h"
+#include "results/finding_lines.h"
 #include "system/text.h"
 
 namespace peakgate {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "assertions/causes/bearing.h"
 #include "assertions/causes/evidence.h"
 #include "assertions/causes/study.h"
 #include "assertions/causes/thread_trials.h"
 #include "assertions/session.h"
+#include "diagnosis/bearing.h"
 #include "diagnosis/rules.h"
 
 namespace peakgate {

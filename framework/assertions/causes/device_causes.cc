@@ -1,11 +1,11 @@
 #include "assertions/causes/device_causes.h"
 
-#include "assertions/causes/bearing.h"
 #include "assertions/causes/evidence.h"
 #include "assertions/causes/study.h"
-#include "assertions/causes/wording.h"
 #include "assertions/session.h"
+#include "diagnosis/bearing.h"
 #include "diagnosis/rules.h"
+#include "results/finding_lines.h"
 
 namespace peakgate {
 

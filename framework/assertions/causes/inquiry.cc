@@ -2,18 +2,18 @@
 
 #include <algorithm>
 
-#include "assertions/causes/bearing.h"
 #include "assertions/causes/device_causes.h"
 #include "assertions/causes/evidence.h"
 #include "assertions/causes/study.h"
 #include "assertions/causes/thread_trials.h"
 #include "assertions/causes/wasted_threads.h"
-#include "assertions/causes/wording.h"
 #include "assertions/session.h"
+#include "diagnosis/bearing.h"
 #include "diagnosis/rules.h"
 #include "replay/memory_room.h"
 #include "replay/old_side.h"
 #include "replay/serve.h"
+#include "results/finding_lines.h"
 #include "system/content_hash.h"
 #include "system/tasks.h"
 #include "system/text.h"

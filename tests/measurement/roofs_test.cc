@@ -1,4 +1,4 @@
-#include "assertions/roofs.h"
+#include "measurement/roofs.h"
 
 #include <gmock/gmock.h>
 

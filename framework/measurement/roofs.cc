@@ -1,4 +1,4 @@
-#include "assertions/roofs.h"
+#include "measurement/roofs.h"
 
 #include "hardware/levels.h"
 #include "system/error.h"

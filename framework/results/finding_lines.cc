@@ -1,4 +1,4 @@
-#include "assertions/causes/wording.h"
+#include "results/finding_lines.h"
 
 #include <algorithm>
 #include <iterator>

@@ -1,4 +1,4 @@
-#include "assertions/causes/bearing.h"
+#include "diagnosis/bearing.h"
 
 #include <algorithm>
 #include <initializer_list>
