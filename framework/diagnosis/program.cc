@@ -72,7 +72,8 @@ std::string AskForKernel(const ModuleFacts& module, const Inspection& inspection
 class Inspector {
  public:
   explicit Inspector(const Inspection& inspection) : inspection_(inspection) {
-    for (const HotSpot& spot : inspection.hot_spots) {
+    if (!inspection.hot_spots) return;
+    for (const HotSpot& spot : *inspection.hot_spots) {
       std::error_code ignored;
       time_shares_[fs::weakly_canonical(spot.file, ignored)][spot.address] += spot.time_share;
     }
@@ -135,7 +136,7 @@ const char* NameOf(VectorIsa isa) {
 ProgramFacts InspectProgram(const Inspection& inspection, const std::vector<fs::path>& libraries) {
   Inspector inspector(inspection);
   ProgramFacts program{.flags_asked = std::string(Trim(inspection.suite.flags)),
-                       .traced = !inspection.hot_spots.empty()};
+                       .traced = inspection.hot_spots.has_value()};
   program.modules.push_back(inspector.Inspect(inspection.suite.executable, true));
   std::set<fs::path> seen = {fs::canonical(inspection.suite.executable)};
   for (const fs::path& library : libraries) {

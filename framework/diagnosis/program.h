@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "diagnosis/facts.h"
@@ -30,8 +31,9 @@ struct Inspection {
   Suite suite;  // `executable` is the program or library; the rest tells what is the project's own
   Variables variables;  // that it runs with; for the loader's search and the BLAS's choice
   BlasQuestion blas = BlasQuestion::kNever;
-  std::vector<HotSpot> hot_spots;  // empty when nothing was traced
-  bool all_gpu_code = false;       // also that of vendors' libraries, which can be huge
+  // Nothing without a trace. Empty when all the time goes to code in no file, such as the vDSO.
+  std::optional<std::vector<HotSpot>> hot_spots;
+  bool all_gpu_code = false;  // also that of vendors' libraries, which can be huge
 };
 
 // With the libraries that a process was seen to load. Throws Error when the executable is no ELF

@@ -170,9 +170,10 @@ TEST_F(Binaries, TraceJudgesOnlyWhereTheTimeGoes) {
   Compile("app", "kernel.cc main.cc idle.o -O2 -march=x86-64");
   const auto traced_in = [&](const std::string& function) {
     Facts facts = ExampleFacts();
-    facts.program = InspectProgram(
-        {.suite = {.executable = Path("app")},
-         .hot_spots = {{Path("app"), FunctionIn("app", function).address + 1, 0.9}}});
+    facts.program =
+        InspectProgram({.suite = {.executable = Path("app")},
+                        .hot_spots = std::vector<HotSpot>{
+                            {Path("app"), FunctionIn("app", function).address + 1, 0.9}}});
     return facts;
   };
   EXPECT_THAT(IdsOf(traced_in("Idle")), ElementsAre("unoptimized-build"));
@@ -180,6 +181,11 @@ TEST_F(Binaries, TraceJudgesOnlyWhereTheTimeGoes) {
   EXPECT_THAT(FirstText(traced_in("Axpy")),
               StartsWith("90% of the time goes to loops in app (Axpy)"));
   EXPECT_THAT(IdsOf(traced_in("main")), IsEmpty());
+
+  Facts in_no_file = ExampleFacts();
+  in_no_file.program =
+      InspectProgram({.suite = {.executable = Path("app")}, .hot_spots = std::vector<HotSpot>()});
+  EXPECT_THAT(IdsOf(in_no_file), IsEmpty());
 }
 
 TEST(FunctionNames, AreShortAndNameTheTestThatAWorkloadIsInlinedInto) {
