@@ -9,13 +9,10 @@
 #include <thread>
 #include <tuple>
 
-#include "profiling/thread_watch.h"
 #include "statistics/summary.h"
 
 namespace peakgate {
 namespace {
-
-using Moment = std::vector<Look>;
 
 constexpr int kMeanPauseMicroseconds = 150;
 constexpr int kSpinningRank = 3;
@@ -24,6 +21,11 @@ struct WatchState {
   std::atomic<bool> ending{false};
   std::atomic<int> moments{0};
 };
+
+// Its threads still wait for a CPU where they were last seen.
+bool IsRepeat(const Moment& moment) {
+  return std::all_of(moment.begin(), moment.end(), [](const Look& look) { return look.is_repeat; });
+}
 
 std::vector<Moment> WatchThreads(ThreadWatch& watch, WatchState& state) {
   ::prctl(PR_SET_TIMERSLACK, 1);
@@ -36,7 +38,7 @@ std::vector<Moment> WatchThreads(ThreadWatch& watch, WatchState& state) {
     std::this_thread::sleep_for(std::chrono::microseconds(pause(random)));
     if (!IsStackCaptureOn()) continue;
     moments.push_back(watch.LookAtThreads());
-    ++state.moments;
+    if (!IsRepeat(moments.back())) ++state.moments;
   }
   return moments;
 }
@@ -81,6 +83,8 @@ std::vector<Frame> FramesOf(const CapturedStack& stack, const CodeMap& code) {
   return frames;
 }
 
+}  // namespace
+
 Trace SumUp(std::vector<Moment> moments) {
   const CodeMap code;
   Trace trace{.files = code.files()};
@@ -102,13 +106,14 @@ Trace SumUp(std::vector<Moment> moments) {
       trace.spinning += runs(look) && code.IsSpinning(look.stack->addresses[0]) ? 1 : 0;
     }
     std::erase_if(moment, [&](const Look& look) { return RankOf(look, code) > lowest; });
+    // The wait is not that code's doing, and would give one look the weight of dozens.
+    if (lowest != kSpinningRank && IsRepeat(moment)) continue;
     for (const Look& look : moment) {
       weights[{FramesOf(*look.stack, code), !runs(look), lowest == kSpinningRank}] +=
           1.0 / moment.size();
     }
     ++counted;
-    const auto is_repeat = [](const Look& look) { return look.is_repeat; };
-    trace.looks += std::all_of(moment.begin(), moment.end(), is_repeat) ? 0 : 1;
+    trace.looks += IsRepeat(moment) ? 0 : 1;
   }
   for (const auto& [stack, weight] : weights) {
     const auto& [frames, asleep, all_spin] = stack;
@@ -118,8 +123,6 @@ Trace SumUp(std::vector<Moment> moments) {
   if (!threads.empty()) trace.threads = static_cast<int>(Quantile(threads, 0.6));
   return trace;
 }
-
-}  // namespace
 
 std::string TraceWorkload(Sampler& sampler, Seconds duration) {
   static auto* const kWatches = new std::list<ThreadWatch>();  // never destroyed

@@ -1,10 +1,18 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "measurement/sampler.h"
+#include "profiling/thread_watch.h"
+#include "profiling/trace.h"
 
 namespace peakgate {
+
+using Moment = std::vector<Look>;
+
+// Shares the time out among the stacks that were seen in this process. Leaves `seconds` unset.
+Trace SumUp(std::vector<Moment> moments);
 
 // Calls the workload for about `duration`, at least once, while a timer looks at every thread of
 // this process. Reset and ColdCache are left out. Returns a Trace as EncodeTrace gives it.

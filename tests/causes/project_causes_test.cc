@@ -79,7 +79,7 @@ TEST_F(ProjectCauses, MoreThreadsThanCoresIsProven) {
   Project();  // recorded with every CPU
   const ScopedAffinity two_cpus(FirstCpus(2));
   EXPECT_TRUE(FailsWith(Run("Slow.Regions", {{"OMP_NUM_THREADS", "16"}}), "oversubscription",
-                        {"faster with OMP_NUM_THREADS="}));
+                        {"It runs * busy threads*faster with OMP_NUM_THREADS="}));
   EXPECT_TRUE(FailsHealthy(Run("Slow.Regions")));
 }
 

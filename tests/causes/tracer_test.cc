@@ -105,6 +105,21 @@ TEST(Tracer, WrongUnwindTableDoesNoHarm) {
 }
 #endif
 
+TEST(Tracer, WaitForACpuIsNotLaidOnTheCodeThatWasInterrupted) {
+  const auto stack_in = [](void (*function)()) {
+    return CapturedStack{
+        .done = true, .depth = 1, .addresses = {reinterpret_cast<std::uintptr_t>(function)}};
+  };
+  const CapturedStack interrupted = stack_in(Churn);
+  const CapturedStack other = stack_in(LongNap);
+  std::vector<Moment> moments = {{{&other}}, {{&interrupted}}};
+  moments.insert(moments.end(), 30, Moment{{.stack = &interrupted, .is_repeat = true}});
+  const Trace trace = SumUp(moments);
+  EXPECT_EQ(trace.looks, 2);
+  ASSERT_EQ(trace.stacks.size(), 2);
+  EXPECT_EQ(trace.stacks[0].share, 0.5);
+}
+
 TEST(Tracer, SpinningThatOnlyTheTraceHadIsDiscounted) {
   Trace trace{.stacks = {{.share = 0.05}, {.share = 0.95, .all_spin = true}},
               .looks = 1000,
