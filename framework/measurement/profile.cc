@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "measurement/device_profile.h"
+#include "measurement/thread_spread.h"
 #include "peakgate/machine.h"
 #include "statistics/summary.h"
 
@@ -74,6 +75,8 @@ Profile ProfileWorkload(Sampler& sampler, const ProfileOptions& options) {
 
   // A GPU's first call may compile or load its kernels, so it is never the only one.
   if (profile.on_device) WarmUpDevices(sampler);
+  // A pool that the first call woke may share one CPU for the whole window, which halves its load.
+  if (!profile.on_device) SpreadRunningThreads();
   if (profile.on_device || profile.cost < options.longest_repeated_call) {
     spent = {};
     const Seconds batch_target = options.window / 6;

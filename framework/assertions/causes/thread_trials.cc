@@ -32,6 +32,8 @@ void RunThreadTrials(Workers& workers, const Assignment& assignment, const Profi
     const double most = measured > Seconds(0) ? measured / comparison.old_quiet_time : INFINITY;
     trial.speedup = std::min(comparison.judgement.ratio.estimate, most);
     trial.load = comparison.old_side.profile.use.load;
+    // Noise only lowers a load, so the higher of two looks is the truer.
+    facts.workload->load = std::max(facts.workload->load, comparison.new_side.profile.use.load);
     facts.workload->trials.push_back(trial);
     if (trial.speedup > 1 + kGainWorthTelling) return;
   }
