@@ -13,7 +13,7 @@ struct GemmBlocking {
   // One line more than the depth, so that a strip's rows fall on different sets of L1.
   static constexpr std::size_t kStripStride = kDepth + kLineBytes / sizeof(T);
   // 480 KiB where L2 has 1 MiB or more, as on every CPU with AVX-512; else 192 KiB.
-  static constexpr std::size_t kBlockColumns = HWY_TARGET == HWY_AVX3 ? 240 : 96;
+  static constexpr std::size_t kBlockColumns = kIsAvx512 ? 240 : 96;
   static constexpr std::size_t kPanelRows = 2064;
   static_assert(kBlockColumns % kTileColumns == 0 && kPanelRows % kTileRows == 0);
 };

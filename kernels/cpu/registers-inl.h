@@ -4,7 +4,9 @@ namespace peakgate::kernels::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-inline constexpr bool kHas32Registers = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON;
+// By the vectors' size, since each release of Highway adds targets with AVX-512.
+inline constexpr bool kIsAvx512 = HWY_ARCH_X86 && HWY_LANES(std::uint8_t) == 64;
+inline constexpr bool kHas32Registers = kIsAvx512 || HWY_ARCH_ARM_A64;
 inline constexpr std::size_t kLineBytes = 64;
 
 // Vectors that start at zero, and stay in registers provided that every loop over them is unrolled.
