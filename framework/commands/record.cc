@@ -84,7 +84,9 @@ std::vector<Record> MakeRecords(const Project& project, const std::string& head,
           capture.gpus.contains(key) ? capture.gpus.at(key) : GpuPlacement{project.fingerprint};
       HardwareShare& share = shares[placement.fingerprint.id];
       share.placement = placement;
-      share.by_variables[capture.variables].workloads[key] = figures;
+      Recording& recording = share.by_variables[capture.variables];
+      recording.workloads[key] = figures;
+      recording.inputs.insert(capture.inputs.begin(), capture.inputs.end());
       replayed |= figures.replayed;
     }
   }

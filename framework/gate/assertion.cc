@@ -86,6 +86,9 @@ void AddToCapture(const Assertion& assertion, const Variables& variables, Captur
   capture.code.insert(assertion.files.libraries.begin(), assertion.files.libraries.end());
   capture.workloads[result.key] = assertion.recorded->figures;
   capture.workloads[result.key].test = result.test;
+  if (const std::string& hash = assertion.recorded->figures.inputs; !hash.empty()) {
+    capture.inputs[hash] = assertion.recorded->inputs;
+  }
   if (assertion.gpu) {
     capture.gpus[result.key] = {assertion.project.fingerprint, DescribeDriver(*assertion.gpu)};
   }

@@ -27,6 +27,7 @@ struct Evidence {
 struct RecordedWorkload {
   StoredFigures figures;
   LoadedLibraries libraries;
+  InputList inputs;  // that figures.inputs is the hash of
 };
 
 // One assertion while it runs, on any kind of program.

@@ -41,7 +41,7 @@ Settings SettingsAt(const Project& project, const std::string& commit) {
   }
 }
 
-FileSettings SettingsSince(const Project& project, const std::string& baseline) {
+FileSettings ReadSettingsSince(const Project& project, const std::string& baseline) {
   FileSettings settings;
   if (!project.settings.file.empty()) ApplySettingsFile(project.settings.file, "/", settings.today);
   settings.before = settings.today;
@@ -55,6 +55,11 @@ FileSettings SettingsSince(const Project& project, const std::string& baseline) 
     // A file that could not be read then required nothing.
   }
   return settings;
+}
+
+FileSettings SettingsSince(const Project& project, const std::string& baseline) {
+  return Remember(project, "settings since " + baseline,
+                  [&] { return ReadSettingsSince(project, baseline); });
 }
 
 void Note(Result& result, const std::string& text) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 #include "core/system/text.h"
+#include "protocol/requests.h"
 #include "store/project/used_files.h"
 #include "store/redirect/file_log.h"
 #include "store/redirect/redirect_table.h"
@@ -102,6 +103,7 @@ std::unique_ptr<FileLog> FairStart::Prepare(const Side& side, Command& command) 
   for (const fs::path& folder : folders) {
     if (folder.has_relative_path()) setting += "\n" + folder.native();
   }
+  if (GetVariable(kRecordingVariable)) command.variables[kLogInputsVariable] = "1";
   // It moves the stack, also where addresses are not random.
   constexpr std::size_t kPageBytes = 4096;
   command.variables["PEAKGATE_INTERNAL_PADDING"] = std::string(random_() % kPageBytes, '.');

@@ -124,6 +124,10 @@ class Subject {
 
   // Today's build.
   virtual Side Today() const = 0;
+  // How the user's own process of it is started, less what picks the workload.
+  virtual Command AsStarted() const { return Today().command; }
+  // For a test that goes on to look at what the workload computes.
+  virtual void CallUntimed() {}
   // A quick look at it, which is taken once. Its declared work may take longer to find.
   virtual Observation Observe(const Budget& budget) = 0;
   virtual DeclaredWork Work(const Budget& budget) = 0;

@@ -71,6 +71,7 @@ Consumer::Consumer(const Plan& plan)
   variables_.erase("OMP_SCHEDULE");
   variables_["PEAKGATE_CACHE"] = cache();
   variables_["PEAKGATE_TOLERANCE"] = "50%";
+  variables_["PEAKGATE_SKIP_UNCHANGED"] = "off";
   WriteLists(plan);
   WriteEngine(plan.engine);
   if (!plan.start) return;

@@ -52,8 +52,9 @@ struct Plan {
   bool start = true;  // commit, configure and build at once
 };
 
-// A user's project in a scratch repository, with its own cache and a tolerance of 50%.
-// What prepares a case throws Error when it fails; what is under test returns a Ran.
+// A user's project in a scratch repository, with its own cache and a tolerance of 50%. It
+// measures also what is unchanged. What prepares a case throws Error when it fails; what is under
+// test returns a Ran.
 class Consumer {
  public:
   explicit Consumer(const Plan& plan = {});

@@ -36,6 +36,7 @@ Command CtestFor(const ChosenTest& chosen, const std::string& option) {
   const Suite& suite = chosen.suite;
   Command command{.arguments = {suite.cmake.parent_path() / "ctest", option, "-R", pattern + "$"},
                   .directory = suite.build_dir};
+  command.variables["PEAKGATE_SKIP_UNCHANGED"] = "off";  // the search starts from a measured time
   if (!suite.configuration.empty()) {
     command.arguments.insert(command.arguments.end(), {"-C", suite.configuration});
   }

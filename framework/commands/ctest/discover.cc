@@ -12,11 +12,13 @@
 #include "core/results/result_files.h"
 #include "core/system/error.h"
 #include "core/system/text.h"
+#include "gate/regression/unchanged.h"
 #include "machine/lock/machine_lock.h"
 #include "store/project/old_side.h"
 #include "store/recording/capture.h"
 #include "store/snapshots/todays_program.h"
 #include "subjects/kinds/kinds.h"
+#include "subjects/suite_command.h"
 
 namespace peakgate {
 namespace {
@@ -41,11 +43,15 @@ std::string SetProperties(const std::string& test, std::vector<std::string> prop
 // One baseline for each commit that must be rebuilt.
 std::map<std::string, Baseline> BaselinesToRebuild(const Project& project,
                                                    const std::set<std::string>& tests) {
+  const Command start = ListingCommand(project.suite);
   std::map<std::string, Baseline> wanted;
   for (const auto& [key, baseline] :
        FindAllBaselines(project.repository.get(), QueryFor(project))) {
     const bool in_use = !baseline.record || tests.contains(baseline.record->figures.test);
-    if (in_use && MayNeedRebuild(project, baseline)) wanted.emplace(baseline.commit, baseline);
+    if (!in_use || wanted.contains(baseline.commit) || !MayNeedRebuild(project, baseline)) continue;
+    // A test that turns out to differ still gets its rebuild, within its own time.
+    if (baseline.record && IsAsRecorded(project, start, *baseline.record, "")) continue;
+    wanted.emplace(baseline.commit, baseline);
   }
   return wanted;
 }
@@ -74,7 +80,7 @@ struct Expected {
 Expected ExpectedOf(const Suite& suite, const std::set<std::string>& tests) {
   Expected expected;
   try {
-    const Project project = OpenProject(suite);
+    const Project project = ProjectCache().Open(suite);
     expected.needs_rebuild = !BaselinesToRebuild(project, tests).empty();
     expected.baselines = AcceptedBaselines(project);
     expected.may_have_gone_tests = MayHaveGoneTests(project, expected.baselines, tests);
@@ -142,7 +148,7 @@ int RunPrepare(const fs::path& suite_file) {
   // It never fails: ctest would then not run the tests, which can fall back and say so.
   try {
     ::setenv(kRunVariable, CtestRunId().c_str(), 1);
-    const Project project = OpenProject(ReadSuite(suite_file));
+    const Project project = ProjectCache().Open(ReadSuite(suite_file));
     const std::optional<FileLock> lock = LockMachine();
     bool failed = false;
     for (const auto& [commit, baseline] : BaselinesToRebuild(project, ListTests(project.suite))) {

@@ -30,7 +30,7 @@ struct Detail {
 struct ResultBaseline {
   std::string commit;
   std::optional<int> distance;
-  std::string method;     // "snapshot", "rebuild", "stored"; empty when nothing was compared
+  std::string method;     // "snapshot", "rebuild", "stored", "unchanged"; or empty
   bool accepted = false;  // recorded since the base revision
   std::string reason;
 

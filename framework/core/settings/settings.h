@@ -55,6 +55,7 @@ struct Settings {
   fs::path cache;
   double cache_limit_bytes = 5.0 * (1 << 30);
   bool replay = true;
+  bool skip_unchanged = true;
   std::vector<Rule> rules;
   std::vector<HardwareSpec> hardware;
   std::vector<GpuSpec> gpus;

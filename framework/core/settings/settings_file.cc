@@ -42,7 +42,7 @@ double BillionsFrom(const JsonField& value) {
 std::string SettingTextOf(const std::string& name, const JsonField& value) {
   if (value.json().is_string()) return value.Text();
   if (name == "tolerance" || name == "budget" || name == "cache_limit") return NumberTextOf(value);
-  if (name == "strict" || name == "replay") {
+  if (name == "strict" || name == "replay" || name == "skip_unchanged") {
     value.Require(!value.json().is_structured(), "true or false");
     return value.json().dump();
   }

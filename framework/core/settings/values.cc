@@ -186,7 +186,7 @@ fs::path ParsePath(std::string_view text, const PathOrigins& origins, std::strin
 
 std::vector<std::string> SettingNames() {
   return {"base",      "tolerance", "budget",      "fail_on", "strict",
-          "baselines", "cache",     "cache_limit", "replay"};
+          "baselines", "cache",     "cache_limit", "replay",  "skip_unchanged"};
 }
 
 void ApplySetting(std::string_view name, std::string_view text, std::string_view what,
@@ -200,6 +200,7 @@ void ApplySetting(std::string_view name, std::string_view text, std::string_view
   if (name == "cache") settings.cache = ParsePath(text, origins, what);
   if (name == "cache_limit") settings.cache_limit_bytes = ParseSize(text, what);
   if (name == "replay") settings.replay = ParseSwitch(text, what);
+  if (name == "skip_unchanged") settings.skip_unchanged = ParseSwitch(text, what);
 }
 
 }  // namespace peakgate

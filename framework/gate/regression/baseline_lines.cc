@@ -33,8 +33,10 @@ void AddBaselineNotes(Assertion& assertion, const Baseline& baseline, const OldS
     result.Add("accepted", fmt::format("by a record since the base revision: {}",
                                        Printable(baseline.record->reason)));
   }
-  if (baseline.distance == 0 && project.repository &&
-      project.repository->ModifiedFiles(project.settings.baselines).empty()) {
+  const auto is_clean = [&] {
+    return project.repository->ModifiedFiles(project.settings.baselines).empty();
+  };
+  if (baseline.distance == 0 && project.repository && Remember(project, "is clean", is_clean)) {
     result.Add("note", "HEAD is the baseline and the tree is clean: it is compared with itself.");
   }
 }

@@ -4,6 +4,7 @@
 #include <utility>
 #include "core/system/error.h"
 #include "gate/regression/steps.h"
+#include "gate/regression/unchanged.h"
 #include "subjects/worker_fault.h"
 
 namespace peakgate {
@@ -14,6 +15,7 @@ constexpr std::size_t kMostEarlierChanges = 4;
 // Today's amount over the baseline's, or nothing where they cannot be compared.
 std::optional<double> ReplayedRatio(Assertion& assertion, const Baseline& before,
                                     std::optional<double> declared) {
+  if (RecordIfUnchanged(assertion, before)) return 1;
   const Result recorded = assertion.result;
   // The estimate is enough, so noise need not use up the whole budget.
   auto& budget = assertion.project.settings.budget;
@@ -73,10 +75,10 @@ std::optional<Baseline> BaselineBefore(const Assertion& assertion) {
     BaselineQuery query = QueryFor(assertion.project);
     query.with_removed = true;
     const auto base = std::exchange(query.base, std::nullopt);
-    const Repository* repository = assertion.project.repository.get();
-    std::optional<Baseline> found = FindBaseline(repository, query, assertion.result.key).baseline;
+    const Project& project = assertion.project;
+    std::optional<Baseline> found = FindBaseline(project, query, assertion.result.key).baseline;
     query.base = base;
-    return found || !base ? found : FindBaseline(repository, query, assertion.result.key).baseline;
+    return found || !base ? found : FindBaseline(project, query, assertion.result.key).baseline;
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -107,6 +109,7 @@ void RecordRegression(Assertion& assertion, std::optional<double> declared) {
   assertion.recorded = {runs.figures, runs.best.libraries};
   assertion.recorded->figures.limit = declared;
   assertion.files = *subject.Today().files;
+  RecordInputs(assertion);
   NoteChange(assertion, before, declared);
 }
 

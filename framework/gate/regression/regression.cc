@@ -5,6 +5,7 @@
 #include "gate/loosened.h"
 #include "gate/regression/baseline_lines.h"
 #include "gate/regression/steps.h"
+#include "gate/regression/unchanged.h"
 #include "store/project/used_files.h"
 
 namespace peakgate {
@@ -107,6 +108,9 @@ void JudgeRegression(Assertion& assertion, std::optional<double> tolerance) {
   Result& result = assertion.result;
   const Lookup lookup = FindBaseline(project, result.key);
   if (lookup.baseline) {
+    if (const auto record = RecordIfUnchanged(assertion, *lookup.baseline)) {
+      return PassAsUnchanged(assertion, *lookup.baseline, *record, tolerance);
+    }
     return JudgeAgainst(assertion, *lookup.baseline, tolerance, /*explains=*/true);
   }
   // It still runs, so that a broken workload fails.
@@ -118,7 +122,7 @@ void JudgeRegression(Assertion& assertion, std::optional<double> tolerance) {
 bool WouldReplay(Assertion& assertion) {
   if (assertion.recording) return assertion.ShouldRecord(assertion.StartBudget());
   const Lookup lookup = FindBaseline(assertion.project, assertion.result.key);
-  if (!lookup.baseline) return false;
+  if (!lookup.baseline || RecordIfUnchanged(assertion, *lookup.baseline)) return false;
   const OldSide old_side = ChooseOldSide(assertion.project, *lookup.baseline, assertion.progress);
   return old_side.program && old_side.why_not_comparable.empty();
 }

@@ -1,9 +1,6 @@
 #include "store/project/old_side.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
-
-#include <ctime>
 
 #include "store/project/used_files.h"
 #include "store/snapshots/rebuild.h"
@@ -38,14 +35,12 @@ std::string WhyNoRebuild(const Project& project, const Baseline& baseline) {
 
 Rebuilt RebuildBaseline(const Project& project, const Baseline& baseline, const Progress& progress,
                         bool configure_only) {
-  static const std::string kRun =
-      GetVariable(kRunVariable).value_or(fmt::format("{}-{}", ::getpid(), ::time(nullptr)));
   return Rebuild({.repository = project.repository.get(),
                   .commit = baseline.commit,
                   .today = project.suite,
                   .cache = project.settings.cache,
                   .cache_limit_bytes = project.settings.cache_limit_bytes,
-                  .run_id = kRun,
+                  .run_id = ThisRunId(),
                   .configure_only = configure_only,
                   .progress = progress,
                   .jobs = project.fingerprint.usable_cores});
@@ -60,15 +55,8 @@ bool CommitChangedTheBuild(const Project& project, const Baseline& baseline,
   return configured.suite && MismatchWith(baseline, *configured.suite).empty();
 }
 
-}  // namespace
-
-const char* NameOf(Method method) {
-  if (method == Method::kSnapshot) return "snapshot";
-  return method == Method::kRebuild ? "rebuild" : "stored";
-}
-
-OldSide ChooseOldSide(const Project& project, const Baseline& baseline, const Progress& progress,
-                      const std::string& snapshot_fault) {
+OldSide OpenOldSide(const Project& project, const Baseline& baseline, const Progress& progress,
+                    const std::string& snapshot_fault) {
   OldSide side;
   if (const std::string mismatch = MismatchWith(baseline, project.suite); !mismatch.empty()) {
     if (!CommitChangedTheBuild(project, baseline, progress)) {
@@ -117,6 +105,24 @@ OldSide ChooseOldSide(const Project& project, const Baseline& baseline, const Pr
         rebuilt.lacks_suite ? "with today's options it has no such suite" : rebuilt.failure));
   }
   return side;
+}
+
+}  // namespace
+
+const char* NameOf(Method method) {
+  if (method == Method::kUnchanged) return "unchanged";
+  if (method == Method::kSnapshot) return "snapshot";
+  return method == Method::kRebuild ? "rebuild" : "stored";
+}
+
+OldSide ChooseOldSide(const Project& project, const Baseline& baseline, const Progress& progress,
+                      const std::string& snapshot_fault) {
+  const RecordedBaseline* record = baseline.record ? &*baseline.record : nullptr;
+  const std::string key =
+      fmt::format("old side {} {} {} {}", baseline.commit, project.fingerprint.id, snapshot_fault,
+                  record == nullptr ? "" : record->file.native() + record->time + record->snapshot);
+  return Remember(project, key,
+                  [&] { return OpenOldSide(project, baseline, progress, snapshot_fault); });
 }
 
 bool MayNeedRebuild(const Project& project, const Baseline& baseline) {

@@ -11,9 +11,9 @@
 
 namespace peakgate {
 
-enum class Method { kSnapshot, kRebuild, kStoredNumbers };
+enum class Method { kSnapshot, kRebuild, kStoredNumbers, kUnchanged };
 
-const char* NameOf(Method method);  // "snapshot", "rebuild", "stored"
+const char* NameOf(Method method);  // "snapshot", "rebuild", "stored", "unchanged"
 
 // How a baseline can be brought back.
 struct OldSide {

@@ -1,10 +1,34 @@
 #include "store/project/project.h"
 
+#include <unistd.h>
+
+#include <ctime>
+
+#include "core/settings/spelling.h"
 #include "core/system/error.h"
 #include "core/system/text.h"
 #include "machine/cpu/facts.h"
+#include "protocol/requests.h"
 
 namespace peakgate {
+namespace {
+
+struct KnownBaselines {
+  int lookups = 0;
+  std::map<std::string, Baseline> all;
+};
+
+Variables VariablesOfSettings() {
+  Variables variables = CurrentVariables();
+  std::erase_if(variables, [](const auto& entry) {
+    const std::string& name = entry.first;
+    return name != "HOME" && name != "XDG_CACHE_HOME" &&
+           (!UpperCase(name).starts_with("PEAKGATE_") || name.starts_with("PEAKGATE_INTERNAL_"));
+  });
+  return variables;
+}
+
+}  // namespace
 
 Project OpenProject(const Suite& suite) {
   Project project;
@@ -21,6 +45,22 @@ Project OpenProject(const Suite& suite) {
   return project;
 }
 
+Project ProjectCache::Open(const Suite& suite) {
+  Variables variables = VariablesOfSettings();
+  if (!project_ || project_->suite.executable != suite.executable ||
+      project_->suite.name != suite.name || variables != variables_) {
+    project_ = OpenProject(suite);
+    project_->memory = std::make_shared<std::map<std::string, std::any>>();
+    variables_ = std::move(variables);
+  }
+  return *project_;
+}
+
+std::string ThisRunId() {
+  static const std::string kOwn = fmt::format("{}-{}", ::getpid(), ::time(nullptr));
+  return GetVariable(kRunVariable).value_or(kOwn);
+}
+
 BaselineQuery QueryFor(const Project& project) {
   return {.store = project.settings.baselines,
           .cache = project.settings.cache,
@@ -29,15 +69,35 @@ BaselineQuery QueryFor(const Project& project) {
           .base = project.settings.base};
 }
 
+Lookup FindBaseline(const Project& project, const BaselineQuery& query, const std::string& key) {
+  // From then on, one search for all keys is the faster way.
+  constexpr int kSingleLookups = 8;
+  const auto known = Remember(project,
+                              fmt::format("baselines {} {} {}", query.fingerprint_id,
+                                          query.with_removed, query.base.value_or("")),
+                              [] { return std::make_shared<KnownBaselines>(); });
+  if (known->lookups++ == kSingleLookups) {
+    try {
+      known->all = FindAllBaselines(project.repository.get(), query);
+    } catch (const Error&) {
+      // A damaged record may not bear on this key.
+    }
+  }
+  for (const std::string& name : {key, std::string()}) {
+    if (known->all.contains(name)) return {.baseline = known->all.at(name)};
+  }
+  return FindBaseline(project.repository.get(), query, key);
+}
+
 Lookup FindBaseline(const Project& project, const std::string& key) {
   if (!project.repository_fault.empty()) return {.why_none = project.repository_fault};
-  return FindBaseline(project.repository.get(), QueryFor(project), key);
+  return FindBaseline(project, QueryFor(project), key);
 }
 
 std::optional<Baseline> FindRecorded(const Project& project, const std::string& key) {
   BaselineQuery query = QueryFor(project);
   query.base.reset();
-  std::optional<Baseline> baseline = FindBaseline(project.repository.get(), query, key).baseline;
+  std::optional<Baseline> baseline = FindBaseline(project, query, key).baseline;
   return baseline && baseline->record ? baseline : std::nullopt;
 }
 

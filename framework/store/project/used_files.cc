@@ -64,12 +64,14 @@ std::optional<fs::path> TodaysPlaceOf(const fs::path& old_path, const OldProgram
 }  // namespace
 
 std::vector<fs::path> FoldersOf(const Project& project) {
-  std::set<fs::path> folders;
-  for (const fs::path& folder : {project.suite.source_dir, project.suite.build_dir,
-                                 project.repository ? project.repository->Root() : fs::path()}) {
-    if (folder.has_relative_path()) folders.insert({PlainPath(folder), RealPath(folder)});
-  }
-  return {folders.begin(), folders.end()};
+  return Remember(project, "folders", [&] {
+    std::set<fs::path> folders;
+    for (const fs::path& folder : {project.suite.source_dir, project.suite.build_dir,
+                                   project.repository ? project.repository->Root() : fs::path()}) {
+      if (folder.has_relative_path()) folders.insert({PlainPath(folder), RealPath(folder)});
+    }
+    return std::vector<fs::path>(folders.begin(), folders.end());
+  });
 }
 
 UsedFiles FilesForSnapshot(const Project& project, const FileUse& use, fs::file_time_type start) {
@@ -175,7 +177,7 @@ std::map<std::string, std::string> HashesOfInputs(const FileUse& use) {
     if (use.shared.contains(path)) continue;  // the next test may change it
     if (!IsFile(path) || bytes + fs::file_size(path) > kMostUsedBytes) continue;
     bytes += fs::file_size(path);
-    hashes[path] = HashFile(path);
+    hashes[path] = HashUnlessKnown(path);
     if (hashes.size() == kMostUsedFiles) break;
   }
   return hashes;

@@ -24,12 +24,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AcceptedChange, commit, ratio)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeclaredWork, flops, precision, bytes, items, percentile,
                                    cold_cache, on_stream)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredFigures, test, work, replayed, seconds, spread, processes,
-                                   cores, limit, changes, ratio, earlier_changes, error, kernels)
+                                   cores, limit, changes, ratio, earlier_changes, error, kernels,
+                                   inputs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputList, code, files, examined, variables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadedLibraries, linked, opened)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fingerprint, id, cpu, usable_cores, caches, memory_gib, gpu)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuPlacement, fingerprint, driver)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Capture, suite, test, workloads, libraries, variables, gpus,
-                                   files, code, reached, has_skip, removed)
+                                   files, code, reached, has_skip, removed, inputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordingRequest, folder, tests, new_only)
 
 namespace {

@@ -46,6 +46,7 @@ struct Capture {
   std::set<std::string> reached;             // keys, whether or not they were recorded
   bool has_skip = false;                     // of an assertion, which then may have no key
   std::map<std::string, int> removed;        // see Recording::removed
+  std::map<std::string, InputList> inputs;   // see Recording::inputs
 };
 
 void WriteCapture(const fs::path& folder, const Capture& capture);

@@ -1,10 +1,8 @@
 #include "store/records/catalog.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
-#include <cerrno>
 
+#include "core/system/content_hash.h"
 #include "core/system/error.h"
 #include "store/records/index_file.h"
 
@@ -18,7 +16,10 @@ const std::string* Catalog::Entry::TimeOf(const std::string& key) const {
 }
 
 Catalog::Catalog(const fs::path& store, const std::string& suite, const fs::path& cache)
-    : store_(store), suite_(suite), index_(IndexPath(cache, store / suite, "records")) {
+    : store_(store),
+      suite_(suite),
+      cache_(cache),
+      index_(IndexPath(cache, store / suite, "records")) {
   std::vector<RecordFolder> folders = ListRecordFolders(store);
   entries_.reserve(folders.size());
   by_commit_.reserve(folders.size());
@@ -32,32 +33,33 @@ std::string Catalog::NameOf(const Entry& entry) const {
   return fmt::format("{}/{}/{}.json", entry.folder.fingerprint_id, entry.folder.commit, suite_);
 }
 
-std::string Catalog::StampOf(const Entry& entry) const {
-  struct stat status {};
-  if (::stat((store_.native() + "/" + NameOf(entry)).c_str(), &status) != 0) {
-    return errno == ENOENT || errno == ENOTDIR ? "" : "unreadable";
-  }
-  return fmt::format("{:x} {:x} {:x}.{:x} {:x}.{:x}", status.st_ino, status.st_size,
-                     status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
-                     status.st_ctim.tv_nsec);
+// The cache holds the slices of one record for each machine, which is the one in use.
+std::unique_ptr<IndexedRecord> Catalog::Open(const Entry& entry) const {
+  return std::make_unique<IndexedRecord>(
+      PathOf(entry), IndexPath(cache_, store_ / entry.folder.fingerprint_id / suite_, "slices"));
+}
+
+const Record& Catalog::RecordHolding(const Entry& entry, const std::string& key) {
+  std::unique_ptr<IndexedRecord>& record = opened_[&entry];
+  if (!record) record = Open(entry);
+  return record->Holding(key);
 }
 
 bool Catalog::Examine(Entry& entry) {
   if (entry.examined) return !entry.stamp.empty();
   entry.examined = true;
-  const std::string indexed = std::exchange(entry.stamp, StampOf(entry));
+  const std::string indexed =
+      std::exchange(entry.stamp, StampOfFile(store_.native() + "/" + NameOf(entry)));
   if (entry.stamp.empty()) return false;
   if (entry.stamp == indexed) return true;
   entry.parts.clear();
   try {
-    for (const Recording& recording : ReadRecord(PathOf(entry)).recordings) {
-      Keys keys;
-      keys.reserve(recording.workloads.size());
-      for (const auto& [key, figures] : recording.workloads) keys.push_back(key);
-      for (const auto& [key, changes] : recording.removed) keys.push_back(key);
-      std::sort(keys.begin(), keys.end());
-      entry.parts.push_back({recording.time, &*key_lists_.insert(std::move(keys)).first});
+    std::unique_ptr<IndexedRecord> record = Open(entry);
+    for (const IndexedRecord::Part& part : record->parts()) {
+      entry.parts.push_back({part.time, &*key_lists_.insert(part.keys).first});
     }
+    // The first is the nearest, and so the likeliest to be wanted.
+    if (opened_.empty()) opened_[&entry] = std::move(record);
     ++files_read_;
   } catch (const Error& error) {
     entry.damage = error.what();

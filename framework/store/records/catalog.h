@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <string_view>
@@ -8,7 +9,7 @@
 #include <vector>
 
 #include "core/system/files.h"
-#include "store/records/record.h"
+#include "store/records/indexed_record.h"
 #include "store/records/store.h"
 
 namespace peakgate {
@@ -46,12 +47,15 @@ class Catalog {
   // The keys of the records seen so far.
   std::set<std::string> KnownKeys() const;
 
+  // Its record, with at least that workload. It lasts until the next call.
+  const Record& RecordHolding(const Entry& entry, const std::string& key);
+
   // "<fingerprint>/<commit>/<suite>.json"
   std::string NameOf(const Entry& entry) const;
   fs::path PathOf(const Entry& entry) const { return store_ / NameOf(entry); }
 
  private:
-  std::string StampOf(const Entry& entry) const;
+  std::unique_ptr<IndexedRecord> Open(const Entry& entry) const;
   // False when the folder has no record of the suite.
   bool Examine(Entry& entry);
   void LoadIndex();
@@ -59,10 +63,12 @@ class Catalog {
 
   fs::path store_;
   std::string suite_;
+  fs::path cache_;
   fs::path index_;
   std::vector<Entry> entries_;
   std::unordered_multimap<std::string_view, Entry*> by_commit_;
   std::set<Keys> key_lists_;  // most records hold the same keys
+  std::map<const Entry*, std::unique_ptr<IndexedRecord>> opened_;
   int files_read_ = 0;
 };
 

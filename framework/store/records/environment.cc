@@ -78,20 +78,6 @@ std::string InstrumentationOf(const std::string& flags) {
 // A binary without CMake takes the current folder as its project, and that may be "/".
 bool IsProjectFolder(const fs::path& folder) { return folder.has_relative_path(); }
 
-std::string PortableFlags(const Suite& suite) {
-  std::vector<std::pair<fs::path, std::string_view>> folders = {{suite.build_dir, "<build>"},
-                                                                {suite.source_dir, "<source>"}};
-  // One folder's name often starts with the other's.
-  if (suite.source_dir.native().size() > suite.build_dir.native().size()) {
-    std::swap(folders[0], folders[1]);
-  }
-  std::string flags(Trim(suite.flags));
-  for (const auto& [folder, name] : folders) {
-    if (IsProjectFolder(folder)) flags = ReplaceAll(flags, folder.native(), name);
-  }
-  return flags;
-}
-
 std::string WordsOnlyIn(const std::string& flags, const std::string& others) {
   std::vector<std::string> words = FlagWords(flags);
   for (const std::string& other : FlagWords(others)) std::erase(words, other);
@@ -141,7 +127,7 @@ Environment DescribeEnvironment(const Suite& suite, const std::vector<fs::path>&
                                 const Variables& variables) {
   Environment environment{.compiler = suite.compiler,
                           .configuration = suite.configuration,
-                          .flags = PortableFlags(suite),
+                          .flags = WithFolderNames(std::string(Trim(suite.flags)), suite),
                           .instrumentation = InstrumentationOf(suite.flags),
                           .variables = TuningVariables(variables)};
   for (const fs::path& library : libraries) {
@@ -150,9 +136,22 @@ Environment DescribeEnvironment(const Suite& suite, const std::vector<fs::path>&
     // The vDSO has a name but no file.
     if (error || !fs::is_regular_file(file, error)) continue;
     if (BelongsToProject(file, suite) || IsInside(file, suite.redirect_library)) continue;
-    environment.libraries[library.filename()] = {file.filename(), HashFile(file)};
+    environment.libraries[library.filename()] = {file.filename(), HashUnlessKnown(file)};
   }
   return environment;
+}
+
+std::string WithFolderNames(std::string text, const Suite& suite) {
+  std::vector<std::pair<fs::path, std::string_view>> folders = {{suite.build_dir, "<build>"},
+                                                                {suite.source_dir, "<source>"}};
+  // One folder's name often starts with the other's.
+  if (suite.source_dir.native().size() > suite.build_dir.native().size()) {
+    std::swap(folders[0], folders[1]);
+  }
+  for (const auto& [folder, name] : folders) {
+    if (IsProjectFolder(folder)) text = ReplaceAll(text, folder.native(), name);
+  }
+  return text;
 }
 
 bool BelongsToProject(const fs::path& file, const Suite& suite) {

@@ -45,6 +45,9 @@ struct Environment {
 Environment DescribeEnvironment(const Suite& suite, const std::vector<fs::path>& libraries,
                                 const Variables& variables);
 
+// With <source> and <build> in place of those folders, so that it is the same in every checkout.
+std::string WithFolderNames(std::string text, const Suite& suite);
+
 // Whether the file is built by, or kept in, the suite's project.
 bool BelongsToProject(const fs::path& file, const Suite& suite);
 

@@ -49,7 +49,8 @@ class BaselineSearch {
       const bool is_of_base = base_ != nullptr && placement.record != nearest.record &&
                               !after_base_.contains(placement.commit->id);
       if (is_of_base) continue;
-      Baseline baseline = BaselineAt(placement, key, others.RecordAt(placement));
+      Baseline baseline =
+          BaselineAt(placement, key, catalog_.RecordHolding(*placement.record, key));
       if (query_.with_removed || !baseline.record->figures.is_removed) {
         baselines[key] = std::move(baseline);
       }
@@ -223,6 +224,12 @@ class BaselineSearch {
     return ratio;
   }
 
+  const std::string& SourceHashOf(const std::string& commit) {
+    std::string& hash = source_hashes_[commit];
+    if (hash.empty()) hash = repository_.SourceHash(commit, query_.store);
+    return hash;
+  }
+
   Baseline BaselineAt(const Placement& placement, const std::string& key, const Record& record);
 
   const Repository& repository_;
@@ -236,6 +243,7 @@ class BaselineSearch {
   const Catalog::Entry* committed_orphan_ = nullptr;
   History::Commit* base_ = nullptr;
   std::unordered_set<std::string> after_base_;
+  std::map<std::string, std::string> source_hashes_;
 };
 
 RecordedBaseline RecordedWorkload(const Record& record, const fs::path& file,
@@ -244,16 +252,20 @@ RecordedBaseline RecordedWorkload(const Record& record, const fs::path& file,
     const auto figures = recording.workloads.find(key);
     const auto removed = recording.removed.find(key);
     if (figures == recording.workloads.end() && removed == recording.removed.end()) continue;
-    return {.file = file,
-            .commit = record.commit,
-            .fingerprint = record.fingerprint,
-            .time = recording.time,
-            .reason = recording.reason,
-            .environment = recording.environment,
-            .snapshot = recording.snapshot,
-            .figures = figures != recording.workloads.end()
-                           ? figures->second
-                           : StoredFigures{.changes = removed->second, .is_removed = true}};
+    RecordedBaseline found{
+        .file = file,
+        .commit = record.commit,
+        .fingerprint = record.fingerprint,
+        .time = recording.time,
+        .reason = recording.reason,
+        .environment = recording.environment,
+        .snapshot = recording.snapshot,
+        .figures = figures != recording.workloads.end()
+                       ? figures->second
+                       : StoredFigures{.changes = removed->second, .is_removed = true}};
+    const auto inputs = recording.inputs.find(found.figures.inputs);
+    if (inputs != recording.inputs.end()) found.inputs = inputs->second;
+    return found;
   }
   throw Error("{}: changed while it was being read; run again", file.string());
 }
@@ -270,8 +282,7 @@ Baseline BaselineSearch::BaselineAt(const Placement& placement, const std::strin
       (commit != base_ || (!placement.stands_in() && IsCommitted(*placement.record)));
   if (baseline.accepted_since_base)
     baseline.accepted_ratio = AcceptedRatio(baseline.record->figures);
-  const bool differ = placement.stands_in() &&
-                      repository_.SourceHash(commit->id, query_.store) != record.source_hash;
+  const bool differ = placement.stands_in() && SourceHashOf(commit->id) != record.source_hash;
   // In a shallow clone, a commit that seems squashed may only lie beyond the cut.
   if (commit == nullptr || (differ && history_.shallow() && commit != base_)) {
     baseline.notes.push_back(

@@ -21,6 +21,7 @@ struct RecordedBaseline {
   Environment environment;
   std::string snapshot;
   StoredFigures figures;
+  std::optional<InputList> inputs;  // that `figures.inputs` is the hash of
 };
 
 struct Baseline {

@@ -11,15 +11,8 @@ constexpr std::size_t kMostRecordsBehind = 12;
 
 }  // namespace
 
-const Record& OtherBranches::RecordAt(const Placement& placement) {
-  if (!loaded_.contains(placement.record)) {
-    loaded_[placement.record] = ReadRecord(catalog_.PathOf(*placement.record));
-  }
-  return loaded_[placement.record];
-}
-
 int OtherBranches::ChangesOf(const Placement& placement, const std::string& key) {
-  for (const Recording& recording : RecordAt(placement).recordings) {
+  for (const Recording& recording : catalog_.RecordHolding(*placement.record, key).recordings) {
     if (recording.workloads.contains(key)) return recording.workloads.at(key).changes;
     if (recording.removed.contains(key)) return recording.removed.at(key);
   }

@@ -18,8 +18,6 @@ class OtherBranches {
       : repository_(repository), head_(head), catalog_(catalog), history_(history) {}
 
   Placement Latest(const Placement& nearest, const std::string& key);
-  // Throws Error for a damaged one.
-  const Record& RecordAt(const Placement& placement);
 
  private:
   int ChangesOf(const Placement& placement, const std::string& key);
@@ -32,7 +30,6 @@ class OtherBranches {
   Catalog& catalog_;
   History& history_;
   std::map<const Catalog::Entry*, std::vector<Placement>> unknown_;
-  std::map<const Catalog::Entry*, Record> loaded_;
 };
 
 }  // namespace peakgate

@@ -1,6 +1,7 @@
 #include "store/records/record.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "core/system/content_hash.h"
@@ -50,7 +51,7 @@ double RatioFrom(const JsonField& field) {
 }
 
 StoredFigures FiguresFrom(const JsonField& field) {
-  field.RequireObject({"changes", "cores", "earlier_changes", "error", "kernels", "limit",
+  field.RequireObject({"changes", "cores", "earlier_changes", "error", "inputs", "kernels", "limit",
                        "processes", "ratio", "replayed", "seconds", "spread", "test", "work"});
   StoredFigures figures{.test = field["test"].Text(),
                         .work = WorkFrom(field["work"]),
@@ -62,6 +63,7 @@ StoredFigures FiguresFrom(const JsonField& field) {
   if (!field["error"].missing()) figures.error = field["error"].Text();
   if (!field["kernels"].missing()) figures.kernels = field["kernels"].Count();
   field["seconds"].Require(figures.seconds > 0 || !HasTime(figures), "above zero");
+  if (!field["inputs"].missing()) figures.inputs = field["inputs"].Text(IsHashText, "hex digits");
   if (!field["limit"].missing()) figures.limit = field["limit"].Number();
   if (!field["changes"].missing()) figures.changes = field["changes"].Count<std::int16_t>();
   if (!field["ratio"].missing()) figures.ratio = RatioFrom(field["ratio"]);
@@ -98,8 +100,25 @@ Environment EnvironmentFrom(const JsonField& field) {
   return environment;
 }
 
+constexpr std::array<std::pair<const char*, std::vector<std::string> InputList::*>, 4> kInputKeys =
+    {{{"code", &InputList::code},
+      {"examined", &InputList::examined},
+      {"files", &InputList::files},
+      {"variables", &InputList::variables}}};
+
+InputList InputsFrom(const JsonField& field) {
+  field.RequireObject({"code", "examined", "files", "variables"});
+  InputList inputs;
+  for (const auto& [key, member] : kInputKeys) {
+    if (field[key].missing()) continue;
+    for (const JsonField& name : field[key].Elements()) (inputs.*member).push_back(name.Text());
+  }
+  return inputs;
+}
+
 Recording RecordingFrom(const JsonField& field, std::set<std::string>& keys) {
-  field.RequireObject({"environment", "reason", "removed", "snapshot", "time", "workloads"});
+  field.RequireObject(
+      {"environment", "inputs", "reason", "removed", "snapshot", "time", "workloads"});
   Recording recording{.time = field["time"].Text(IsUtcTime, "a time such as 2026-01-31T12:00:00Z"),
                       .reason = field["reason"].TextOrEmpty(),
                       .environment = EnvironmentFrom(field["environment"])};
@@ -109,6 +128,9 @@ Recording RecordingFrom(const JsonField& field, std::set<std::string>& keys) {
     if (key.empty()) figures.Fail("has an empty key");
     if (!keys.insert(key).second) figures.Fail("stands in two recordings");
     recording.workloads[key] = FiguresFrom(figures);
+  }
+  for (const auto& [hash, inputs] : field["inputs"].MembersOrNone()) {
+    recording.inputs[hash] = InputsFrom(inputs);
   }
   for (const auto& [key, changes] : field["removed"].MembersOrNone()) {
     if (!keys.insert(key).second) changes.Fail("stands in the record twice");
@@ -172,6 +194,7 @@ Json FiguresToJson(const StoredFigures& figures) {
     json["earlier_changes"].push_back({{"commit", change.commit}, {"ratio", change.ratio}});
   }
   if (figures.kernels > 0) json["kernels"] = figures.kernels;
+  if (!figures.inputs.empty()) json["inputs"] = figures.inputs;
   if (figures.error) json["error"] = *figures.error;
   return json;
 }
@@ -192,6 +215,14 @@ Json EnvironmentToJson(const Environment& environment) {
   return json;
 }
 
+Json InputsToJson(const InputList& inputs) {
+  Json json = Json::object();
+  for (const auto& [key, member] : kInputKeys) {
+    if (!(inputs.*member).empty()) json[key] = inputs.*member;
+  }
+  return json;
+}
+
 Json RecordingToJson(const Recording& recording) {
   Json json = {{"time", recording.time},
                {"environment", EnvironmentToJson(recording.environment)},
@@ -201,6 +232,9 @@ Json RecordingToJson(const Recording& recording) {
   if (!recording.snapshot.empty()) json["snapshot"] = recording.snapshot;
   for (const auto& [key, figures] : recording.workloads) {
     json["workloads"][key] = FiguresToJson(figures);
+    const auto inputs = recording.inputs.find(figures.inputs);
+    if (inputs != recording.inputs.end())
+      json["inputs"][inputs->first] = InputsToJson(inputs->second);
   }
   return json;
 }

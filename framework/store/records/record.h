@@ -15,7 +15,7 @@
 
 namespace peakgate {
 
-inline constexpr int kRecordFormat = 2;
+inline constexpr int kRecordFormat = 3;
 inline constexpr std::size_t kMaxRecordBytes = std::size_t{8} << 20;
 
 // "2.1e+06 fp64 FLOP, 4096 items", or "no declared work".
@@ -26,6 +26,17 @@ struct AcceptedChange {
   double ratio = 1;
 
   bool operator==(const AcceptedChange&) const = default;
+};
+
+// What a workload was seen to depend on, besides its program and the libraries that it links. A
+// path may start with <source>, <build> or ~.
+struct InputList {
+  std::vector<std::string> code;      // libraries that it opened
+  std::vector<std::string> files;     // that it read or tried to; folders too
+  std::vector<std::string> examined;  // of which it only asked the kind or the size
+  std::vector<std::string> variables;
+
+  bool operator==(const InputList&) const = default;
 };
 
 struct StoredFigures {
@@ -46,6 +57,9 @@ struct StoredFigures {
   int kernels = 0;                   // of a kernel check, which has no time
   bool is_removed = false;           // it is gone, and that is accepted; see Recording::removed
 
+  // From format 3 on.
+  std::string inputs;  // a hash of all that it depends on; empty where that is not known
+
   bool operator==(const StoredFigures&) const = default;
 };
 
@@ -62,6 +76,7 @@ struct Recording {
   std::string snapshot;                            // an id of hex digits, or empty
   std::map<std::string, StoredFigures> workloads;  // by key
   std::map<std::string, int> removed;              // by key, with its count of changes
+  std::map<std::string, InputList> inputs;         // by StoredFigures::inputs
 
   bool operator==(const Recording&) const = default;
 };

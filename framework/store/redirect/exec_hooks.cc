@@ -36,7 +36,7 @@ const char* NameToStart(const char* name, PathBuffer& buffer) {
   if (std::strchr(name, '/') != nullptr) return PathToStart(name, buffer);
   const std::size_t name_size = std::strlen(name) + 1;
   PathBuffer candidate;
-  for (const char* folder = std::getenv("PATH"); folder != nullptr;) {
+  for (const char* folder = FindVariable("PATH"); folder != nullptr;) {
     const char* end = ::strchrnul(folder, ':');
     auto size = static_cast<std::size_t>(end - folder);
     if (size + name_size + 1 > candidate.size()) break;

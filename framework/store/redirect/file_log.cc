@@ -21,6 +21,7 @@ namespace peakgate {
 namespace {
 
 constexpr std::size_t kSlots = 1 << 15;
+constexpr std::size_t kMostSeen = kSlots * 3 / 4;
 constexpr int kMostTemporaryFiles = 256;  // a workload may make one in each call
 
 // Hashes of what has been seen, so that a workload that opens a file again loses no time.
@@ -28,6 +29,7 @@ std::array<std::atomic<std::uint64_t>, kSlots> seen;
 std::atomic<std::size_t> seen_count{0};
 std::atomic<int> temporary_files{0};
 std::atomic<const char*> log_setting{nullptr};
+std::atomic<bool> logs_inputs{false};
 
 // Beside the events, which are salts too.
 constexpr char kWrittenSalt = 'w';
@@ -47,13 +49,14 @@ class KeepErrno {
 
 const char* Setting() {
   if (log_setting.load(std::memory_order_relaxed) == nullptr) {
-    log_setting.store(std::getenv(kFileLogVariable), std::memory_order_relaxed);
+    log_setting.store(FindVariable(kFileLogVariable), std::memory_order_relaxed);
+    logs_inputs = FindVariable(kLogInputsVariable) != nullptr;
   }
   return log_setting.load(std::memory_order_relaxed);
 }
 
 bool IsOn(const char* path) {
-  return path != nullptr && Setting() != nullptr && seen_count < kSlots * 3 / 4;
+  return path != nullptr && Setting() != nullptr && seen_count < kMostSeen;
 }
 
 // FNV-1a, and never zero.
@@ -70,12 +73,28 @@ std::atomic<std::uint64_t>& SlotOf(std::uint64_t hash) {
   return seen[slot];
 }
 
+// It holds no descriptor, which the program might close or count.
+__attribute__((noinline)) void Append(FileEvent event, const char* text) {
+  PathBuffer log;
+  const auto size = static_cast<std::size_t>(::strchrnul(Setting(), '\n') - Setting());
+  if (size >= log.size()) return;
+  std::memcpy(log.data(), Setting(), size);
+  log[size] = '\0';
+  const auto file = ::syscall(SYS_openat, AT_FDCWD, log.data(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  if (file < 0) return;
+  // NOLINTNEXTLINE(*-const-cast): writev only reads it
+  const std::array<iovec, 2> parts = {
+      {{&event, 1}, {const_cast<char*>(text), std::strlen(text) + 1}}};
+  ::syscall(SYS_writev, file, parts.data(), parts.size());
+  ::syscall(SYS_close, file);
+}
+
 bool IsFirstTime(char salt, const char* text) {
   const std::uint64_t hash = HashOf(salt, text);
   std::atomic<std::uint64_t>& slot = SlotOf(hash);
   if (slot == hash) return false;
   slot = hash;
-  ++seen_count;
+  if (++seen_count == kMostSeen) Append(FileEvent::kUnseenInput, "");
   return true;
 }
 
@@ -91,20 +110,13 @@ bool IsOfInterest(const char* path) {
   return false;
 }
 
-// It holds no descriptor, which the program might close or count.
-__attribute__((noinline)) void Append(FileEvent event, const char* text) {
-  PathBuffer log;
-  const auto size = static_cast<std::size_t>(::strchrnul(Setting(), '\n') - Setting());
-  if (size >= log.size()) return;
-  std::memcpy(log.data(), Setting(), size);
-  log[size] = '\0';
-  const auto file = ::syscall(SYS_openat, AT_FDCWD, log.data(), O_WRONLY | O_APPEND | O_CLOEXEC);
-  if (file < 0) return;
-  // NOLINTNEXTLINE(*-const-cast): writev only reads it
-  const std::array<iovec, 2> parts = {
-      {{&event, 1}, {const_cast<char*>(text), std::strlen(text) + 1}}};
-  ::syscall(SYS_writev, file, parts.data(), parts.size());
-  ::syscall(SYS_close, file);
+// These describe the machine, which the fingerprint stands for.
+bool IsOfTheKernel(const char* path) {
+  const auto starts_with = [path](const char* text) {
+    return std::strncmp(path, text, std::strlen(text)) == 0;
+  };
+  return (starts_with("/proc/") || starts_with("/sys/") || starts_with("/dev/")) &&
+         !starts_with("/dev/shm/") && !starts_with("/proc/self/exe");
 }
 
 // What is seen from an open folder may be another file each time.
@@ -140,15 +152,37 @@ __attribute__((destructor)) void EndLog() { LogLoadedLibraries(); }
 
 }  // namespace
 
+char* FindVariable(const char* name) {
+  const std::size_t size = std::strlen(name);
+  for (char** entry = environ; size > 0 && entry != nullptr && *entry != nullptr; ++entry) {
+    if (**entry == *name && std::strncmp(*entry, name, size) == 0 && (*entry)[size] == '=') {
+      return *entry + size + 1;
+    }
+  }
+  return nullptr;
+}
+
+void LogInput(FileEvent event, const char* text) {
+  if (IsOn(text) && logs_inputs) LogText(event, text);
+}
+
 void LogUse(FileEvent event, int folder, const char* path) {
-  if (!IsOn(path) || IsKnownSpelling(static_cast<char>(event), folder, path)) return;
+  if (!IsOn(path) || (event == FileEvent::kExamined && (!logs_inputs || *path == '\0')) ||
+      IsKnownSpelling(static_cast<char>(event), folder, path)) {
+    return;
+  }
   const KeepErrno keep;
+  if (folder == AT_FDCWD && *path != '/') LogInput(FileEvent::kVariable, kWorkingFolderName);
   PathBuffer plain;
-  if (WritePlainPath(folder, path, plain) == 0) return;
-  const bool is_new =
-      std::strcmp(plain.data(), path) == 0 || IsFirstTime(static_cast<char>(event), plain.data());
-  if (is_new && (event == FileEvent::kStarted || IsOfInterest(plain.data()))) {
+  if (WritePlainPath(folder, path, plain) == 0) return LogInput(FileEvent::kUnseenInput, "");
+  if (std::strcmp(plain.data(), path) != 0 &&
+      !IsFirstTime(static_cast<char>(event), plain.data())) {
+    return;
+  }
+  if (event == FileEvent::kStarted || IsOfInterest(plain.data())) {
     Append(event, plain.data());
+  } else if (logs_inputs && event != FileEvent::kLoaded && !IsOfTheKernel(plain.data())) {
+    Append(event == FileEvent::kRead ? FileEvent::kReadElsewhere : event, plain.data());
   }
 }
 

@@ -8,6 +8,11 @@ namespace peakgate {
 // Lines: the log's path, then the folders below which reads are of interest.
 inline constexpr const char* kFileLogVariable = "PEAKGATE_INTERNAL_FILE_LOG";
 
+// If set, the log holds all that the process depends on, wherever it lies.
+inline constexpr const char* kLogInputsVariable = "PEAKGATE_INTERNAL_LOG_INPUTS";
+// Stands for the working folder among the variables.
+inline constexpr const char* kWorkingFolderName = ".";
+
 // A private copy lies beside the log, and has this after the log's name.
 inline constexpr const char* kPrivateCopyInfix = "-copy-";
 
@@ -24,7 +29,18 @@ enum class FileEvent : char {
   kOverwritten = 'T',  // it was there, and its content is dropped
   kUpdated = 'V',      // it was there, and is opened for reading and writing, as a database is
   kShared = 'W',       // it was there, and is changed or removed; also a port or a lock
+
+  // Only under kLogInputsVariable.
+  kReadElsewhere = 'E',
+  kExamined = 'M',  // by stat or access
+  kVariable = 'G',  // its name
+  kUnseenInput = '?',
 };
+
+// As getenv, past its hook.
+char* FindVariable(const char* name);
+// As LogText, under kLogInputsVariable.
+void LogInput(FileEvent event, const char* text);
 
 void LogUse(FileEvent event, int folder, const char* path);
 // Before the file is opened with these flags, or is removed, which counts as O_WRONLY.

@@ -36,6 +36,12 @@ inline const char* PathToRead(int folder, const char* path, PathBuffer& buffer) 
   return old_path;
 }
 
+// The same for a call that only asks about the file.
+inline const char* PathToExamine(int folder, const char* path, PathBuffer& buffer) {
+  LogUse(FileEvent::kExamined, folder, path);
+  return OldPath(folder, path, buffer);
+}
+
 }  // namespace peakgate
 
 // The assembler name avoids a clash with the C library's declarations, macros and inline wrappers.

@@ -14,7 +14,7 @@ namespace peakgate {
 namespace {
 
 __attribute__((constructor)) void SettleHeapIfAsked() {
-  if (std::getenv(kSettleHeapVariable) == nullptr) return;
+  if (FindVariable(kSettleHeapVariable) == nullptr) return;
   ::unsetenv(kSettleHeapVariable);
   RaiseHeapThresholds();
 }

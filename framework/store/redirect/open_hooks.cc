@@ -119,26 +119,26 @@ PEAKGATE_HOOK(int, dlclose, (void* handle)) {
   }
 
 // A program may ask for a file's size, or whether a file is there that today's commit has removed.
-#define PEAKGATE_HOOK_STAT(name)                                  \
-  PEAKGATE_HOOK(int, name, (const char* path, void* status)) {    \
-    static Hidden<int(const char*, void*)> hidden(#name);         \
-    PathBuffer buffer;                                            \
-    return hidden.get()(OldPath(AT_FDCWD, path, buffer), status); \
+#define PEAKGATE_HOOK_STAT(name)                                        \
+  PEAKGATE_HOOK(int, name, (const char* path, void* status)) {          \
+    static Hidden<int(const char*, void*)> hidden(#name);               \
+    PathBuffer buffer;                                                  \
+    return hidden.get()(PathToExamine(AT_FDCWD, path, buffer), status); \
   }
 
 #define PEAKGATE_HOOK_STAT_AT(name)                                                   \
   PEAKGATE_HOOK(int, name, (int folder, const char* path, void* status, int flags)) { \
     static Hidden<int(int, const char*, void*, int)> hidden(#name);                   \
     PathBuffer buffer;                                                                \
-    return hidden.get()(folder, OldPath(folder, path, buffer), status, flags);        \
+    return hidden.get()(folder, PathToExamine(folder, path, buffer), status, flags);  \
   }
 
 // What stat and lstat are in a program that was built for glibc 2.32 or older.
-#define PEAKGATE_HOOK_VERSIONED_STAT(name)                                  \
-  PEAKGATE_HOOK(int, name, (int version, const char* path, void* status)) { \
-    static Hidden<int(int, const char*, void*)> hidden(#name);              \
-    PathBuffer buffer;                                                      \
-    return hidden.get()(version, OldPath(AT_FDCWD, path, buffer), status);  \
+#define PEAKGATE_HOOK_VERSIONED_STAT(name)                                       \
+  PEAKGATE_HOOK(int, name, (int version, const char* path, void* status)) {      \
+    static Hidden<int(int, const char*, void*)> hidden(#name);                   \
+    PathBuffer buffer;                                                           \
+    return hidden.get()(version, PathToExamine(AT_FDCWD, path, buffer), status); \
   }
 
 #define PEAKGATE_HOOK_SCANDIR(name)                                                        \
@@ -175,7 +175,7 @@ PEAKGATE_HOOK_SCANDIR(scandir64)
 PEAKGATE_HOOK(int, statx, (int folder, const char* path, int flags, unsigned mask, void* status)) {
   static Hidden<int(int, const char*, int, unsigned, void*)> hidden("statx");
   PathBuffer buffer;
-  return hidden.get()(folder, OldPath(folder, path, buffer), flags, mask, status);
+  return hidden.get()(folder, PathToExamine(folder, path, buffer), flags, mask, status);
 }
 
 PEAKGATE_HOOK(int, access, (const char* path, int mode)) {
@@ -183,13 +183,13 @@ PEAKGATE_HOOK(int, access, (const char* path, int mode)) {
   if (mode == F_OK && std::strcmp(path, kWorkloadMark) == 0)
     LogText(FileEvent::kWorkloadStarts, "");
   PathBuffer buffer;
-  return hidden.get()((mode & W_OK) == 0 ? OldPath(AT_FDCWD, path, buffer) : path, mode);
+  return hidden.get()((mode & W_OK) == 0 ? PathToExamine(AT_FDCWD, path, buffer) : path, mode);
 }
 
 PEAKGATE_HOOK(int, faccessat, (int folder, const char* path, int mode, int flags)) {
   static Hidden<int(int, const char*, int, int)> hidden("faccessat");
   PathBuffer buffer;
-  return hidden.get()(folder, (mode & W_OK) == 0 ? OldPath(folder, path, buffer) : path, mode,
+  return hidden.get()(folder, (mode & W_OK) == 0 ? PathToExamine(folder, path, buffer) : path, mode,
                       flags);
 }
 

@@ -30,7 +30,7 @@ std::atomic<int> redirect_count{-1};
 std::size_t LoadRedirects() {
   const int known = redirect_count.load(std::memory_order_acquire);
   if (known >= 0) return static_cast<std::size_t>(known);
-  const char* text = std::getenv(kRedirectsVariable);
+  const char* text = FindVariable(kRedirectsVariable);
   if (text == nullptr) return 0;
   std::size_t count = 0;
   while (count < kMaxRedirects) {

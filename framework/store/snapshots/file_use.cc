@@ -33,11 +33,14 @@ bool HoldsItOrAFolderAbove(const std::set<fs::path>& paths, fs::path path) {
 void FileUse::Add(const FileUse& other) {
   is_known |= other.is_known;
   leaves_something |= other.leaves_something;
-  for (const auto member : {&FileUse::read, &FileUse::redirected, &FileUse::programs,
-                            &FileUse::libraries, &FileUse::written, &FileUse::temporary}) {
+  for (const auto member :
+       {&FileUse::read, &FileUse::redirected, &FileUse::programs, &FileUse::libraries,
+        &FileUse::written, &FileUse::temporary, &FileUse::read_elsewhere, &FileUse::examined}) {
     (this->*member).insert((other.*member).begin(), (other.*member).end());
   }
   shared.insert(other.shared.begin(), other.shared.end());
+  variables.insert(other.variables.begin(), other.variables.end());
+  has_unseen_input |= other.has_unseen_input;
 }
 
 bool FileUse::IsOutput(const fs::path& path) const { return HoldsItOrAFolderAbove(written, path); }
@@ -66,6 +69,18 @@ FileUse ParseFileLog(std::string_view log) {
       case FileEvent::kRead:
         use.read.insert(path);
         break;
+      case FileEvent::kReadElsewhere:
+        use.read_elsewhere.insert(path);
+        break;
+      case FileEvent::kExamined:
+        use.examined.insert(path);
+        break;
+      case FileEvent::kVariable:
+        use.variables.insert(path);
+        break;
+      case FileEvent::kUnseenInput:
+        use.has_unseen_input = true;
+        break;
       case FileEvent::kRedirected:
         use.redirected.insert(path);
         break;
@@ -90,6 +105,8 @@ FileUse ParseFileLog(std::string_view log) {
         break;
       case FileEvent::kOverwritten:
       case FileEvent::kShared:
+        use.has_unseen_input |=
+            !use.IsOutput(path) && (use.read.contains(path) || use.read_elsewhere.contains(path));
         // Calls never overlap, so one that writes a file afresh meets nothing of the other side's.
         if (!(in_workload && event == FileEvent::kOverwritten) && !use.IsOutput(path) &&
             !IsSafeToShare(path)) {

@@ -21,6 +21,12 @@ struct FileUse {
   std::set<fs::path> temporary;  // under unique names
   std::set<std::string> shared;  // files, locks and ports on which two copies would collide
 
+  // The rest of what they depend on. It is logged only while recording.
+  std::set<fs::path> read_elsewhere;
+  std::set<fs::path> examined;
+  std::set<std::string> variables;
+  bool has_unseen_input = false;  // such as a server's answer
+
   void Add(const FileUse& other);
   // Whether it, or a folder above it, was written by these processes.
   bool IsOutput(const fs::path& path) const;

@@ -1,78 +1,30 @@
 #include "store/snapshots/loader_patches.h"
 
 #include <elf.h>
-#include <fcntl.h>
 #include <link.h>
 
 #include <algorithm>
-#include <bit>
 #include <cerrno>
 #include <climits>
 #include <cstddef>
-#include <cstring>
-#include <limits>
 #include <optional>
 
 #include "core/system/content_hash.h"
 #include "core/system/error.h"
+#include "store/snapshots/elf_segments.h"
 #include "store/snapshots/host_libraries.h"
 
 namespace peakgate {
 namespace {
 
-using ElfHeader = ElfW(Ehdr);
-using ElfSegment = ElfW(Phdr);
 using ElfDynamic = ElfW(Dyn);
 using ElfVersionNeed = ElfW(Verneed);
 
 constexpr std::uint64_t kMaxElfEntries = 1 << 16;
 
-Descriptor OpenToRead(const fs::path& path) {
-  Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  if (!file) throw Error("{}: cannot read: {}", path.string(), ErrnoText(errno));
-  return file;
-}
-
-// Shorter than asked for where the file ends.
-std::string BytesAt(const Descriptor& file, std::uint64_t offset, std::size_t size) {
-  if (offset > static_cast<std::uint64_t>(std::numeric_limits<off_t>::max())) return {};
-  std::string bytes(size, '\0');
-  const ssize_t count =
-      TEMP_FAILURE_RETRY(::pread(file.get(), bytes.data(), size, static_cast<off_t>(offset)));
-  bytes.resize(count < 0 ? 0 : static_cast<std::size_t>(count));
-  return bytes;
-}
-
-template <typename T>
-std::optional<T> ValueAt(const Descriptor& file, std::uint64_t offset) {
-  const std::string bytes = BytesAt(file, offset, sizeof(T));
-  if (bytes.size() != sizeof(T)) return std::nullopt;
-  T value;
-  std::memcpy(&value, bytes.data(), sizeof(T));
-  return value;
-}
-
 template <typename T>
 Patch PatchOf(std::uint64_t offset, const T& value) {
   return {offset, std::string(reinterpret_cast<const char*>(&value), sizeof(T))};
-}
-
-std::vector<ElfSegment> SegmentsOf(const Descriptor& file) {
-  constexpr int kClass = sizeof(void*) == 8 ? ELFCLASS64 : ELFCLASS32;
-  constexpr int kOrder = std::endian::native == std::endian::little ? ELFDATA2LSB : ELFDATA2MSB;
-  const auto header = ValueAt<ElfHeader>(file, 0);
-  if (!header || std::memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
-      header->e_ident[EI_CLASS] != kClass || header->e_ident[EI_DATA] != kOrder ||
-      header->e_phentsize != sizeof(ElfSegment)) {
-    return {};
-  }
-  std::vector<ElfSegment> segments;
-  for (std::uint64_t i = 0; i < header->e_phnum; ++i) {
-    const auto segment = ValueAt<ElfSegment>(file, header->e_phoff + i * sizeof(ElfSegment));
-    if (!segment) return {};
-    segments.push_back(*segment);
-  }
-  return segments;
 }
 
 struct DynamicSection {

@@ -43,7 +43,7 @@ void CheckTodaysLibraries(const Suite& today, const std::vector<fs::path>& loade
 std::string HashOfBuild(const Suite& suite) {
   std::string hashes;
   const auto add = [&](const fs::path& file) {
-    if (fs::is_regular_file(file)) hashes += HashFile(file);
+    if (fs::is_regular_file(file)) hashes += HashUnlessKnown(file);
   };
   add(suite.executable);
   for (const fs::path& file : suite.libraries) add(file);

@@ -15,6 +15,7 @@ class LiveSubject final : public WorkerSubject {
   LiveSubject(const Project& project, const WorkerPlan& plan, TestProgram& program,
               RemoteWorkload& workload);
 
+  void CallUntimed() override { workload_->Sample({}); }
   Observation Observe(const Budget& budget) override;
   SoloRuns MeasureForRecord(bool may_restart, const Budget& budget) override;
   Observation MeasureLike(const StoredFigures& stored, double good_enough,

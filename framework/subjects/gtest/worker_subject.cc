@@ -39,6 +39,10 @@ class WatchedWorker final : public Worker {
   bool throttled_ = false;
 };
 
+bool IsGoogleTestFlag(const std::string& word) {
+  return MatchesFilter(word, "??gtest?*:?gtest?*") && word.starts_with('-');
+}
+
 Trace TakeTrace(Worker& worker, Seconds duration, Seconds measured) {
   constexpr Seconds kLongestRetry{1};
   const Seconds alone = worker.ready().profile.time;
@@ -72,9 +76,7 @@ Command WorkerCommand(const WorkerPlan& plan, const Command& side,
                  side.arguments.end());
   }
   // Repeats, shards and reports are the test process's business, not a worker's.
-  std::erase_if(words, [](const std::string& word) {
-    return MatchesFilter(word, "??gtest?*:?gtest?*") && word.starts_with('-');
-  });
+  std::erase_if(words, IsGoogleTestFlag);
   words.insert(words.begin(), side.arguments.front());
   words.push_back(GoogleTestFilterFlag(plan.test));
   for (const std::string& test : earlier_tests) words.back() += ":" + GoogleTestPattern(test);
@@ -98,6 +100,14 @@ WorkerSubject::WorkerSubject(const Project& project, WorkerPlan plan, DeclaredWo
       profile_(profile),
       schedule_(schedule),
       fair_start_(project) {}
+
+Command WorkerSubject::AsStarted() const {
+  Command command = plan_.today;
+  command.arguments = plan_.given_arguments;
+  std::erase_if(command.arguments, IsGoogleTestFlag);
+  command.arguments.insert(command.arguments.begin(), plan_.today.arguments.front());
+  return command;
+}
 
 Observation WorkerSubject::Observe(const Budget& /*budget*/) {
   return ObservationOf({work_, profile()});

@@ -37,6 +37,7 @@ class WorkerSubject : public Subject {
                 Schedule schedule);
 
   Side Today() const override { return {.name = "new", .command = plan_.today, .files = files_}; }
+  Command AsStarted() const override;
   Observation Observe(const Budget& budget) override;
   DeclaredWork Work(const Budget& /*budget*/) override { return work_; }
   SoloRuns MeasureForRecord(bool may_restart, const Budget& budget) override;

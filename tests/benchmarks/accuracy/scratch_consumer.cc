@@ -120,6 +120,7 @@ Command ScratchConsumer::CommandFor(std::vector<std::string> arguments,
                                     const std::string& old_side) const {
   Command command{std::move(arguments), source_, CleanVariables()};
   command.variables["PEAKGATE_CACHE"] = CacheOf(old_side);
+  command.variables["PEAKGATE_SKIP_UNCHANGED"] = "off";
   return command;
 }
 

@@ -1,0 +1,114 @@
+#include "gate/regression/unchanged.h"
+
+#include <fmt/core.h>
+
+#include "core/system/text.h"
+#include "gate/causes/study.h"
+#include "gate/loosened.h"
+#include "gate/regression/baseline_lines.h"
+#include "gate/regression/inputs.h"
+#include "store/project/old_side.h"
+#include "store/project/used_files.h"
+
+namespace peakgate {
+namespace {
+
+std::string DriverOf(const Assertion& assertion) {
+  return assertion.gpu ? DescribeDriver(*assertion.gpu) : "";
+}
+
+// A base revision has no record of its own, but may build into the recorded program.
+bool BaseIsAsRecorded(const Assertion& assertion, const Baseline& base,
+                      const RecordedBaseline& record) {
+  const Project& project = assertion.project;
+  const auto source_hash = [&](const std::string& commit) {
+    return Remember(project, "sources of " + commit, [&] {
+      return project.repository->HasCommit(commit)
+                 ? project.repository->SourceHash(commit, project.settings.baselines)
+                 : "";
+    });
+  };
+  if (source_hash(base.commit) == source_hash(record.commit)) return true;
+  const OldSide old_side = ChooseOldSide(project, base, assertion.progress);
+  if (!old_side.program ||
+      old_side.declared_tuning != TuningVariables(DeclaredVariables(project.suite))) {
+    return false;
+  }
+  Command start = assertion.subject->AsStarted();
+  start.arguments = old_side.program->arguments;
+  start.arguments.insert(start.arguments.begin(), old_side.program->executable);
+  const Suite suite = SuiteOfSide(project.suite, {.old_program = &*old_side.program});
+  return HashInputs(project, suite, start, *record.inputs, DriverOf(assertion)) ==
+         record.figures.inputs;
+}
+
+}  // namespace
+
+bool IsAsRecorded(const Project& project, const Command& start, const RecordedBaseline& record,
+                  const std::string& gpu_driver) {
+  const Settings& settings = project.settings;
+  // Without replay, the machine is judged along with the code.
+  const bool judges_machine = !settings.replay || settings.fail_on.contains(FailOn::kDrift);
+  // On other hardware, the same program may load other code.
+  return settings.skip_unchanged && !judges_machine && record.inputs &&
+         record.fingerprint.id == project.fingerprint.id &&
+         HashInputs(project, project.suite, start, *record.inputs, gpu_driver) ==
+             record.figures.inputs;
+}
+
+std::optional<RecordedBaseline> RecordIfUnchanged(const Assertion& assertion,
+                                                  const Baseline& baseline) {
+  const Project& project = assertion.project;
+  std::optional<RecordedBaseline> record = baseline.record;
+  try {
+    if (!record && project.settings.skip_unchanged) {
+      record = FindRecorded(project, assertion.result.key).value_or(Baseline()).record;
+    }
+  } catch (const Error&) {
+    return std::nullopt;  // a base revision is judged without the records
+  }
+  const bool is_unchanged =
+      record &&
+      IsAsRecorded(project, assertion.subject->AsStarted(), *record, DriverOf(assertion)) &&
+      (baseline.record ? !baseline.sources_differ : BaseIsAsRecorded(assertion, baseline, *record));
+  return is_unchanged ? record : std::nullopt;
+}
+
+void PassAsUnchanged(Assertion& assertion, const Baseline& baseline, const RecordedBaseline& record,
+                     std::optional<double> declared) {
+  assertion.subject->CallUntimed();
+  Result& result = assertion.result;
+  const StoredFigures& stored = record.figures;
+  End(result, Verdict::kPass,
+      fmt::format("is unchanged since {}, so it was not timed", DescribeCommit(baseline)),
+      fmt::format("unchanged; {} when recorded", FormatSeconds(stored.seconds)));
+  result.baseline = ResultBaselineOf(baseline);
+  result.baseline->method = NameOf(Method::kUnchanged);
+  result.metric = assertion.subject->metric().name;
+  result.figures["seconds"] = stored.seconds;
+  result.figures["seconds_from_record"] = 1;
+  result.figures["tolerance"] = assertion.Tolerance(declared);
+  if (!assertion.gpu) result.figures["cores"] = stored.cores;
+  if (baseline.accepted_ratio) result.figures["accepted_ratio"] = *baseline.accepted_ratio;
+  result.Add("recorded", fmt::format("{} on {:.10}", FormatSeconds(stored.seconds), record.time));
+  result.Add("method",
+             "unchanged: its program, libraries, files and variables are the baseline's. "
+             "PEAKGATE_SKIP_UNCHANGED=off measures it anyway.");
+  AddBaselineNotes(assertion, baseline, {});
+  NoteLoosenedTolerance(assertion, baseline.commit, declared, declared);
+  result.inputs = HashesOfInputs({.read = ProjectFilesIn(*record.inputs, assertion.project.suite,
+                                                         assertion.subject->AsStarted())});
+}
+
+void RecordInputs(Assertion& assertion) {
+  const Project& project = assertion.project;
+  RecordedWorkload& recorded = *assertion.recorded;
+  const Command start = assertion.subject->AsStarted();
+  const std::optional<InputList> inputs =
+      ListInputs(project, start, assertion.files, recorded.libraries);
+  if (!inputs) return;
+  recorded.figures.inputs = HashInputs(project, project.suite, start, *inputs, DriverOf(assertion));
+  recorded.inputs = *inputs;
+}
+
+}  // namespace peakgate
