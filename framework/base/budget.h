@@ -8,12 +8,16 @@
 
 namespace peakgate {
 
-// The time that one assertion may measure, counted from construction.
+// The time that one assertion may measure, counted from construction, and its part of the false
+// alarms that a run of so many `assertions` may raise.
 class Budget {
  public:
   // Without a setting, the budget stretches for slow calls or set-up until a verdict is possible.
-  Budget(Clock& clock, std::optional<Seconds> setting)
-      : stopwatch_(clock), usual_(setting.value_or(kUsual)), most_(setting.value_or(kMost)) {}
+  Budget(Clock& clock, std::optional<Seconds> setting, int assertions = 1)
+      : stopwatch_(clock),
+        usual_(setting.value_or(kUsual)),
+        most_(setting.value_or(kMost)),
+        assertions_(assertions) {}
 
   // Whether there is time for one more step, after `steps_done` of them.
   bool Allows(Seconds step, std::size_t steps_done = 0) const {
@@ -32,6 +36,11 @@ class Budget {
 
   Seconds Elapsed() const { return stopwatch_.Elapsed(); }
   Seconds Left() const { return most_ - Elapsed(); }
+  // How long it lasts for steps of that length.
+  Seconds Within(Seconds step) const {
+    return std::min(std::max<Seconds>(usual_, step * (kStepsForAVerdict + 0.5)), most_);
+  }
+  int assertions() const { return assertions_; }
 
  private:
   static constexpr Seconds kUsual{15};
@@ -41,6 +50,7 @@ class Budget {
   Stopwatch stopwatch_;
   Seconds usual_;
   Seconds most_;
+  int assertions_;
 };
 
 }  // namespace peakgate

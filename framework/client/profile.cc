@@ -102,12 +102,18 @@ Profile ProfileWorkload(Sampler& sampler, const ProfileOptions& options) {
     // load.
     if (!profile.on_device) SpreadRunningThreads();
     spent = {};
-    const Seconds batch_target = options.window / 6;
+    const Seconds batch_target = std::min(options.window / 6, options.window_for_one_thread / 3);
     const Stopwatch window(sampler.clock());
     std::vector<double> times;
     std::vector<double> costs;
     std::uint64_t calls = 1;
-    while (times.empty() || window.Elapsed() < options.window) {
+    const auto has_seen_enough = [&] {
+      const CoreUse use = CoresUsed(spent, usable_cores);
+      const bool is_alone = use.caller_only && spent.threads.size() == 1 && !profile.on_device;
+      return window.Elapsed() >= options.window ||
+             (is_alone && window.Elapsed() >= options.window_for_one_thread);
+    };
+    while (times.empty() || !has_seen_enough()) {
       const Stopwatch batch(sampler.clock());
       const double time = WatchedMeanOf(sampler, calls, spent);
       const auto count = static_cast<double>(calls);

@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 #include <cstdlib>
+#include <utility>
 #include "base/small_files.h"
+#include "base/strings.h"
 
 namespace peakgate {
 namespace {
@@ -18,8 +20,28 @@ ProcessClock& ThisProcessClock() {
   return clock;
 }
 
+struct LaunchersSocket {
+  int socket = -1;
+  pid_t owner = 0;  // a forked child must not speak into its parent's conversation
+};
+
+LaunchersSocket ReadLaunchersSocket() {
+  const std::vector<std::string> words = Split(GetVariable(kSessionVariable).value_or(""), ' ');
+  ::unsetenv(kSessionVariable);
+  if (words.size() != 2 || ParseNumber(words[0]) != kSessionProtocol) return {};
+  const auto socket = static_cast<int>(ParseNumber(words[1]).value_or(-1));
+  ::fcntl(socket, F_SETFD, FD_CLOEXEC);
+  return {socket, ::getpid()};
+}
+
+LaunchersSocket& ThisLaunchersSocket() {
+  static LaunchersSocket socket = ReadLaunchersSocket();
+  return socket;
+}
+
 TestProcess AsStarted() {
-  ThisAssignment();  // takes its variable away
+  ThisLaunchersSocket();
+  ThisAssignment();  // both take their variables away
   ThisProcessClock();
   TestProcess process;
   const std::string words = ReadSmallFile("/proc/self/cmdline");
@@ -40,6 +62,11 @@ std::optional<Assignment> TakeAssignment() {
   return assignment;
 }
 
+std::optional<Assignment>& AssignmentInForce() {
+  static std::optional<Assignment> assignment = TakeAssignment();
+  return assignment;
+}
+
 }  // namespace
 
 TestProcess& ThisTestProcess() {
@@ -47,9 +74,24 @@ TestProcess& ThisTestProcess() {
   return process;
 }
 
-const std::optional<Assignment>& ThisAssignment() {
-  static const std::optional<Assignment> kAssignment = TakeAssignment();
-  return kAssignment;
+const std::optional<Assignment>& ThisAssignment() { return AssignmentInForce(); }
+
+Descriptor TakeLaunchersSocket() {
+  LaunchersSocket& given = ThisLaunchersSocket();
+  return Descriptor(given.owner == ::getpid() ? std::exchange(given.socket, -1) : -1);
+}
+
+void TakeRoleOfFork(std::optional<Assignment> assignment, int socket) {
+  if (assignment) {
+    assignment->socket = socket;
+  } else {
+    ThisLaunchersSocket() = {socket, ::getpid()};
+  }
+  AssignmentInForce() = std::move(assignment);
+}
+
+std::string FullNameOf(const testing::TestInfo& test) {
+  return std::string(test.test_suite_name()) + "." + test.name();
 }
 
 TestState& ThisTest() {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <gtest/gtest.h>
 #include <string>
 #include <vector>
 #include "base/clock.h"
+#include "base/descriptor.h"
 #include "protocol/replay.h"
 #include "protocol/requests.h"
 
@@ -13,6 +15,15 @@ TestProcess& ThisTestProcess();
 
 // What this process was started for, if it is a worker. Its own children are not.
 const std::optional<Assignment>& ThisAssignment();
+
+// The socket to a tool that has launched this very process and serves it. It is given out once.
+Descriptor TakeLaunchersSocket();
+
+// In a copy of a fork server. Without an assignment, the socket is the launcher's.
+void TakeRoleOfFork(std::optional<Assignment> assignment, int socket);
+
+// With no printed parameter value.
+std::string FullNameOf(const testing::TestInfo& test);
 
 // What the assertions of the running test share.
 struct TestState {

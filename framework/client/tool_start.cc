@@ -64,6 +64,7 @@ int SpawnWithSocket(std::vector<std::string> arguments, int socket, pid_t& child
 }  // namespace
 
 Descriptor StartTool() {
+  if (Descriptor launcher = TakeLaunchersSocket()) return launcher;
   const std::string tool = FindTool();
   auto [ours, theirs] = MakeSocketPair();
   pid_t child = 0;

@@ -68,7 +68,7 @@ Profile WarmUp(Sampler& sampler, Seconds time_left) {
   const bool was_in_use = IsAnyGpuInUse();
   RefusePendingGpuWork(sampler);
   const int busy_before = WaitForOtherThreads();
-  Profile profile = ProfileWorkload(sampler, {kWarmUpWindow, time_left / 2});
+  Profile profile = ProfileWorkload(sampler, {kWarmUpWindow, time_left / 2, kWindowForOneThread});
   if (!was_in_use) RefusePendingGpuWork(sampler);  // its own first call may have made the context
   if (profile.does_nothing) {
     throw BasicError(Printf(

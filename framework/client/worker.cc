@@ -123,9 +123,11 @@ void Serve(const Assignment& assignment, const Description& description) {
     if (assignment.count_cores) WaitForOtherThreads();
     Sampler sampler(description, RealClock());
     ProfileOptions options{Seconds(assignment.count_cores ? 0.012 : 0.003)};
+    options.window_for_one_thread =
+        assignment.brief_warm_up ? Seconds(0.0005) : kWindowForOneThread;
     if (assignment.long_calls) options.longest_repeated_call = Seconds(0);
     const Profile profile = ProfileWorkload(sampler, options);
-    channel.Send(Encode(Ready{WorkOf(description), profile, ListLoadedLibraries(), 1,
+    channel.Send(Encode(Ready{WorkOf(description), profile, ListLoadedLibraries(), 2,
                               description.tolerance, description.host_tolerance}));
     FollowOrders(channel, sampler);
   } catch (...) {

@@ -152,6 +152,7 @@ function(_peakgate_generate target program filter lines)
     "executable=$<TARGET_FILE:${program}>\n"
     "source_dir=${CMAKE_SOURCE_DIR}\n"
     "build_dir=${CMAKE_BINARY_DIR}\n"
+    "directory=${CMAKE_CURRENT_BINARY_DIR}\n"
     "cmake=${CMAKE_COMMAND}\n"
     "configuration=$<CONFIG>\n"
     "compiler=${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\n"

@@ -14,7 +14,7 @@ inline constexpr int kExitFailure = 1;  // a regression, or another failed verdi
 inline constexpr int kExitError = 2;    // the command could not do its work
 inline constexpr int kExitSkipped = 77;
 
-// Marks, for ctest, the tests that `peakgate record` wants.
+// Marks, for ctest, the tests that `peakgate record` or `peakgate run` wants.
 inline constexpr const char* kRecordingLabel = "peakgate-recording";
 
 struct BuildChoice {
@@ -27,6 +27,13 @@ struct RecordOptions {
   bool new_only = false;
   bool allow_unoptimized = false;
   std::string reason;
+};
+
+struct RunOptions {
+  std::string tests = "*";
+  std::string label;
+  std::string shard = "1/1";
+  bool verbose = false;
 };
 
 struct PruneOptions {
@@ -47,6 +54,8 @@ struct DiffOptions {
   bool as_json = false;
 };
 
+int RunTests(const BuildChoice& build, const RunOptions& options);
+int RunCalibrate(const BuildChoice& build, const std::string& tests);
 int RunRecord(const BuildChoice& build, const RecordOptions& options);
 int RunMachine(bool as_json);
 int RunDoctor(const std::optional<std::string>& binary, bool as_json);

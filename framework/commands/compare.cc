@@ -87,7 +87,8 @@ class Comparer {
     return JudgeAll(old_names, new_names, [&](Assertion& assertion, bool is_new) {
       assertion.project.suite = SuiteOfSide({}, {"new", new_program});
       BenchmarkSubject subject(assertion.project, assertion.result.test, new_program);
-      const Budget budget = assertion.StartBudget();
+      const Budget budget(RealClock(), assertion.project.settings.budget,
+                          static_cast<int>(new_names.size()));
       if (is_new) return EndAsNew(assertion.result, subject.Observe(budget));
       const Side old_side{"old", old_program};
       const Terms terms = TermsOf(assertion);

@@ -4,6 +4,7 @@
 #include "core/system/text.h"
 #include "machine/cpu/facts.h"
 #include "protocol/conversation.h"
+#include "store/project/run_size.h"
 #include "subjects/worker_fault.h"
 
 namespace peakgate {
@@ -25,6 +26,10 @@ void KeepGpuFault(Assertion& assertion, const GpuFault& fault) {
 
 }  // namespace
 
+Budget Assertion::StartBudget() const {
+  return {RealClock(), project.settings.budget, AssertionsInRun(project)};
+}
+
 RuleSubject Assertion::ForRules() const {
   return {result.test, KeyOf(result.test, result.workload), project.fingerprint.id,
           HostMachine().cpu_model, devices.empty() ? "" : devices.front()->attributes().name};
@@ -35,16 +40,16 @@ double Assertion::Tolerance(std::optional<double> declared) const {
 }
 
 bool Assertion::ShouldRecord(const Budget& budget) const {
-  if (!recording) return false;
+  if (!recording || recording->calibrates) return false;
   if (!recording->new_only) return true;
   const std::optional<Baseline> baseline = FindRecorded(project, result.key);
   return !baseline || !subject->IsSameWork(baseline->record->figures.work, subject->Work(budget));
 }
 
-void OpenProjectFor(Assertion& assertion, const Suite& suite) {
+void OpenProjectFor(Assertion& assertion, const Suite& suite, ProjectCache& projects) {
   assertion.result.suite = suite.name;
   assertion.recording = CurrentRecordingRequest();
-  assertion.project = OpenProject(suite);
+  assertion.project = projects.Open(suite);
   assertion.result.fingerprint = assertion.project.fingerprint.id;
   // Recording judges nothing: only a fault ends it in another way.
   if (assertion.recording) assertion.result.verdict = Verdict::kPass;

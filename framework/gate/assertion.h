@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -22,6 +23,9 @@ struct Evidence {
   std::optional<Seconds> waited;    // for a CPU, before the start
   std::optional<GpuPart> gpu_part;  // for a workload on a GPU
   std::vector<Difference> changes;  // since the record, for a failure that rests on it
+  // Of a regression: the part of the time that is new, in each slower function and in each file.
+  std::map<std::string, double> added_by_function;
+  std::map<std::string, double> added_by_file;
 };
 
 struct RecordedWorkload {
@@ -48,7 +52,7 @@ struct Assertion {
   std::optional<GpuFacts> gpu;
   std::unique_ptr<LoadWatch> watch;
 
-  Budget StartBudget() const { return {RealClock(), project.settings.budget}; }
+  Budget StartBudget() const;
   // The rules of peakgate.json that match it.
   RuleSubject ForRules() const;
   double Tolerance(std::optional<double> declared) const;
@@ -57,7 +61,7 @@ struct Assertion {
 };
 
 // Gives the assertion its suite, settings and fingerprint.
-void OpenProjectFor(Assertion& assertion, const Suite& suite);
+void OpenProjectFor(Assertion& assertion, const Suite& suite, ProjectCache& projects);
 
 // Whatever `judge` throws ends the assertion.
 void JudgeGuarded(Assertion& assertion, const std::function<void()>& judge);

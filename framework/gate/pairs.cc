@@ -16,13 +16,15 @@ ChangeJudgement JudgeExactly(const PairSample& pair, double tolerance) {
 
 // The stopping rule takes a higher ratio for a worse one.
 ChangeJudgement JudgePairs(std::vector<PairSample> pairs, const MetricDescriptor& metric,
-                           double tolerance, std::size_t first_test, bool last_chance) {
+                           double tolerance, std::size_t first_test, bool last_chance,
+                           int assertions) {
   const bool turned = metric.better == MetricDescriptor::Better::kHigher;
   if (turned) {
     for (PairSample& pair : pairs) pair = {-pair.typical, -pair.total};
   }
-  ChangeJudgement judgement = metric.exact ? JudgeExactly(pairs.front(), tolerance)
-                                           : JudgeChange(pairs, tolerance, first_test, last_chance);
+  ChangeJudgement judgement =
+      metric.exact ? JudgeExactly(pairs.front(), tolerance)
+                   : JudgeChange(pairs, tolerance, first_test, last_chance, assertions);
   const Interval ratio = judgement.ratio;
   if (turned) judgement.ratio = {1 / ratio.high, 1 / ratio.estimate, 1 / ratio.low};
   return judgement;
@@ -59,20 +61,21 @@ Comparison RunPairs(PairSource& source, const MetricDescriptor& metric, double t
     last_chance = !budget.Allows(comparison.pair_time, comparison.pairs.size()) &&
                   !(LooksWorse(comparison, metric, tolerance) &&
                     budget.AllowsToConfirm(comparison.pair_time));
-    comparison.judgement =
-        comparison.pairs.empty()
-            ? ChangeJudgement()
-            : JudgePairs(comparison.pairs, metric, tolerance, first_test, last_chance);
+    comparison.judgement = comparison.pairs.empty()
+                               ? ChangeJudgement()
+                               : JudgePairs(comparison.pairs, metric, tolerance, first_test,
+                                            last_chance, budget.assertions());
     if (comparison.host_pairs.empty()) continue;
     comparison.host_judgement =
         JudgeChange(comparison.host_pairs, comparison.new_side.host_tolerance.value_or(tolerance),
-                    first_test, last_chance);
+                    first_test, last_chance, budget.assertions());
   }
   return comparison;
 }
 
 Comparison CompareSides(Subject& subject, const Side& old_side, const Side& new_side,
-                        double tolerance, const Budget& budget, const PairOptions& options) {
+                        double tolerance, const Budget& budget, PairOptions options) {
+  options.tolerance = tolerance;
   return RunPairs(*subject.StartPairs(old_side, new_side, options), subject.metric(), tolerance,
                   budget, RealClock());
 }

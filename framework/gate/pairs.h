@@ -13,7 +13,7 @@ Comparison RunPairs(PairSource& source, const MetricDescriptor& metric, double t
 
 // The same for two sides of a subject.
 Comparison CompareSides(Subject& subject, const Side& old_side, const Side& new_side,
-                        double tolerance, const Budget& budget, const PairOptions& options = {});
+                        double tolerance, const Budget& budget, PairOptions options = {});
 
 // A neighbour can starve a workload's other threads for its whole warm-up, so the record has a say.
 inline PairOptions PairOptionsFor(const std::optional<RecordedBaseline>& record) {

@@ -39,6 +39,11 @@ void AddDetails(Result& result, const Comparison& comparison, const Terms& terms
   result.figures["ratio_low"] = ratio.low;
   result.figures["ratio_high"] = ratio.high;
   result.figures["pairs"] = static_cast<double>(comparison.pairs.size());
+  result.pair_ratios.clear();
+  for (const PairSample& pair : comparison.pairs) {
+    const double pair_ratio = std::exp(pair.typical);
+    if (std::isfinite(pair_ratio)) result.pair_ratios.push_back(pair_ratio);
+  }
   if (schedule == Schedule::kOneAtATime || schedule == Schedule::kBeforeTheTest ||
       schedule == Schedule::kApart) {
     result.figures["one_at_a_time"] = 1;

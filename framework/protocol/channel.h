@@ -19,6 +19,10 @@ class Channel {
   std::optional<std::string> Receive(Seconds patience);
   // Nothing when the peer has closed.
   std::optional<std::string> Await();
+  // Only while no line is on its way.
+  void SendDescriptors(int first, int second) const;
+  // Nothing when the peer has closed.
+  std::optional<std::pair<Descriptor, Descriptor>> AwaitDescriptors() const;
   bool closed() const { return closed_; }
   int socket() const { return socket_.get(); }
 

@@ -7,15 +7,27 @@ namespace peakgate {
 
 void Map(Codec& codec, Assignment& assignment) {
   int protocol = kReplayProtocol;
+  codec.AddedField("brief_warm_up", assignment.brief_warm_up, assignment.brief_warm_up);
   codec.Field("call_the_rest", assignment.call_the_rest);
   codec.Field("count_cores", assignment.count_cores);
   codec.Field("heap_offset", assignment.heap_offset);
+  codec.AddedField("is_fork_server", assignment.is_fork_server, assignment.is_fork_server);
   codec.Field("key", assignment.key);
   codec.Field("long_calls", assignment.long_calls);
   codec.Field("protocol", protocol);
   codec.AddedField("scout_file", assignment.scout_file, assignment.scout_file >= 0);
   codec.AddedField("scouts_all", assignment.scouts_all, assignment.scouts_all);
   codec.Field("socket", assignment.socket);
+}
+
+void Map(Codec& codec, ForkOrder& order) {
+  codec.Field("assignment", order.assignment);
+  codec.Field("test", order.test);
+}
+
+void Map(Codec& codec, Forked& forked) {
+  codec.Field("pid", forked.pid);
+  codec.Type(Forked::kType);
 }
 
 void Map(Codec& codec, Ready& ready) {

@@ -25,6 +25,21 @@ struct Assignment {
   bool call_the_rest = false;  // call the test's other workloads once, since it needs their results
   int scout_file = -1;         // serve nothing, and list here the workloads to replay ahead
   bool scouts_all = false;     // not only those on an exclusive-process GPU
+  bool is_fork_server = false;  // run no test, and follow ForkOrders
+  bool brief_warm_up = false;   // an earlier worker has shown what the workload is like
+};
+
+// Makes a copy of a fork server, which runs one test. The copy's socket and its output come first,
+// as descriptors.
+struct ForkOrder {
+  std::string test;
+  std::optional<Assignment> assignment;  // without one it is a test process, and talks to the tool
+};
+
+// The answer. A fork server also sends one, with no process, when it is ready.
+struct Forked {
+  static constexpr const char* kType = "forked";
+  int pid = 0;  // an orphan, which the tool adopts
 };
 
 // The worker has reached its workload and warmed it up.
@@ -34,7 +49,7 @@ struct Ready {
   Profile profile;
   LoadedLibraries libraries;
   // From release 0.2 on, a worker tells its tolerance, takes an Order's `layout`, and runs its test
-  // to the end once the socket is closed.
+  // to the end once the socket is closed. From revision 2 on, it knows `brief_warm_up`.
   int revision = 0;
   std::optional<double> tolerance;
   std::optional<double> host_tolerance;
@@ -75,6 +90,8 @@ struct Sighting {
 };
 
 void Map(Codec& codec, Assignment& assignment);
+void Map(Codec& codec, ForkOrder& order);
+void Map(Codec& codec, Forked& forked);
 void Map(Codec& codec, Ready& ready);
 void Map(Codec& codec, Absent& absent);
 void Map(Codec& codec, Threw& threw);

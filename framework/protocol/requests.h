@@ -8,7 +8,8 @@
 #include "protocol/gpus.h"
 #include "protocol/workload.h"
 
-// What a test program asks of the tool, which it starts as `peakgate serve`.
+// What a test program asks of the tool, which has launched it, or else is started as `peakgate
+// serve`.
 namespace peakgate {
 
 // Raise it with any change to these messages or to those in orders.h that the other end could
@@ -19,6 +20,8 @@ inline constexpr int kSessionProtocol = 2;
 inline constexpr const char* kOwnToolVariable = "PEAKGATE_INTERNAL_TOOL";
 // Set by the launcher to something that is the same for all tests of one ctest run.
 inline constexpr const char* kRunVariable = "PEAKGATE_INTERNAL_RUN";
+// Set by a tool that serves the test program itself: to its session protocol and a socket, "2 5".
+inline constexpr const char* kSessionVariable = "PEAKGATE_INTERNAL_SESSION";
 // Names the folder of a run of `peakgate record`.
 inline constexpr const char* kRecordingVariable = "PEAKGATE_INTERNAL_RECORDING";
 // Set by the launcher: to a file that the tool creates if the test must be replayed before its

@@ -36,6 +36,37 @@ ResultList WorstOfEachCauseFirst(const ResultList& failures) {
   return first;
 }
 
+std::string DescribeOthers(const ResultList& others) {
+  constexpr std::size_t kMostNamed = 5;
+  std::vector<std::string> lines = {fmt::format("The same cause fails {} more:", others.size())};
+  for (std::size_t i = 0; i < std::min(others.size(), kMostNamed); ++i) {
+    lines.push_back(Printable(fmt::format("{}: {}", others[i]->key, others[i]->brief)));
+  }
+  if (others.size() > kMostNamed)
+    lines.push_back(fmt::format("and {} more", others.size() - kMostNamed));
+  return Join(lines, "\n");
+}
+
+void ReportSharedCausesOnce(Digest& digest) {
+  std::map<std::pair<std::string, std::string>, ResultList> others;  // by the first's suite and key
+  for (const Result* result : digest.failures) {
+    if (result->same_cause_as.empty()) others[{result->suite, result->key}];
+  }
+  std::erase_if(digest.failures, [&](const Result* result) {
+    const auto first = others.find({result->suite, result->same_cause_as});
+    if (result->same_cause_as.empty() || first == others.end()) return false;
+    first->second.push_back(result);
+    digest.of_shared_cause.push_back(result);
+    return true;
+  });
+  for (const Result*& result : digest.failures) {
+    const ResultList& own = others[{result->suite, result->key}];
+    if (own.empty()) continue;
+    digest.annotated.emplace_back(*result).Add("also", DescribeOthers(own));
+    result = &digest.annotated.back();
+  }
+}
+
 std::vector<std::string> WhyNotJudged(const ResultList& unjudged) {
   std::map<std::string, ResultList> by_id;
   for (const Result* result : unjudged) {
@@ -118,6 +149,7 @@ Digest DigestOf(const ReportInput& input) {
   digest.verdict = digest.unjudged.size() < input.results.size() ? "PASSED" : "NOTHING WAS JUDGED";
   if (!digest.failures.empty()) digest.verdict = "FAILED";
   digest.failures = WorstOfEachCauseFirst(digest.failures);
+  ReportSharedCausesOnce(digest);
   digest.findings = WorstOfEachCauseFirst(digest.findings);
   digest.why_not_judged = WhyNotJudged(digest.unjudged);
   digest.notices = NoticesOf(input);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <map>
 #include <optional>
 #include <set>
@@ -38,8 +39,9 @@ struct Digest {
   std::string verdict;  // "FAILED", "PASSED" or "NOTHING WAS JUDGED"
   std::map<std::string, int> counts;
   // Both start with the worst of each cause; the rest follows from worse to better.
-  ResultList failures;
+  ResultList failures;  // one for each cause that several share
   ResultList findings;
+  ResultList of_shared_cause;  // the other failures with those causes
   ResultList unjudged;
   ResultList improved;
   ResultList passes;
@@ -49,6 +51,7 @@ struct Digest {
   // One cause, such as a missing driver, often stops many tests. Each has one message here.
   std::vector<std::string> why_not_judged;
 
+  std::list<Result> annotated;  // copies that `failures` points to, which name those others
   std::vector<Notice> notices;  // none is empty
 
   std::string Headline() const;  // "FAILED: 1 fail, 12 pass"

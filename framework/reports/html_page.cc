@@ -74,8 +74,10 @@ std::string ResultRows(const char* title, const ReportInput& input, const Result
 }
 
 std::string OtherResults(const ReportInput& input, const Digest& digest) {
-  std::string html = ResultRows("Improved", input, digest.improved, true) +
-                     ResultRows("Not judged", input, digest.unjudged, true);
+  std::string html =
+      ResultRows("Failures with a cause shown above", input, digest.of_shared_cause, false) +
+      ResultRows("Improved", input, digest.improved, true) +
+      ResultRows("Not judged", input, digest.unjudged, true);
   for (const std::string& message : digest.why_not_judged) {
     html += fmt::format("<pre>&#10;{}</pre>\n", EscapeXml(message));
   }

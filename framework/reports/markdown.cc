@@ -143,6 +143,7 @@ std::vector<Part> PartsOf(const ReportInput& input, const Digest& digest, std::s
     parts.push_back(Names(notice.title.c_str(), notice.entries));
   if (digest.failures.size() > 5) parts.push_back(Causes(digest.failures));
   AddFailures("Failures", input, digest.failures, max_bytes / 3, parts);
+  parts.push_back(Table("Failures with a cause shown above", true, input, digest.of_shared_cause));
   parts.push_back(Accepted(digest.accepted));
   AddFailures("Findings about the host", input, digest.findings, max_bytes / 8, parts);
   parts.push_back(Names("The machine is slower than when these were recorded", digest.drifted));

@@ -43,7 +43,9 @@ std::map<std::string, ResultList> SuitesSkippedAlike(const std::vector<Result>& 
   return suites;
 }
 
-std::string ResultTable(const ReportInput& input, bool list_passes) {
+std::string ResultTable(const ReportInput& input, const Digest& digest, bool list_passes) {
+  const std::set<const Result*> shown_once(digest.of_shared_cause.begin(),
+                                           digest.of_shared_cause.end());
   const std::map<std::string, ResultList> skipped = SuitesSkippedAlike(input.results);
   std::vector<Row> rows = {{"suite", "test", "assertion", "verdict", "result"}};
   for (const Result& result : input.results) {
@@ -51,7 +53,7 @@ std::string ResultTable(const ReportInput& input, bool list_passes) {
       if (&result != suite->second.front()) continue;
       rows.push_back({result.suite, fmt::format("all {} tests", suite->second.size()), kWholeTest,
                       NameOf(result.verdict), BriefWithFinding(result)});
-    } else if (list_passes || result.verdict != Verdict::kPass) {
+    } else if (list_passes || (result.verdict != Verdict::kPass && !shown_once.contains(&result))) {
       rows.push_back({result.suite, KeyOf(result.test, result.workload), ShortAssertionOf(result),
                       ShownVerdict(input, result), BriefWithFinding(result)});
     }
@@ -68,7 +70,7 @@ std::string FormatTextReport(const ReportInput& input, bool list_passes) {
     for (std::string& entry : notice.entries) entry = "  " + Printable(entry);
     notices += Section((notice.title + ":").c_str(), notice.entries);
   }
-  const std::string table = ResultTable(input, list_passes);
+  const std::string table = ResultTable(input, digest, list_passes);
 
   std::string report =
       digest.Headline() + "\n" + notices + Section("Failures:", digest.failures, LocatedMessageOf) +

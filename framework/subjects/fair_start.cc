@@ -41,18 +41,33 @@ std::vector<std::string> SearchOf(const Side& side) {
 
 }  // namespace
 
-FileLog::FileLog(fs::path file, std::shared_ptr<FileUse> sum)
-    : file_(std::move(file)), sum_(std::move(sum)), last_resort_(RemoveTemporaryFilesInLog, file_) {
+FileLog::FileLog(std::shared_ptr<const TemporaryFolder> folder, fs::path file,
+                 std::shared_ptr<FileUse> sum)
+    : folder_(std::move(folder)),
+      file_(std::move(file)),
+      sum_(std::move(sum)),
+      last_resort_(std::in_place, RemoveTemporaryFilesInLog, file_) {
   const Descriptor empty(::open(file_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
 }
+
+FileLog::FileLog(const FileLog& parent, std::shared_ptr<FileUse> sum)
+    : folder_(parent.folder_),
+      file_(parent.file_),
+      sum_(std::move(sum)),
+      parents_bytes_(fs::file_size(file_)) {}
 
 FileLog::~FileLog() {
   const FileUse use = Read();
   RemoveTemporaryFiles(use);
   if (sum_) sum_->Add(use);
-  ::unlink(file_.c_str());
-  const std::string copies = file_.native() + kPrivateCopyInfix;
   std::error_code gone;
+  if (parents_bytes_) {
+    fs::resize_file(file_, *parents_bytes_, gone);
+  } else {
+    fs::remove(file_, gone);
+  }
+  if (use.redirected.empty()) return;
+  const std::string copies = file_.native() + kPrivateCopyInfix;
   for (const fs::directory_entry& entry : fs::directory_iterator(file_.parent_path(), gone)) {
     if (entry.path().native().starts_with(copies)) fs::remove(entry.path(), gone);
   }
@@ -65,7 +80,13 @@ FairStart::FairStart(const Project& project)
       library_(PathExists(project.suite.redirect_library) ? project.suite.redirect_library
                                                           : OwnRedirectLibrary()) {}
 
-const fs::path& FairStart::Scratch() { return (scratch_ ? *scratch_ : scratch_.emplace()).path(); }
+// One for all, since its name is part of a command that a fork server must know again.
+const fs::path& FairStart::Scratch() {
+  static std::weak_ptr<const TemporaryFolder> in_use;
+  if (!scratch_) scratch_ = in_use.lock();
+  if (!scratch_) in_use = scratch_ = std::make_shared<TemporaryFolder>();
+  return scratch_->path();
+}
 
 void FairStart::Preload(Command& command) {
   if (!library_.empty()) PreloadRedirectLibrary(library_, Scratch(), command.variables);
@@ -93,7 +114,8 @@ void FairStart::MakeAlike(Side& a, Side& b) {
 
 std::unique_ptr<FileLog> FairStart::Prepare(const Side& side, Command& command) {
   Preload(command);
-  const fs::path log = Scratch() / fmt::format("files-{}", ++logs_);
+  static int logs = 0;
+  const fs::path log = Scratch() / fmt::format("files-{:08}", ++logs);
   std::vector<fs::path> folders = FoldersOf(*project_);
   if (const OldProgram* old = side.old_program) {
     folders.insert(folders.end(),
@@ -107,7 +129,7 @@ std::unique_ptr<FileLog> FairStart::Prepare(const Side& side, Command& command) 
   // It moves the stack, also where addresses are not random.
   constexpr std::size_t kPageBytes = 4096;
   command.variables["PEAKGATE_INTERNAL_PADDING"] = std::string(random_() % kPageBytes, '.');
-  return std::make_unique<FileLog>(log, side.files);
+  return std::make_unique<FileLog>(scratch_, log, side.files);
 }
 
 }  // namespace peakgate

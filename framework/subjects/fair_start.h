@@ -14,7 +14,11 @@ namespace peakgate {
 // temporary files that the process left, and tells the side what it used.
 class FileLog {
  public:
-  FileLog(fs::path file, std::shared_ptr<FileUse> sum);
+  FileLog(std::shared_ptr<const TemporaryFolder> folder, fs::path file,
+          std::shared_ptr<FileUse> sum);
+  // For a copy of the process that `parent` is of. It goes on in the same file, which is cut back
+  // afterwards, so there can be one at a time.
+  FileLog(const FileLog& parent, std::shared_ptr<FileUse> sum);
   FileLog(const FileLog&) = delete;
   FileLog& operator=(const FileLog&) = delete;
   ~FileLog();
@@ -22,14 +26,16 @@ class FileLog {
   FileUse Read() const;
 
  private:
+  std::shared_ptr<const TemporaryFolder> folder_;
   fs::path file_;
   std::shared_ptr<FileUse> sum_;
-  LastResort last_resort_;
+  std::optional<std::uintmax_t> parents_bytes_;
+  std::optional<LastResort> last_resort_;
 };
 
 class FairStart {
  public:
-  // The project must outlive this, and this the commands and logs that it gives.
+  // The project must outlive this, and this, or a log, the commands that it gives.
   explicit FairStart(const Project& project);
 
   // Both get the preload library, as many redirects to look through, and as many folders to search.
@@ -43,8 +49,7 @@ class FairStart {
 
   const Project* project_;
   fs::path library_;  // empty where there is none
-  std::optional<TemporaryFolder> scratch_;
-  int logs_ = 0;
+  std::shared_ptr<const TemporaryFolder> scratch_;
   std::mt19937 random_{std::random_device{}()};
 };
 

@@ -99,8 +99,10 @@ class PairSource {
 };
 
 struct PairOptions {
-  bool may_pin = true;         // false where the workload is known to have been parallel
-  bool one_at_a_time = false;  // also where two copies would fit
+  bool may_pin = true;            // false where the workload is known to have been parallel
+  bool one_at_a_time = false;     // also where two copies would fit
+  bool may_share_starts = false;  // both sides are started the same way for many workloads
+  double tolerance = 0;           // where the pairs lie far from it, they may be short
 };
 
 // Several fresh processes of one side, each alone on the machine.

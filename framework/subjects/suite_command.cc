@@ -20,9 +20,7 @@ Command SuiteCommand(const Suite& suite) {
 
 Command ListingCommand(const Suite& suite) {
   Command command = SuiteCommand(suite);
-  for (std::size_t i = 0; i + 1 < suite.properties.size(); i += 2) {
-    if (suite.properties[i] == "WORKING_DIRECTORY") command.directory = suite.properties[i + 1];
-  }
+  command.directory = WorkingFolderOf(suite);
   for (const auto& [name, value] : DeclaredVariables(suite)) command.variables[name] = value;
   return command;
 }

@@ -125,7 +125,7 @@ TEST_F(ResultFilesTest, AResultIsStaleOnceItsBuildOrAFileThatItReadHasChanged) {
 
 TEST(RecordingRequest, ItsFilterIsOnTheTestOrOnTheWholeCtestName) {
   const auto chooses = [](const char* filter) {
-    return RecordingRequest{.tests = filter}.Chooses("blas_perf", "Blas.Dgemm");
+    return ChoosesTest(filter, "blas_perf", "Blas.Dgemm");
   };
   for (const char* filter :
        {"*", "Blas.*", "blas_perf.*", "blas*", "*_perf.Blas.Dgemm", "-other.*"}) {

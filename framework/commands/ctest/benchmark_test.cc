@@ -18,7 +18,8 @@ namespace peakgate::gbench {
 namespace {
 
 // The names are those of the assertions, so that every report treats them alike.
-Result Check(const Suite& suite, const std::string& test, const std::string& name,
+Result Check(const Suite& suite, ProjectCache& projects, const std::string& test,
+             const std::string& name,
              const std::function<void(Assertion&, BenchmarkSubject&)>& judge) {
   const Stopwatch stopwatch(RealClock());
   Assertion assertion{
@@ -28,7 +29,7 @@ Result Check(const Suite& suite, const std::string& test, const std::string& nam
       .progress = [](const std::string& line) { fmt::print("peakgate: {}\n", line); }};
   std::optional<BenchmarkSubject> subject;
   JudgeGuarded(assertion, [&] {
-    OpenProjectFor(assertion, suite);
+    OpenProjectFor(assertion, suite, projects);
     assertion.subject = &subject.emplace(assertion.project, test, SuiteCommand(suite));
     assertion.inspect = [&] { return subject->Inspect(); };
     StartEvidence(assertion);
@@ -45,19 +46,22 @@ Result Check(const Suite& suite, const std::string& test, const std::string& nam
 
 }  // namespace
 
-std::vector<Result> JudgeBenchmark(const Suite& suite, const std::string& test) {
+std::vector<Result> JudgeBenchmark(const Suite& suite, ProjectCache& projects,
+                                   const std::string& test) {
   // Of two patterns for one kind of peak, the later one counts.
   std::map<std::string, PeakCheck> peaks;
   std::vector<Result> results = {
-      Check(suite, test, kNoRegression, [&](Assertion& assertion, BenchmarkSubject& /*subject*/) {
-        for (const PeakCheck& peak : ParsePeakChecks(suite.peak_words)) {
-          if (!assertion.recording && MatchesFilter(test, peak.tests)) peaks[peak.kind] = peak;
-        }
-        JudgeRegression(assertion, std::nullopt);
-      })};
+      Check(suite, projects, test, kNoRegression,
+            [&](Assertion& assertion, BenchmarkSubject& /*subject*/) {
+              for (const PeakCheck& peak : ParsePeakChecks(suite.peak_words)) {
+                if (!assertion.recording && MatchesFilter(test, peak.tests))
+                  peaks[peak.kind] = peak;
+              }
+              JudgeRegression(assertion, std::nullopt);
+            })};
   if (results.front().verdict == Verdict::kSkipped) return results;
   for (const auto& entry : peaks) {
-    results.push_back(Check(suite, test, "EXPECT_" + entry.first,
+    results.push_back(Check(suite, projects, test, "EXPECT_" + entry.first,
                             [&](Assertion& assertion, BenchmarkSubject& subject) {
                               subject.Observe(assertion.StartBudget());  // for its libraries
                               JudgePeak(assertion, subject.runner(), entry.second);

@@ -3,11 +3,12 @@
 #include <string>
 #include <vector>
 #include "core/results/result.h"
-#include "core/settings/suite.h"
+#include "store/project/project.h"
 
 namespace peakgate::gbench {
 
 // The results of one test of a suite of peakgate_add_benchmarks.
-std::vector<Result> JudgeBenchmark(const Suite& suite, const std::string& test);
+std::vector<Result> JudgeBenchmark(const Suite& suite, ProjectCache& projects,
+                                   const std::string& test);
 
 }  // namespace peakgate::gbench

@@ -83,17 +83,15 @@ int PublishGone(const Suite& suite, std::vector<Result> results) {
   return results.empty() ? kExitFine : kExitSkipped;
 }
 
-int RunGone(const fs::path& suite_file) {
-  ::setenv(kRunVariable, CtestRunId().c_str(), 1);
-  const Project project = OpenProject(ReadSuite(suite_file));
-  const Suite& suite = project.suite;
+int JudgeGoneTests(const Suite& suite) {
+  const Project project = OpenProject(suite);
   const std::optional<FileLock> lock = LockMachine();
   const std::map<std::string, Baseline> baselines = AcceptedBaselines(project);
   std::vector<std::string> keys = KeysWithoutTest(project, baselines, ListTests(suite));
 
   if (const std::optional<RecordingRequest> recording = CurrentRecordingRequest()) {
     std::erase_if(keys, [&](const std::string& key) {
-      return !recording->Chooses(suite.name, baselines.at(key).record->figures.test);
+      return !ChoosesTest(recording->tests, suite.name, baselines.at(key).record->figures.test);
     });
     Capture capture{suite.name, kGoneTest};
     AcceptRemovals(suite, keys, capture);
@@ -114,6 +112,11 @@ int RunGone(const fs::path& suite_file) {
   for (const std::string& test : of_base)
     results.push_back(GoneResult(project, test, base->commit, kWhy));
   return PublishGone(suite, results);
+}
+
+int RunGone(const fs::path& suite_file) {
+  JoinCtestRun();
+  return JudgeGoneTests(ReadSuite(suite_file));
 }
 
 }  // namespace peakgate

@@ -21,4 +21,7 @@ void AcceptRemovals(const Suite& suite, const std::vector<std::string>& keys, Ca
 // Prints and writes the results, and returns the exit status for them.
 int PublishGone(const Suite& suite, std::vector<Result> results);
 
+// Finds the workloads whose tests were deleted or disabled, and returns an exit status.
+int JudgeGoneTests(const Suite& suite);
+
 }  // namespace peakgate

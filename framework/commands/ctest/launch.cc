@@ -1,7 +1,6 @@
-// Runs one test for ctest, and turns how it ended into an exit status.
+#include "commands/ctest/launch.h"
 
 #include <fmt/core.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "commands/commands.h"
@@ -10,27 +9,20 @@
 #include "commands/ctest/test_in_tool.h"
 #include "commands/gone_workloads.h"
 #include "core/results/result_files.h"
-#include "core/system/content_hash.h"
 #include "core/system/text.h"
 #include "machine/lock/machine_lock.h"
-#include "protocol/outcome.h"
 #include "reports/measurements.h"
 #include "store/project/old_side.h"
 #include "store/recording/capture.h"
 #include "store/snapshots/todays_program.h"
-#include "subjects/suite_command.h"
 
 namespace peakgate {
 namespace {
 
-// Nothing when the process ended before it wrote one.
-std::optional<Outcome> ReadOutcome(const fs::path& file) {
-  const std::string text = ReadSmallFile(file);
-  return text.empty() ? std::nullopt : std::optional(Decode<Outcome>(text));
-}
-
 // What went wrong that the test could not report by itself; empty if nothing did.
-std::string SilentFault(const ExitStatus& status, const std::optional<Outcome>& outcome) {
+std::string SilentFault(const TestRun& run) {
+  const auto& [status, outcome, timed_out, why_again] = run;
+  if (timed_out) return "ran out of the time that its TIMEOUT allows";
   if (!outcome) return fmt::format("{} before the test ended", Describe(status));
   if (outcome->failed > 0) {
     return outcome->failures_written > 0 ? "" : "failed a check";
@@ -68,49 +60,6 @@ void PrintMeasurements(const Suite& suite, const std::string& test, bool failed)
   fmt::print("{}", FormatCtestMeasurements(ReadResultsOf(suite.build_dir, suite.name, test)));
 }
 
-struct TestRun {
-  ExitStatus status;
-  std::optional<Outcome> outcome;
-};
-
-TestRun RunTestProgram(const Suite& suite, const std::string& test, const fs::path& outcome_file,
-                       const std::string& replay_ahead) {
-  fs::remove(outcome_file);
-  Command command = SuiteCommand(suite);
-  command.arguments.push_back(GoogleTestFilterFlag(test));
-  command.variables[kOutcomeVariable] = outcome_file;
-  command.variables[kReplayAheadVariable] = replay_ahead;
-  command.variables[kRunVariable] = CtestRunId();
-  command.variables[kLockHeldVariable] = "1";
-  command.variables[kOwnToolVariable] = ThisExecutable();
-  // The tool that the test starts is left an orphan, and a container may have no init to reap it.
-  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-  const ExitStatus status = Child(command).Wait();
-  while (::waitpid(-1, nullptr, WNOHANG) > 0) {
-  }
-  const TestRun run{status, ReadOutcome(outcome_file)};
-  fs::remove(outcome_file);
-  return run;
-}
-
-// Runs it a second time where its set-up holds something that a worker needs too.
-TestRun RunTest(const Suite& suite, const std::string& test) {
-  const fs::path outcome_file =
-      suite.build_dir / "peakgate" / fmt::format("outcome-{}", HashText(CtestRunId() + test));
-  const fs::path restart_file = outcome_file.native() + "-restart";
-  const TestRun first = RunTestProgram(suite, test, outcome_file, restart_file);
-  const std::string why = ReadSmallFile(restart_file);
-  if (!fs::remove(restart_file)) return first;
-  fmt::print("peakgate: {}, so it starts again and is replayed before its set-up.\n", why);
-  std::fflush(stdout);
-  if (const std::optional<RecordingRequest> recording = CurrentRecordingRequest()) {
-    TakePendingCapture(recording->folder, suite.name, test);
-  } else {
-    ClearResults(suite.build_dir, suite.name, test);
-  }
-  return RunTestProgram(suite, test, outcome_file, kReplayAheadNow);
-}
-
 void AcceptTest(const RecordingRequest& recording, const Suite& suite, const std::string& test,
                 std::vector<std::string> expected) {
   Capture capture = TakePendingCapture(recording.folder, suite.name, test);
@@ -125,7 +74,6 @@ int ReportNotReached(const Suite& suite, const std::string& test,
   const std::vector<std::string> keys =
       KeysNotReached(expected, ReadResultsOf(suite.build_dir, suite.name, test));
   if (keys.empty()) return kExitFine;
-  ::setenv(kRunVariable, CtestRunId().c_str(), 1);
   const Project project = OpenProject(suite);
   std::vector<Result> results;
   for (const std::string& key : keys) {
@@ -137,43 +85,71 @@ int ReportNotReached(const Suite& suite, const std::string& test,
   return PublishGone(suite, results);
 }
 
-int LaunchGoogleTest(const Suite& suite, const std::string& test,
-                     const std::vector<std::string>& keys) {
+}  // namespace
+
+Launcher::Launcher(Suite suite, const LaunchOptions& options) : suite_(std::move(suite)) {
+  if (IsGoogleTest(suite_)) processes_.emplace(suite_, options, shared_);
+}
+
+// Runs it a second time where its set-up holds something that a worker needs too.
+TestRun Launcher::RunGoogleTest(const std::string& test) {
+  TestRun first = processes_->Run(test, /*replays_ahead=*/false);
+  if (first.why_again.empty()) return first;
+  fmt::print("peakgate: {}, so it starts again and is replayed before its set-up.\n",
+             first.why_again);
+  std::fflush(stdout);
+  if (const std::optional<RecordingRequest> recording = CurrentRecordingRequest()) {
+    TakePendingCapture(recording->folder, suite_.name, test);
+    ClearResults(recording->folder, suite_.name, test);
+  } else {
+    ClearResults(suite_.build_dir, suite_.name, test);
+  }
+  return processes_->Run(test, /*replays_ahead=*/true);
+}
+
+int Launcher::LaunchGoogleTest(const std::string& test, const std::vector<std::string>& keys) {
   const std::optional<RecordingRequest> recording = CurrentRecordingRequest();
-  Result fault = PlaceholderFor(suite.name, test, HashOfBuild(suite));
+  Result fault = PlaceholderFor(suite_.name, test, HashOfBuild(suite_));
   if (!recording) {
-    ClearResults(suite.build_dir, suite.name, test);
-    WritePlaceholder(suite.build_dir, fault);
+    ClearResults(suite_.build_dir, suite_.name, test);
+    WritePlaceholder(suite_.build_dir, fault);
   }
   // For the whole test, since its set-up would disturb another's measuring.
   const std::optional<FileLock> lock = LockMachine();
-  const auto [status, outcome] = RunTest(suite, test);
-  if (!recording) RemovePlaceholder(suite.build_dir, fault);
+  const TestRun run = RunGoogleTest(test);
+  const std::optional<Outcome>& outcome = run.outcome;
+  if (!recording) RemovePlaceholder(suite_.build_dir, fault);
 
-  if (const std::string what = SilentFault(status, outcome); !what.empty()) {
+  if (const std::string what = SilentFault(run); !what.empty()) {
     fault.summary = fmt::format("{}: the test program {}.", test, what);
     fault.brief = what;
     fmt::print("{}\n", MessageOf(fault));
-    if (!recording) WriteResult(suite.build_dir, fault);
+    if (!recording) WriteResult(suite_.build_dir, fault);
     return kExitFailure;
   }
   if (outcome->failed > 0) return kExitFailure;
-  if (outcome->ran == 0 && !recording) return ReportGlobalSkip(suite, fault);
+  if (outcome->ran == 0 && !recording) return ReportGlobalSkip(suite_, fault);
   if (recording) {
-    AcceptTest(*recording, suite, test, outcome->skipped > 0 ? std::vector<std::string>() : keys);
-  } else if (const int gone = ReportNotReached(suite, test, keys); gone != kExitFine) {
+    AcceptTest(*recording, suite_, test, outcome->skipped > 0 ? std::vector<std::string>() : keys);
+  } else if (const int gone = ReportNotReached(suite_, test, keys); gone != kExitFine) {
     return gone;
   }
   return outcome->skipped > 0 ? kExitSkipped : kExitFine;
 }
 
-}  // namespace
+int Launcher::Run(const std::string& test, const std::vector<std::string>& keys) {
+  return processes_ ? LaunchGoogleTest(test, keys) : RunTestInTool(suite_, shared_.projects, test);
+}
 
 int RunLaunch(const fs::path& suite_file, const std::string& test,
               const std::vector<std::string>& keys) {
+  JoinCtestRun();
   const Suite suite = ReadSuite(suite_file);
-  const int status =
-      IsGoogleTest(suite) ? LaunchGoogleTest(suite, test, keys) : RunTestInTool(suite, test);
+  // A tool that the test starts is left an orphan, and a container may have no init to reap it.
+  AdoptOrphans();
+  const int status = Launcher(suite, {}).Run(test, keys);
+  while (::waitpid(-1, nullptr, WNOHANG) > 0) {
+  }
   if (!CurrentRecordingRequest()) PrintMeasurements(suite, test, status == kExitFailure);
   return status;
 }

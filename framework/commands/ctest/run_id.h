@@ -3,16 +3,22 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <string>
 
 #include "base/tasks.h"
+#include "protocol/requests.h"
 
 namespace peakgate {
 
-// The same for all children of one ctest process: its id and the moment it started.
-inline std::string CtestRunId() {
-  const pid_t ctest = ::getppid();
-  return fmt::format("{}-{}", ctest, ReadProcessStatus(ctest).value_or(TaskStatus()).start_time);
+// Names the run after that process: its id and the moment it started.
+inline void JoinRunOf(pid_t process) {
+  const std::string id =
+      fmt::format("{}-{}", process, ReadProcessStatus(process).value_or(TaskStatus()).start_time);
+  ::setenv(kRunVariable, id.c_str(), 1);
 }
+
+// The same for all children of one ctest process.
+inline void JoinCtestRun() { JoinRunOf(::getppid()); }
 
 }  // namespace peakgate

@@ -1,11 +1,9 @@
 #include "commands/ctest/test_in_tool.h"
 
 #include <fmt/core.h>
-#include <cstdlib>
 #include <vector>
 #include "commands/commands.h"
 #include "commands/ctest/benchmark_test.h"
-#include "commands/ctest/run_id.h"
 #include "core/results/result_files.h"
 #include "gate/causes/find_causes.h"
 #include "gate/regression/kernel_check.h"
@@ -15,12 +13,13 @@
 namespace peakgate {
 namespace {
 
-std::vector<Result> JudgeKernelCheck(const Suite& suite, const std::string& test) {
+std::vector<Result> JudgeKernelCheck(const Suite& suite, ProjectCache& projects,
+                                     const std::string& test) {
   Assertion assertion{
       .result = {.test = test, .key = test, .assertion = "KERNEL_CHECK"},
       .progress = [](const std::string& line) { fmt::print("peakgate: {}\n", line); }};
   JudgeGuarded(assertion, [&] {
-    OpenProjectFor(assertion, suite);
+    OpenProjectFor(assertion, suite, projects);
     JudgeKernels(assertion);
     if (!assertion.recorded) return;
     Capture capture;
@@ -33,7 +32,7 @@ std::vector<Result> JudgeKernelCheck(const Suite& suite, const std::string& test
 
 }  // namespace
 
-int RunTestInTool(const Suite& suite, const std::string& test) {
+int RunTestInTool(const Suite& suite, ProjectCache& projects, const std::string& test) {
   const std::optional<RecordingRequest> recording = CurrentRecordingRequest();
   const Result placeholder = PlaceholderFor(suite.name, test, HashOfBuild(suite));
   if (!recording) {
@@ -41,11 +40,10 @@ int RunTestInTool(const Suite& suite, const std::string& test) {
     WritePlaceholder(suite.build_dir, placeholder);
   }
   const std::optional<FileLock> lock = LockMachine();
-  ::setenv(kRunVariable, CtestRunId().c_str(), 1);
   bool failed = false;
   bool unjudged = false;
   const auto judge = suite.kernel_check ? JudgeKernelCheck : gbench::JudgeBenchmark;
-  for (Result& result : judge(suite, test)) {
+  for (Result& result : judge(suite, projects, test)) {
     result.build = placeholder.build;
     fmt::print("{}: {}\n", NameOf(result.verdict), MessageOf(result));
     if (!recording) WriteResult(suite.build_dir, result);

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <string>
-#include "core/settings/suite.h"
+#include "store/project/project.h"
 
 namespace peakgate {
 
 // RunLaunch, for a suite whose program holds nothing of peakgate.
-int RunTestInTool(const Suite& suite, const std::string& test);
+int RunTestInTool(const Suite& suite, ProjectCache& projects, const std::string& test);
 
 }  // namespace peakgate

@@ -10,6 +10,31 @@
 namespace peakgate {
 namespace {
 
+void AddRun(CommandLine& line) {
+  auto& options = line.Keep<RunOptions>();
+  CLI::App* command =
+      line.WithBuild(line.Add("run",
+                              {"Run the perf tests without ctest, which is faster for large suites",
+                               "run --build-dir build --shard 2/4",
+                               {{kExitFine, "no test failed"}, {kExitFailure, "a test failed"}}},
+                              [&] { return RunTests(line.Build(), options); }));
+  command->add_option("--tests", options.tests, "Only these tests, as a GoogleTest filter");
+  command->add_option("--label", options.label,
+                      "Only the suites that have this among their LABELS");
+  command->add_option("--shard", options.shard, "Only this part of the tests, such as 2/4");
+  command->add_flag("--verbose", options.verbose, "Print the output of every test");
+}
+
+void AddCalibrate(CommandLine& line) {
+  auto& tests = line.Keep<std::string>() = "*";
+  line.WithBuild(line.Add("calibrate",
+                          {"Tell what slowdown this machine can resolve, for each test",
+                           "calibrate --build-dir build",
+                           {{kExitFine, "done"}, {kExitFailure, "a test failed and was left out"}}},
+                          [&] { return RunCalibrate(line.Build(), tests); }))
+      ->add_option("--tests", tests, "Only these tests, as a GoogleTest filter");
+}
+
 void AddRecord(CommandLine& line) {
   auto& options = line.Keep<RecordOptions>();
   CLI::App* command = line.WithBuild(
@@ -175,7 +200,9 @@ void AddClientCommands(CommandLine& line) {
 }  // namespace
 
 void AddProjectCommands(CommandLine& line) {
+  AddRun(line);
   AddRecord(line);
+  AddCalibrate(line);
   AddBaselines(line);
   AddReport(line);
   AddBisect(line);

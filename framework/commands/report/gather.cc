@@ -38,26 +38,6 @@ void AddGone(const Project& project, const std::set<std::string>& tests, ReportI
   }
 }
 
-// Neither a stale result nor a removal that fails nothing is a verdict on today's build.
-void SetAside(ReportInput& input) {
-  std::vector<Result> results;
-  for (Result& result : input.results) {
-    if (result.is_stale) {
-      input.stale.push_back(FullNameOf(result));
-      continue;
-    }
-    if (result.assertion == kGoneWorkload)
-      input.gone.push_back(fmt::format("{}: {}", result.suite, result.key));
-    if (result.assertion != kGoneWorkload || result.verdict == Verdict::kFail)
-      results.push_back(std::move(result));
-  }
-  input.results = std::move(results);
-  for (std::vector<std::string>* names : {&input.gone, &input.stale}) {
-    const std::set<std::string> unique(names->begin(), names->end());
-    names->assign(unique.begin(), unique.end());
-  }
-}
-
 // Nothing when the suite cannot be listed; its results are then those of an earlier binary.
 std::optional<std::set<std::string>> TestsOf(const Suite& suite, std::vector<Result>& results) {
   try {
@@ -233,6 +213,25 @@ void Append(FolderReport part, const std::string& label, Gathered& all) {
 }
 
 }  // namespace
+
+void SetAside(ReportInput& input) {
+  std::vector<Result> results;
+  for (Result& result : input.results) {
+    if (result.is_stale) {
+      input.stale.push_back(FullNameOf(result));
+      continue;
+    }
+    if (result.assertion == kGoneWorkload)
+      input.gone.push_back(fmt::format("{}: {}", result.suite, result.key));
+    if (result.assertion != kGoneWorkload || result.verdict == Verdict::kFail)
+      results.push_back(std::move(result));
+  }
+  input.results = std::move(results);
+  for (std::vector<std::string>* names : {&input.gone, &input.stale}) {
+    const std::set<std::string> unique(names->begin(), names->end());
+    names->assign(unique.begin(), unique.end());
+  }
+}
 
 Gathered Gather(const GatherRequest& request) {
   std::vector<fs::path> folders;

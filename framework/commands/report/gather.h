@@ -31,4 +31,7 @@ Gathered Gather(const GatherRequest& request);
 std::string PathFromRoot(const std::string& file, const fs::path& root,
                          const std::vector<fs::path>& starts);
 
+// Neither a stale result nor a removal that fails nothing is a verdict on today's build.
+void SetAside(ReportInput& input);
+
 }  // namespace peakgate::reports

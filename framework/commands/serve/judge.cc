@@ -152,7 +152,7 @@ Ruling Judge::Rule(const AssertionRequest& request) {
   std::vector<RemoteWorkload> workloads;
   std::optional<LiveSubject> subject;
   JudgeGuarded(assertion, [&] {
-    OpenProjectFor(assertion, program_->suite());
+    OpenProjectFor(assertion, program_->suite(), shared_->projects);
     NoteRequiredGpus(assertion, request.required_gpus);
     if (request.fault) Rethrow(*request.fault);
     for (const Description& description : described) CheckNameAndTolerance(description);
@@ -175,6 +175,7 @@ Ruling Judge::Rule(const AssertionRequest& request) {
     plan.devices = assertion.devices;
     plan.beside_test = true;
     plan.can_replay_ahead = restart_file.has_value();
+    if (shared_->fork_servers) plan.fork_servers = &*shared_->fork_servers;
     assertion.subject = &subject.emplace(assertion.project, plan, *program_, workloads.front());
     try {
       Dispatch(assertion, request, workloads);
@@ -188,6 +189,7 @@ Ruling Judge::Rule(const AssertionRequest& request) {
     }
   });
   EndGpuUse(assertion);
+  if (program_->conversation().channel().closed()) return {};  // the launcher tells how it died
   if (restart_file && fs::exists(*restart_file)) return {};
   assertion.result.figures["measuring_seconds"] = stopwatch.Elapsed().count();
   if (described.size() == 1) AddDeclaredWork(assertion.result, described.front());
@@ -250,7 +252,7 @@ Ruling Judge::Rule(const TestEnd& end) {
     result.verdict = Verdict::kSkipped;
     result.brief = end.message;
     result.summary = fmt::format("{} was skipped. {}", result.test, result.brief);
-    if (OpenProject(suite).settings.strict) {
+    if (shared_->projects.Open(suite).settings.strict) {
       result.verdict = Verdict::kFail;
       result.Add("cause", "PEAKGATE_STRICT lets no perf test go unjudged.");
       ruling = {.failed = true, .message = MessageOf(result)};
@@ -261,7 +263,7 @@ Ruling Judge::Rule(const TestEnd& end) {
 }
 
 Ruling Judge::Rule(const ReplayAheadRequest& request) {
-  ReplayAhead(*program_, request, replays_ahead_);
+  ReplayAhead(*program_, request, shared_->projects, replays_ahead_);
   return {};
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 #include "commands/serve/replay_ahead.h"
+#include "commands/serve/shared_by_tests.h"
 #include "reports/measurements.h"
 #include "subjects/gtest/test_program.h"
 
@@ -16,7 +17,7 @@ void CheckNameAndTolerance(const Description& description);
 // Takes a test program's assertions to the gate, and writes their results.
 class Judge {
  public:
-  explicit Judge(TestProgram& program) : program_(&program) {}
+  Judge(TestProgram& program, SharedByTests& shared) : program_(&program), shared_(&shared) {}
 
   Ruling Rule(const AssertionRequest& request);
   Ruling Rule(const TestEnd& end);
@@ -41,6 +42,7 @@ class Judge {
   void Publish(Result result, Ruling& ruling);
 
   TestProgram* program_;
+  SharedByTests* shared_;
   RunningTest test_;
   std::string build_;  // its hash, once it is known
   std::set<std::string> cleared_tests_;

@@ -30,7 +30,7 @@ std::vector<Sighting> Scout(const WorkerPlan& plan, bool all_workloads) {
 }
 
 void ReplaySighting(TestProgram& program, WorkerPlan plan, const Sighting& sighting,
-                    Schedule schedule, ReplaysAhead& replays) {
+                    Schedule schedule, ProjectCache& projects, ReplaysAhead& replays) {
   const Description& description = sighting.description;
   plan.key = KeyOf(plan.test, description.name);
   Assertion assertion = AssertionIn(program, {.test = plan.test,
@@ -39,7 +39,7 @@ void ReplaySighting(TestProgram& program, WorkerPlan plan, const Sighting& sight
                                               .assertion = kNoRegression});
   bool replayed = true;  // a fault is a result too
   JudgeGuarded(assertion, [&] {
-    OpenProjectFor(assertion, program.suite());
+    OpenProjectFor(assertion, program.suite(), projects);
     if (description.gpus) BeginGpuUse(assertion, *description.gpus);
     plan.devices = assertion.devices;
     WorkerSubject subject(assertion.project, plan, WorkOf(description), sighting.profile, schedule);
@@ -61,8 +61,9 @@ Assertion AssertionIn(TestProgram& program, Result result) {
           .device_list = program.process().gpus ? &program.gpus() : nullptr};
 }
 
-void ReplayAhead(TestProgram& program, const ReplayAheadRequest& request, ReplaysAhead& replays) {
-  if (!OpenProject(program.suite()).settings.replay) return;
+void ReplayAhead(TestProgram& program, const ReplayAheadRequest& request, ProjectCache& projects,
+                 ReplaysAhead& replays) {
+  if (!projects.Open(program.suite()).settings.replay) return;
   const std::optional<FileLock> lock = LockMachine();
   for (const std::string& test : request.tests) {
     WorkerPlan plan = program.PlanFor(test, "");
@@ -71,7 +72,8 @@ void ReplayAhead(TestProgram& program, const ReplayAheadRequest& request, Replay
     plan.set_up_time += scouting.Elapsed();
     for (const Sighting& sighting : sightings) {
       ReplaySighting(program, plan, sighting,
-                     request.all_workloads ? Schedule::kApart : Schedule::kBeforeTheTest, replays);
+                     request.all_workloads ? Schedule::kApart : Schedule::kBeforeTheTest, projects,
+                     replays);
     }
   }
 }

@@ -22,7 +22,8 @@ struct ReplayedAhead {
 // By key. Only the workloads that had something to replay or to record are there.
 using ReplaysAhead = std::map<std::string, ReplayedAhead>;
 
-void ReplayAhead(TestProgram& program, const ReplayAheadRequest& request, ReplaysAhead& replays);
+void ReplayAhead(TestProgram& program, const ReplayAheadRequest& request, ProjectCache& projects,
+                 ReplaysAhead& replays);
 
 // An assertion of that program, with nothing opened yet.
 Assertion AssertionIn(TestProgram& program, Result result);

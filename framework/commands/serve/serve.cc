@@ -52,7 +52,8 @@ int RunServe(int protocol) {
   ::dup2(nowhere.get(), STDIN_FILENO);
   ::dup2(nowhere.get(), STDOUT_FILENO);
   EndWhenClosed(socket.get());
-  Session session(std::move(socket));
+  SharedByTests shared;
+  Session session(std::move(socket), shared);
   session.Listen();
   ::_exit(kExitFine);  // the program waits for this
 }

@@ -1,24 +1,12 @@
 #include "commands/serve/session.h"
 
-#include <unistd.h>
 #include <algorithm>
-#include <cstdlib>
 #include "core/system/error.h"
 #include "machine/gpu/gpu_peaks.h"
 #include "machine/lock/machine_lock.h"
 
 namespace peakgate {
 namespace {
-
-// A test may set a variable or change its folder before an assertion, and settings follow both.
-void Adopt(const TestProcess& process) {
-  if (CurrentVariables() != process.variables) {
-    ::clearenv();
-    for (const auto& [name, value] : process.variables) ::setenv(name.c_str(), value.c_str(), 1);
-  }
-  std::error_code deleted;
-  fs::current_path(process.directory, deleted);
-}
 
 std::optional<double> RateIfKnown(const GpuPeak& peak) {
   return peak.per_second > 0 ? std::optional(peak.per_second) : std::nullopt;
@@ -40,7 +28,8 @@ double ThrottledShare(const LoadWatch& watch, std::size_t gpus) {
 std::string Session::Handle(const std::string& type, const std::string& line) {
   if (type == TestProcess::kType) {
     program_.Update(Decode<TestProcess>(line));
-    Adopt(program_.process());
+    // A test may set a variable or change its folder before an assertion, and settings follow both.
+    SetSurroundings(program_.process().variables, program_.process().directory);
     return "";
   }
   if (type == AssertionRequest::kType) return Encode(judge_.Rule(Decode<AssertionRequest>(line)));

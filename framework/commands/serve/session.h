@@ -11,7 +11,9 @@ namespace peakgate {
 // The tool's end of the conversation with one test program.
 class Session final : public Conversation {
  public:
-  explicit Session(Descriptor socket) : Conversation(std::move(socket)) {}
+  // It gives this process the test's variables and folder. `shared` must outlive it.
+  Session(Descriptor socket, SharedByTests& shared)
+      : Conversation(std::move(socket)), judge_(program_, shared) {}
 
  private:
   // What is held while the program runs Measure.
@@ -28,7 +30,7 @@ class Session final : public Conversation {
   MeasureAnswer Answer(const MeasureStep& step);
 
   TestProgram program_{*this};
-  Judge judge_{program_};
+  Judge judge_;
   std::optional<Measuring> measuring_;
 };
 

@@ -64,14 +64,16 @@ struct Result {
   std::string brief;    // a few words for a table
   std::vector<Detail> details;
   std::map<std::string, double> figures;
+  std::vector<double> pair_ratios;  // new over old, of each pair of processes
   std::optional<ResultBaseline> baseline;
   bool is_new = false;  // no baseline has the workload
   bool drift = false;
   std::vector<ResultFinding> findings;  // the likeliest first; `details` has them too
-  std::string compute_roof;             // which peak it was held to: "fp64"
-  std::string bandwidth_roof;           // "L2"
-  std::string metric;                   // of a comparison: "time"
-  bool is_fault = false;                // it failed on an error, not on what was measured
+  std::string same_cause_as;   // the key of an earlier failure of the suite, which shows the cause
+  std::string compute_roof;    // which peak it was held to: "fp64"
+  std::string bandwidth_roof;  // "L2"
+  std::string metric;          // of a comparison: "time"
+  bool is_fault = false;       // it failed on an error, not on what was measured
   std::string why_not_replayed;       // a clause, where the baseline should have run and could not
   std::vector<std::string> loosened;  // since the baseline: "the tolerance rose from 3% to 10%"
   std::vector<std::string> notices;   // that every report shows, though they decide nothing

@@ -54,6 +54,10 @@ std::vector<fs::path> ResultFiles(const fs::path& folder) {
   return files;
 }
 
+void WriteResultFile(const fs::path& file, const Result& result) {
+  WriteFileQuickly(file, FormatJson(ResultToJson(WithTextClipped(result))));
+}
+
 Result ReadResultFile(const fs::path& file) {
   const Json json = ParseJson(ReadFile(file, kMaxResultBytes), file.string());
   try {
@@ -71,8 +75,7 @@ fs::path ResultsFolder(const fs::path& build_dir) { return build_dir / "peakgate
 void WriteResult(const fs::path& build_dir, const Result& result) {
   int number = 1;
   while (fs::exists(ResultFile(build_dir, result.suite, result.test, number))) ++number;
-  WriteJsonFile(ResultFile(build_dir, result.suite, result.test, number),
-                ResultToJson(WithTextClipped(result)));
+  WriteResultFile(ResultFile(build_dir, result.suite, result.test, number), result);
 }
 
 Result PlaceholderFor(const std::string& suite, const std::string& test, const std::string& build) {
@@ -85,7 +88,7 @@ Result PlaceholderFor(const std::string& suite, const std::string& test, const s
 }
 
 void WritePlaceholder(const fs::path& build_dir, const Result& result) {
-  WriteJsonFile(ResultFile(build_dir, result.suite, result.test, 0), ResultToJson(result));
+  WriteResultFile(ResultFile(build_dir, result.suite, result.test, 0), result);
 }
 
 void RemovePlaceholder(const fs::path& build_dir, const Result& result) {
@@ -129,7 +132,7 @@ void MarkStaleResults(const fs::path& build_dir, const std::string& suite, Stale
       Result result = ReadResultFile(file);
       if (result.is_stale == staleness.IsStale(result)) continue;
       result.is_stale = !result.is_stale;
-      WriteJsonFile(file, ResultToJson(result));
+      WriteResultFile(file, result);
     } catch (const Error&) {
       continue;  // the report names a damaged file, unless its test replaces it first
     }

@@ -48,6 +48,8 @@ Json ResultToJson(const Result& result) {
   for (const auto& [name, value] : result.figures) {
     if (std::isfinite(value)) json["figures"][name] = value;
   }
+  if (!result.pair_ratios.empty()) json["pair_ratios"] = result.pair_ratios;
+  if (!result.same_cause_as.empty()) json["same_cause_as"] = result.same_cause_as;
   if (const auto& baseline = result.baseline) {
     json["baseline"] = {{"commit", baseline->commit},
                         {"method", baseline->method},
@@ -84,6 +86,8 @@ Result ResultFromJson(const Json& json) {
   result.why_not_replayed = json.value("not_replayed", "");
   result.loosened = json.value("loosened", result.loosened);
   result.notices = json.value("notices", result.notices);
+  result.pair_ratios = json.value("pair_ratios", result.pair_ratios);
+  result.same_cause_as = json.value("same_cause_as", "");
   result.is_stale = json.value("stale", false);
   result.build = json.value("build", "");
   result.inputs = json.value("inputs", result.inputs);

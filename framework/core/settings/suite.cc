@@ -21,6 +21,7 @@ void SetSuiteField(std::string_view key, const std::string& value, Suite& suite)
   if (key == "executable") suite.executable = value;
   if (key == "source_dir") suite.source_dir = value;
   if (key == "build_dir") suite.build_dir = value;
+  if (key == "directory") suite.directory = value;
   if (key == "cmake") suite.cmake = value;
   if (key == "configuration") suite.configuration = value;
   if (key == "compiler") suite.compiler = value;
@@ -112,6 +113,37 @@ Variables DeclaredVariables(const Suite& suite) {
     }
   }
   return variables;
+}
+
+bool ChoosesTest(const std::string& filter, const std::string& suite, const std::string& test) {
+  const auto any = [&](const std::string& patterns) {
+    const std::vector<std::string> list = Split(patterns, ':');
+    return std::any_of(list.begin(), list.end(), [&](const std::string& pattern) {
+      return MatchesPattern(test, pattern) || MatchesPattern(suite + "." + test, pattern);
+    });
+  };
+  const std::size_t dash = filter.find('-');
+  return (dash == 0 || any(filter.substr(0, dash))) &&
+         (dash == std::string::npos || !any(filter.substr(dash + 1)));
+}
+
+std::optional<std::string> PropertyOf(const Suite& suite, std::string_view name) {
+  std::optional<std::string> value;
+  for (std::size_t i = 0; i + 1 < suite.properties.size(); i += 2) {
+    if (suite.properties[i] == name) value = suite.properties[i + 1];
+  }
+  return value;
+}
+
+fs::path WorkingFolderOf(const Suite& suite) {
+  const std::optional<std::string> chosen = PropertyOf(suite, "WORKING_DIRECTORY");
+  return chosen ? suite.directory / *chosen : suite.directory;
+}
+
+fs::path SuiteFileOf(const Suite& suite) {
+  return suite.build_dir / "peakgate/suites" /
+         (suite.configuration.empty() ? "default" : suite.configuration) /
+         fmt::format("{}{}", suite.name, kSuiteExtension);
 }
 
 Suite ReadSuite(const fs::path& file) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/variables.h"
@@ -19,6 +21,7 @@ struct Suite {
   fs::path executable;
   fs::path source_dir;  // of the top-level project
   fs::path build_dir;
+  fs::path directory;         // where ctest starts its tests, unless a property names another
   fs::path cmake;             // the program; empty for a binary built without the CMake functions
   std::string configuration;  // "Release"; may be empty
   std::string compiler;       // "GNU 12.2.0"
@@ -44,6 +47,15 @@ inline bool IsGoogleTest(const Suite& suite) {
 
 // What the suite's ENVIRONMENT property sets.
 Variables DeclaredVariables(const Suite& suite);
+
+// A GoogleTest filter may name a test by itself, or with its suite in front, as ctest does.
+bool ChoosesTest(const std::string& filter, const std::string& suite, const std::string& test);
+
+std::optional<std::string> PropertyOf(const Suite& suite, std::string_view name);
+// Empty where the suite does not say.
+fs::path WorkingFolderOf(const Suite& suite);
+// The one in the build folder's list.
+fs::path SuiteFileOf(const Suite& suite);
 
 // Throws Error when the file is missing or lacks a name or an executable.
 Suite ReadSuite(const fs::path& file);

@@ -16,14 +16,20 @@ constexpr double kLargeGain = 0.10;
 // A gain that is still unclear after this many pairs is a plain pass.
 constexpr std::size_t kMostPairsForAGain = 12;
 
+double StallLimit(double tolerance) { return std::log1p(tolerance + kStallMargin); }
+
 }  // namespace
+
+bool MayStall(const PairSample& pair, double tolerance) {
+  return pair.total > StallLimit(tolerance);
+}
 
 bool IsLargeGain(double ratio, double tolerance) {
   return ratio * (1 + std::max(kLargeGain, tolerance)) < 1;
 }
 
 ChangeJudgement JudgeChange(std::span<const PairSample> pairs, double tolerance,
-                            std::size_t first_look, bool last_chance) {
+                            std::size_t first_look, bool last_chance, int assertions) {
   std::vector<double> typical;
   std::vector<double> totals;
   for (const PairSample& pair : pairs) {
@@ -31,7 +37,11 @@ ChangeJudgement JudgeChange(std::span<const PairSample> pairs, double tolerance,
     totals.push_back(pair.total);
   }
   const Interval ratio = RatioInterval(typical);
-  Decision decision = Decide(typical, {std::log1p(tolerance), first_look}, last_chance);
+  const auto decide = [&](const std::vector<double>& values, double limit) {
+    return Decide(values, {.limit = limit, .first_look = first_look, .assertions = assertions},
+                  last_chance);
+  };
+  Decision decision = decide(typical, std::log1p(tolerance));
   // Late tests are stricter than the interval that is shown, which has the last word.
   if (decision == Decision::kUnknown && last_chance && ratio.high <= 1 + tolerance) {
     decision = Decision::kWithin;
@@ -39,9 +49,9 @@ ChangeJudgement JudgeChange(std::span<const PairSample> pairs, double tolerance,
   if (decision == Decision::kUnknown) return {Change::kUnknown, ratio};
   if (decision == Decision::kBeyond) return {Change::kSlower, ratio};
 
-  const double stall_limit = std::log1p(tolerance + kStallMargin);
+  const double stall_limit = StallLimit(tolerance);
   if (Median(totals) > stall_limit) {
-    const Decision stalls = Decide(totals, {stall_limit, first_look}, last_chance);
+    const Decision stalls = decide(totals, stall_limit);
     if (stalls == Decision::kUnknown) return {Change::kUnknown, RatioInterval(totals)};
     if (stalls == Decision::kBeyond) return {Change::kStalls, RatioInterval(totals)};
   }

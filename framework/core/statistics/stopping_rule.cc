@@ -1,6 +1,7 @@
 #include "core/statistics/stopping_rule.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/statistics/interval.h"
 
@@ -8,9 +9,15 @@ namespace peakgate {
 namespace {
 
 // The shares a / ((k + a) (k + a + 1)) for k = 0, 1, ... add up to one, so there is no last look.
-double AlphaOfLook(int look) {
+double AlphaOfLook(int look, double error_rate) {
   constexpr double kPace = 5;
-  return kStageErrorRate * kPace / ((look + kPace) * (look + kPace + 1));
+  return error_rate * kPace / ((look + kPace) * (look + kPace + 1));
+}
+
+std::size_t NextLook(std::size_t values) { return values + std::max<std::size_t>(1, values / 4); }
+
+double ConfirmingErrorRate(const StoppingRule& rule) {
+  return std::min(kStageErrorRate, kRunErrorRate / kStageErrorRate / rule.assertions);
 }
 
 struct Stage {
@@ -19,27 +26,54 @@ struct Stage {
 };
 
 Stage RunStage(std::span<const double> values, double limit, std::size_t first_look,
-               bool last_chance) {
+               double beyond_error_rate, bool last_chance) {
   std::size_t seen = 0;
   std::size_t scheduled = first_look;
   for (int look = 0; seen < values.size(); ++look) {
     if (scheduled > values.size() && !(last_chance && values.size() >= 2)) break;
     seen = std::min(scheduled, values.size());
-    const Interval interval = TrimmedInterval(values.first(seen), AlphaOfLook(look));
-    if (interval.high <= limit) return {Decision::kWithin, seen};
-    if (interval.low > limit) return {Decision::kBeyond, seen};
-    scheduled += std::max<std::size_t>(1, scheduled / 4);
+    const auto interval = [&](double error_rate) {
+      return TrimmedInterval(values.first(seen), AlphaOfLook(look, error_rate));
+    };
+    const Interval usual = interval(kStageErrorRate);
+    if (usual.high <= limit) return {Decision::kWithin, seen};
+    if (usual.low > limit && interval(beyond_error_rate).low > limit)
+      return {Decision::kBeyond, seen};
+    scheduled = NextLook(scheduled);
   }
   return {};
+}
+
+std::optional<std::size_t> ValuesOfStage(double deviations, std::size_t values, double error_rate,
+                                         std::size_t most) {
+  constexpr double kNormal95 = 1.645;
+  for (int look = 0; values <= most; ++look, values = NextLook(values)) {
+    const auto count = static_cast<double>(values);
+    if (CriticalT(count - 1, AlphaOfLook(look, error_rate)) + kNormal95 <=
+        deviations * std::sqrt(count)) {
+      return values;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
 Decision Decide(std::span<const double> values, const StoppingRule& rule, bool last_chance) {
-  const Stage first = RunStage(values, rule.limit, rule.first_look, last_chance);
+  const Stage first = RunStage(values, rule.limit, rule.first_look, kStageErrorRate, last_chance);
   if (first.decision != Decision::kBeyond) return first.decision;
-  return RunStage(values.subspan(first.used), rule.limit, rule.first_confirming_look, last_chance)
+  return RunStage(values.subspan(first.used), rule.limit, rule.first_confirming_look,
+                  ConfirmingErrorRate(rule), last_chance)
       .decision;
+}
+
+std::optional<std::size_t> ValuesToDecide(double deviations, const StoppingRule& rule,
+                                          std::size_t most) {
+  const auto first = ValuesOfStage(std::abs(deviations), rule.first_look, kStageErrorRate, most);
+  if (!first || deviations < 0) return first;
+  const auto second = ValuesOfStage(deviations, rule.first_confirming_look,
+                                    ConfirmingErrorRate(rule), most - *first);
+  return second ? std::optional(*first + *second) : std::nullopt;
 }
 
 }  // namespace peakgate

@@ -37,6 +37,20 @@ void CreateFolders(const fs::path& folder) {
   if (error) throw Error("{}: cannot create the folder: {}", folder.string(), error.message());
 }
 
+void ReplaceFile(const fs::path& path, std::string_view content, bool waits_for_disk) {
+  const fs::path folder = fs::absolute(path).parent_path();
+  CreateFolders(folder);
+  thread_local std::random_device random;
+  const fs::path temporary = folder / fmt::format(".{:08x}{:08x}.tmp", random(), random());
+  const Descriptor file(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!file || !WriteAll(file.get(), content) || (waits_for_disk && ::fsync(file.get()) != 0) ||
+      std::rename(temporary.c_str(), path.c_str()) != 0) {
+    const int cause = errno;
+    ::unlink(temporary.c_str());
+    throw Error("{}: cannot write: {}", path.string(), ErrnoText(cause));
+  }
+}
+
 void RemoveQuietly(const std::string& folder) {
   std::error_code ignored;
   fs::remove_all(folder, ignored);
@@ -68,17 +82,11 @@ std::optional<std::string> TryReadFile(const fs::path& path) {
 }
 
 void WriteFileAtomically(const fs::path& path, std::string_view content) {
-  const fs::path folder = fs::absolute(path).parent_path();
-  CreateFolders(folder);
-  std::random_device random;
-  const fs::path temporary = folder / fmt::format(".{:08x}{:08x}.tmp", random(), random());
-  const Descriptor file(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (!file || !WriteAll(file.get(), content) || ::fsync(file.get()) != 0 ||
-      std::rename(temporary.c_str(), path.c_str()) != 0) {
-    const int cause = errno;
-    ::unlink(temporary.c_str());
-    throw Error("{}: cannot write: {}", path.string(), ErrnoText(cause));
-  }
+  ReplaceFile(path, content, /*waits_for_disk=*/true);
+}
+
+void WriteFileQuickly(const fs::path& path, std::string_view content) {
+  ReplaceFile(path, content, /*waits_for_disk=*/false);
 }
 
 Descriptor MakeMemoryFile() {

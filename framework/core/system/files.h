@@ -25,6 +25,8 @@ std::optional<std::string> TryReadFile(const fs::path& path);
 // Readers see the old content or the new, also after a crash or on a full disk. Creates the
 // folders. The temporary file is a hidden sibling whose name ends in ".tmp".
 void WriteFileAtomically(const fs::path& path, std::string_view content);
+// The same without the wait for the disk, for what the next run writes again.
+void WriteFileQuickly(const fs::path& path, std::string_view content);
 
 // An unnamed file in memory that takes a child's output without ever blocking the child.
 Descriptor MakeMemoryFile();

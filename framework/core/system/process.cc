@@ -10,6 +10,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <thread>
 
@@ -136,6 +137,11 @@ Child::Child(const Command& command, const ChildOptions& options) : own_group_(o
               ErrnoText(cause));
 }
 
+Child::Child(pid_t orphan)
+    : pid_(orphan),
+      own_group_(true),
+      last_resort_(std::in_place, KillGroup, std::to_string(orphan)) {}
+
 Child::~Child() {
   Signal(SIGKILL);
   Wait();
@@ -145,8 +151,7 @@ ExitStatus Child::Wait() {
   if (status_) return *status_;
   if (own_group_) {
     // Until the child is reaped its id cannot be reused, so the rest of its group is safe to end.
-    siginfo_t info{};
-    TEMP_FAILURE_RETRY(::waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOWAIT));
+    AwaitExit();
     Signal(SIGKILL);
     last_resort_.reset();
   }
@@ -166,6 +171,12 @@ bool Child::HasExited() const {
   return status_ ||
          ::waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
          info.si_pid != 0;
+}
+
+void Child::AwaitExit() const {
+  siginfo_t info{};
+  if (!status_)
+    TEMP_FAILURE_RETRY(::waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOWAIT));
 }
 
 bool Child::AwaitExit(Seconds patience) const {
@@ -241,6 +252,21 @@ ExitStatus RunStreaming(const Command& command,
   }
   if (!pending.empty()) on_line(pending);
   return child.Wait();
+}
+
+void AdoptOrphans() { ::prctl(PR_SET_CHILD_SUBREAPER, 1); }
+
+void SetSurroundings(const Variables& variables, const fs::path& directory) {
+  const Variables before = CurrentVariables();
+  for (const auto& [name, value] : before) {
+    if (!variables.contains(name)) ::unsetenv(name.c_str());
+  }
+  for (const auto& [name, value] : variables) {
+    const auto old = before.find(name);
+    if (old == before.end() || old->second != value) ::setenv(name.c_str(), value.c_str(), 1);
+  }
+  std::error_code deleted;
+  fs::current_path(directory, deleted);
 }
 
 fs::path ThisExecutable() { return fs::read_symlink("/proc/self/exe"); }

@@ -45,6 +45,8 @@ class Child {
  public:
   // Throws Error when the program cannot be started.
   explicit Child(const Command& command, const ChildOptions& options = {});
+  // An orphan that leads a group of its own, and has passed to this process; see AdoptOrphans.
+  explicit Child(pid_t orphan);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();
@@ -52,6 +54,8 @@ class Child {
   pid_t pid() const { return pid_; }
   ExitStatus Wait();
   bool HasExited() const;
+  // Leaves it for Wait to reap.
+  void AwaitExit() const;
   // Whether it exits within that time.
   bool AwaitExit(Seconds patience) const;
   void Signal(int signal) const;
@@ -80,6 +84,25 @@ Captured RunCapturedWithin(const Command& command, Seconds patience, const std::
 // Hands over each line of output and errors as it comes.
 ExitStatus RunStreaming(const Command& command,
                         const std::function<void(std::string_view)>& on_line);
+
+// Makes this process the parent of those of its descendants that lose theirs.
+void AdoptOrphans();
+
+// Gives this process those variables and that working folder, unless the folder is gone.
+void SetSurroundings(const Variables& variables, const fs::path& directory);
+
+// Puts back the variables and the working folder.
+class SurroundingsKeeper {
+ public:
+  SurroundingsKeeper() = default;
+  SurroundingsKeeper(const SurroundingsKeeper&) = delete;
+  SurroundingsKeeper& operator=(const SurroundingsKeeper&) = delete;
+  ~SurroundingsKeeper() { SetSurroundings(variables_, directory_); }
+
+ private:
+  Variables variables_ = CurrentVariables();
+  fs::path directory_ = WorkingDirectory();
+};
 
 // This process's own program.
 fs::path ThisExecutable();

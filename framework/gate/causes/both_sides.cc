@@ -14,15 +14,17 @@
 namespace peakgate {
 namespace {
 
+constexpr Seconds kShortestTrace{0.1};
+
 // The error of a share falls with the root of the samples, so half the slowdown takes four times as
 // long to find.
-Seconds TraceTimeFor(const std::optional<CodeSlowdown>& code, const Budget& budget) {
-  const double gain = code ? std::max(code->judgement.ratio.estimate - 1, 0.01) : 1;
-  return std::min(Seconds(std::clamp(0.008 / (gain * gain), 0.1, 2.5)), budget.Left() / 12);
+Seconds LongestTraceFor(const CodeSlowdown& code, const Budget& budget) {
+  const double gain = std::max(code.judgement.ratio.estimate - 1, 0.01);
+  return std::min(Seconds(std::min(0.008 / (gain * gain), 2.5)), budget.Left() / 12);
 }
 
-Findings FindFunctions(const Study& before, const Study& after, const CodeSlowdown& code,
-                       const SourceChanges& changes, Symbols& symbols) {
+std::pair<TimeUse, TimeUse> TimeUsesOf(const Study& before, const Study& after,
+                                       const CodeSlowdown& code) {
   TimeUse old_use{before.hotspots, before.trace->looks, before.trace->seconds};
   TimeUse new_use{after.hotspots, after.trace->looks, after.trace->seconds};
   // The replay's times are far more exact, but are not of the mean where a few calls decide.
@@ -30,7 +32,33 @@ Findings FindFunctions(const Study& before, const Study& after, const CodeSlowdo
     old_use.seconds = code.old_time.count();
     new_use.seconds = old_use.seconds * code.judgement.ratio.estimate;
   }
-  return FindSlowerFunctions(old_use, new_use, changes, symbols);
+  return {old_use, new_use};
+}
+
+// Unless it is the `last` try, it adds nothing and returns false where much is left unexplained.
+bool NameFunctions(Assertion& assertion, const std::pair<TimeUse, TimeUse>& uses,
+                   const SourceChanges& changes, bool last, Symbols& symbols) {
+  constexpr double kEnoughExplained = 0.7;
+  const auto& [old_use, new_use] = uses;
+  const std::vector<Gain> gains = FindGains(old_use, new_use, symbols);
+  double explained = 0;
+  for (const Gain& gain : gains) explained += gain.new_seconds - gain.old_seconds;
+  if (!last &&
+      (gains.empty() || explained < kEnoughExplained * (new_use.seconds - old_use.seconds)))
+    return false;
+  for (const Gain& gain : gains) {
+    assertion.evidence.added_by_function[gain.function] = 1 - gain.old_seconds / gain.new_seconds;
+  }
+  AddFindings(assertion.result, FindSlowerFunctions(gains, old_use, new_use, changes));
+  return true;
+}
+
+void NoteBusyFiles(Assertion& assertion, const Study& today, const Comparison& comparison) {
+  constexpr double kLeastShare = 0.3;
+  for (const auto& [file, share] : SharesByFile(today.hotspots)) {
+    if (share >= kLeastShare)
+      assertion.evidence.added_by_file[file] = 1 - 1 / comparison.judgement.ratio.estimate;
+  }
 }
 
 Findings FindWhatIsNew(Assertion& assertion, Facts old_facts, Facts facts, Seconds call,
@@ -51,19 +79,29 @@ bool StudyBothSides(Assertion& assertion, const Side& old_side, const Comparison
                     const Budget& budget) {
   Result& result = assertion.result;
   const Side today = assertion.subject->Today();
-  const Seconds duration = TraceTimeFor(code, budget);
+  const Seconds duration = std::min(kShortestTrace, budget.Left() / 12);
   const Seconds call(comparison.new_side.amount);
   Symbols symbols;
   const Study before =
       StudySide(assertion, old_side, duration, Seconds(comparison.old_side.amount), symbols);
   const Study after = StudySide(assertion, today, duration, call, symbols);
+  NoteBusyFiles(assertion, after, comparison);
   // On a stream, the time that is judged is the device's alone.
   if (code && after.trace && !after.seen.work.on_stream) {
     Attempt(result, "The slower functions could not be named", [&] {
       const Study alike =
           code->old_side ? StudySide(assertion, *code->old_side, duration, code->old_time, symbols)
                          : before;
-      AddFindings(result, FindFunctions(alike, after, *code, changes, symbols));
+      // Most slowdowns lie in one function, which the short traces show.
+      const Seconds longer = LongestTraceFor(*code, budget);
+      if (NameFunctions(assertion, TimeUsesOf(alike, after, *code), changes, longer <= duration,
+                        symbols))
+        return;
+      const Study long_before =
+          StudySide(assertion, code->old_side.value_or(old_side), longer, code->old_time, symbols);
+      const Study long_after = StudySide(assertion, today, longer, call, symbols);
+      NameFunctions(assertion, TimeUsesOf(long_before, long_after, *code), changes, /*last=*/true,
+                    symbols);
     });
   }
   Attempt(result, "The two builds could not be compared", [&] {

@@ -166,10 +166,10 @@ std::optional<Finding> MuchCodeMoved(const TimeUse& old_side, const TimeUse& new
 
 }  // namespace
 
-Findings FindSlowerFunctions(const TimeUse& old_side, const TimeUse& new_side,
-                             const SourceChanges& changes, Symbols& symbols) {
+Findings FindSlowerFunctions(const std::vector<Gain>& gains, const TimeUse& old_side,
+                             const TimeUse& new_side, const SourceChanges& changes) {
   Findings findings;
-  for (const Gain& gain : FindGains(old_side, new_side, symbols)) {
+  for (const Gain& gain : gains) {
     if (OnlyMoved(gain)) findings.push_back(CodeMoved(gain, changes));
     findings.push_back(SlowerFunction(gain, new_side.seconds - old_side.seconds, changes));
   }

@@ -16,7 +16,7 @@ struct SourceChanges {
 };
 
 // slower-function for each function that gained time, and code-moved where it only moved.
-Findings FindSlowerFunctions(const TimeUse& old_side, const TimeUse& new_side,
-                             const SourceChanges& changes, Symbols& symbols);
+Findings FindSlowerFunctions(const std::vector<Gain>& gains, const TimeUse& old_side,
+                             const TimeUse& new_side, const SourceChanges& changes);
 
 }  // namespace peakgate

@@ -70,6 +70,19 @@ Study StudySide(const Assertion& assertion, const Side& side, Seconds duration, 
   return study;
 }
 
+std::map<std::string, double> SharesByOwner(const std::vector<Hotspot>& hotspots) {
+  std::map<std::string, double> shares;
+  for (const Hotspot& hotspot : hotspots) shares[hotspot.owner] += hotspot.share;
+  return shares;
+}
+
+std::map<std::string, double> SharesByFile(const std::vector<Hotspot>& hotspots) {
+  std::map<std::string, double> shares;
+  for (const Hotspot& hotspot : hotspots)
+    shares[hotspot.frames.front().file.filename()] += hotspot.share;
+  return shares;
+}
+
 Facts FactsOfSide(const Assertion& assertion, const Side& side, const Study& study) {
   Inspection inspection{.suite = SuiteOfSide(assertion.project.suite, side),
                         .variables = side.command.variables};

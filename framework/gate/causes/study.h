@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <string>
 #include <vector>
 #include "diagnosis/facts.h"
 #include "diagnosis/profiling/hotspots.h"
@@ -19,6 +21,10 @@ struct Study {
 // measured, or zero.
 Study StudySide(const Assertion& assertion, const Side& side, Seconds duration, Seconds call,
                 Symbols& symbols);
+
+// The share of the time of each function that answers for some, and of each file by its name.
+std::map<std::string, double> SharesByOwner(const std::vector<Hotspot>& hotspots);
+std::map<std::string, double> SharesByFile(const std::vector<Hotspot>& hotspots);
 
 // All but the machine's load and the GPUs.
 Facts FactsOfSide(const Assertion& assertion, const Side& side, const Study& study);

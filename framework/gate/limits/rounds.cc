@@ -6,7 +6,7 @@ namespace peakgate {
 
 Rounds RunRounds(const Round& round, Seconds least_round, const Budget& budget) {
   const std::size_t first_look = budget.StepsBeforeFirstTest(std::max(least_round, kShortRound));
-  const StoppingRule rule{0, first_look, first_look};
+  const StoppingRule rule{0, first_look, first_look, budget.assertions()};
   Rounds rounds;
   while (rounds.decision == Decision::kUnknown) {
     const std::size_t done = rounds.values.size();

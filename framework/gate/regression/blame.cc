@@ -4,6 +4,7 @@
 #include "core/system/text.h"
 #include "gate/causes/attempt.h"
 #include "gate/causes/both_sides.h"
+#include "gate/causes/known_causes.h"
 #include "gate/finding_lines.h"
 #include "gate/pairs.h"
 #include "gate/regression/changes.h"
@@ -119,9 +120,22 @@ void BlameReplay(const Regression& regression, const Side& old_side, const Compa
 }  // namespace
 
 void LayBlame(const Regression& regression, const Side& old_side, const Comparison& comparison) {
-  Attempt(regression.assertion.result, "The search for causes stopped",
-          [&] { BlameReplay(regression, old_side, comparison); });
-  regression.assertion.subject->LimitTo({});
+  Assertion& assertion = regression.assertion;
+  const std::string& commit = regression.baseline.commit;
+  const Stopwatch stopwatch(RealClock());
+  bool is_known = false;
+  Attempt(assertion.result, "It could not be set against the causes of earlier failures", [&] {
+    StartBudgetForBlame(regression);
+    is_known = AddKnownCause(assertion, comparison, commit);
+  });
+  if (!is_known) {
+    Attempt(assertion.result, "The search for causes stopped", [&] {
+      BlameReplay(regression, old_side, comparison);
+      ShareCause(assertion, commit);
+    });
+  }
+  assertion.subject->LimitTo({});
+  assertion.result.figures["cause_seconds"] = stopwatch.Elapsed().count();
 }
 
 void BlameStoredNumbers(const Regression& regression) {

@@ -4,6 +4,7 @@
 #include "core/system/text.h"
 #include "gate/loosened.h"
 #include "gate/regression/baseline_lines.h"
+#include "gate/regression/calibration.h"
 #include "gate/regression/steps.h"
 #include "gate/regression/unchanged.h"
 #include "store/project/used_files.h"
@@ -103,6 +104,8 @@ void JudgeAgainst(Assertion& assertion, const Baseline& baseline, std::optional<
 }
 
 void JudgeRegression(Assertion& assertion, std::optional<double> tolerance) {
+  if (assertion.recording && assertion.recording->calibrates)
+    return Calibrate(assertion, tolerance);
   if (assertion.recording) return RecordRegression(assertion, tolerance);
   const Project& project = assertion.project;
   Result& result = assertion.result;
@@ -120,7 +123,9 @@ void JudgeRegression(Assertion& assertion, std::optional<double> tolerance) {
 }
 
 bool WouldReplay(Assertion& assertion) {
-  if (assertion.recording) return assertion.ShouldRecord(assertion.StartBudget());
+  if (assertion.recording) {
+    return assertion.recording->calibrates || assertion.ShouldRecord(assertion.StartBudget());
+  }
   const Lookup lookup = FindBaseline(assertion.project, assertion.result.key);
   if (!lookup.baseline || RecordIfUnchanged(assertion, *lookup.baseline)) return false;
   const OldSide old_side = ChooseOldSide(assertion.project, *lookup.baseline, assertion.progress);

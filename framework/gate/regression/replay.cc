@@ -25,9 +25,10 @@ Comparison Compare(const Regression& regression, const Side& old_side, double to
                    const Budget& budget) {
   Subject& subject = *regression.assertion.subject;
   Comparison comparison;
+  PairOptions options = PairOptionsFor(regression.baseline.record);
+  options.may_share_starts = true;
   try {
-    comparison = CompareSides(subject, old_side, subject.Today(), tolerance, budget,
-                              PairOptionsFor(regression.baseline.record));
+    comparison = CompareSides(subject, old_side, subject.Today(), tolerance, budget, options);
   } catch (const WorkerFault&) {
     CheckOldFiles(regression, old_side);
     throw;

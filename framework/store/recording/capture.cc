@@ -4,7 +4,6 @@
 
 #include "core/system/content_hash.h"
 #include "core/system/json.h"
-#include "core/system/text.h"
 
 template <typename T>
 struct nlohmann::adl_serializer<std::optional<T>> {
@@ -32,7 +31,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fingerprint, id, cpu, usable_cores, caches, m
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuPlacement, fingerprint, driver)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Capture, suite, test, workloads, libraries, variables, gpus,
                                    files, code, reached, has_skip, removed, inputs)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordingRequest, folder, tests, new_only)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordingRequest, folder, tests, new_only, calibrates)
 
 namespace {
 
@@ -42,18 +41,6 @@ fs::path CaptureFile(const fs::path& folder, const std::string& suite, const std
 }
 
 }  // namespace
-
-bool RecordingRequest::Chooses(const std::string& suite, const std::string& test) const {
-  const auto any = [&](const std::string& patterns) {
-    const std::vector<std::string> list = Split(patterns, ':');
-    return std::any_of(list.begin(), list.end(), [&](const std::string& pattern) {
-      return MatchesPattern(test, pattern) || MatchesPattern(suite + "." + test, pattern);
-    });
-  };
-  const std::size_t dash = tests.find('-');
-  return (dash == 0 || any(tests.substr(0, dash))) &&
-         (dash == std::string::npos || !any(tests.substr(dash + 1)));
-}
 
 void WriteRecordingRequest(const RecordingRequest& request) {
   WriteJsonFile(request.folder / "request.json", request);
@@ -66,7 +53,8 @@ std::optional<RecordingRequest> CurrentRecordingRequest() {
 }
 
 void WriteCapture(const fs::path& folder, const Capture& capture) {
-  WriteJsonFile(CaptureFile(folder, capture.suite, capture.test, "pending"), capture);
+  WriteFileQuickly(CaptureFile(folder, capture.suite, capture.test, "pending"),
+                   FormatJson(capture));
 }
 
 Capture TakePendingCapture(const fs::path& folder, const std::string& suite,
@@ -80,7 +68,8 @@ Capture TakePendingCapture(const fs::path& folder, const std::string& suite,
 
 void AcceptCapture(const fs::path& folder, const Capture& capture) {
   if (capture.workloads.empty() && capture.removed.empty()) return;
-  WriteJsonFile(CaptureFile(folder, capture.suite, capture.test, "accepted"), capture);
+  WriteFileQuickly(CaptureFile(folder, capture.suite, capture.test, "accepted"),
+                   FormatJson(capture));
 }
 
 std::vector<Capture> ReadAcceptedCaptures(const fs::path& folder) {

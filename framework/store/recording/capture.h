@@ -11,16 +11,14 @@
 #include "store/records/record.h"
 #include "store/snapshots/snapshot.h"
 
-// How `peakgate record` and the tests that it runs through ctest talk: by files in one folder.
+// How `peakgate record` and the tests that it runs talk: by files in one folder.
 namespace peakgate {
 
 struct RecordingRequest {
   fs::path folder;
   std::string tests = "*";  // a GoogleTest filter
   bool new_only = false;
-
-  // The filter may name a test by itself, or with its suite in front, as ctest does.
-  bool Chooses(const std::string& suite, const std::string& test) const;
+  bool calibrates = false;  // each workload is set against itself, and nothing is recorded
 };
 
 void WriteRecordingRequest(const RecordingRequest& request);

@@ -15,6 +15,7 @@ constexpr double kKibibyte = 1024;
 // The number after `label` in a file of "label number ..." lines.
 std::optional<double> NumberAfter(const fs::path& file, std::string_view label) {
   for (const std::string& line : Split(TryReadFile(file).value_or(""), '\n')) {
+    if (!line.starts_with(label)) continue;
     const std::vector<std::string> words = Split(ReplaceAll(line, "\t", " "), ' ');
     if (words.size() >= 2 && words[0] == label) return ParseNumber(words[1]);
   }
@@ -36,9 +37,14 @@ double RoomInCgroups(const fs::path& mount, fs::path group, const char* limit_fi
 
 }  // namespace
 
-int CopiesThatFit(pid_t process, const fs::path& root) {
-  const std::optional<double> own =
+std::optional<double> OwnBytesOf(pid_t process, const fs::path& root) {
+  const std::optional<double> kibibytes =
       NumberAfter(root / "proc" / std::to_string(process) / "status", "RssAnon:");
+  return kibibytes ? std::optional(*kibibytes * kKibibyte) : std::nullopt;
+}
+
+int CopiesThatFit(pid_t process, const fs::path& root) {
+  const std::optional<double> own = OwnBytesOf(process, root);
   const std::optional<double> available = NumberAfter(root / "proc/meminfo", "MemAvailable:");
   if (!own || !available) return 2;
 
@@ -54,7 +60,7 @@ int CopiesThatFit(pid_t process, const fs::path& root) {
     }
   }
   constexpr double kHeadroom = 1.15;
-  return static_cast<int>(std::clamp(room / (*own * kKibibyte * kHeadroom + 1), 0.0, 2.0));
+  return static_cast<int>(std::clamp(room / (*own * kHeadroom + 1), 0.0, 2.0));
 }
 
 }  // namespace peakgate

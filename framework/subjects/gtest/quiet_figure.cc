@@ -9,6 +9,7 @@ double QuietFigure(const std::vector<double>& samples) { return Quantile(samples
 
 Seconds BestQuietFigure(LiveWorkload& workload, const Profile& profile, Seconds good_enough,
                         const Budget& budget) {
+  constexpr Seconds kQuietWindow{0.05};
   constexpr Seconds kPatience{2};
   constexpr std::size_t kLeastWindows = 3;
   const Slice slice{0, CallsFor(kQuietSlice, profile.cost, PercentileOf(workload.description()))};

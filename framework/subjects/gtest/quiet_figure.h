@@ -8,8 +8,6 @@ namespace peakgate {
 // The figure that records store: the lower quartile of slices, which a busy neighbour moves least.
 double QuietFigure(const std::vector<double>& samples);
 
-inline constexpr Seconds kQuietWindow{0.05};
-
 inline constexpr Seconds kQuietSlice{0.0005};
 
 // The best such figure of the test process. It stops at one that is at most `good_enough`, and

@@ -35,8 +35,7 @@ class WorkerProcess final : public Worker {
   WorkerProcess(WorkerLaunch launch, Assignment assignment, std::pair<Descriptor, Descriptor> ends)
       : launch_(std::move(launch)), channel_(std::move(ends.first)), output_(MakeMemoryFile()) {
     assignment.socket = ends.second.get();
-    launch_.command.variables[kWorkerVariable] = Encode(assignment);
-    Start(std::move(ends.second));
+    Start(assignment, std::move(ends.second));
     AwaitReady();
     Quiet();
   }
@@ -130,10 +129,16 @@ class WorkerProcess final : public Worker {
     return samples;
   }
 
-  void Start(Descriptor socket) {
-    const Descriptor no_input = MakeMemoryFile();
-    const ScopedAffinity every_cpu(ProcessAffinity());
+  void Start(const Assignment& assignment, Descriptor socket) {
     try {
+      if (launch_.server) {
+        child_.emplace(
+            launch_.server->Fork({launch_.test, assignment}, socket.get(), output_.get()));
+        return;
+      }
+      launch_.command.variables[kWorkerVariable] = Encode(assignment);
+      const Descriptor no_input = MakeMemoryFile();
+      const ScopedAffinity every_cpu(ProcessAffinity());
       child_.emplace(launch_.command, ChildOptions{.input = no_input.get(),
                                                    .output = output_.get(),
                                                    .errors = output_.get(),

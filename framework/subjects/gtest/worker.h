@@ -10,6 +10,7 @@
 #include "core/system/process.h"
 #include "protocol/replay.h"
 #include "subjects/fair_start.h"
+#include "subjects/gtest/fork_server.h"
 #include "subjects/worker_fault.h"
 
 namespace peakgate {
@@ -43,7 +44,9 @@ struct WorkerLaunch {
   Seconds patience{};                  // silence beyond the expected time that counts as a hang
   Seconds set_up_time{};               // expected, the first calls included
   std::function<Seconds()> time_left;  // if set, no wait outlasts it
-  std::shared_ptr<FileLog> log;        // may be null
+  std::shared_ptr<ForkServer> server;  // if set, the worker is a copy of it, which runs `test`
+  std::string test;
+  std::shared_ptr<FileLog> log;  // may be null
   // The test process holds the same set-up. A worker that meets its files never tears them down,
   // and is a Collision if it fails, or is not ready within this time.
   std::optional<Seconds> patience_beside_test;

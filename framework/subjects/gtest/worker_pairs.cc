@@ -10,6 +10,7 @@
 #include "base/affinity.h"
 #include "core/statistics/summary.h"
 #include "subjects/gtest/device_turns.h"
+#include "subjects/gtest/pair_length.h"
 #include "subjects/gtest/quiet_figure.h"
 #include "subjects/gtest/quiet_turns.h"
 #include "subjects/gtest/turns.h"
@@ -17,27 +18,7 @@
 namespace peakgate {
 namespace {
 
-constexpr Seconds kLeastPairSampling{0.024};
-constexpr Seconds kMostPairSampling{1};
 constexpr std::uint32_t kHeapOffsets = 4096;
-
-// The standard error of the median, from the quartiles. Too few turns count as very noisy.
-double ErrorOfMedian(const std::vector<double>& values) {
-  if (values.size() < 4) return 1;
-  return 0.93 * (Quantile(values, 0.75) - Quantile(values, 0.25)) /
-         std::sqrt(static_cast<double>(values.size()));
-}
-
-// Whether the pairs differ mostly by their slices' noise, which longer pairs reduce more cheaply
-// than more pairs do. A bias per process takes more pairs.
-bool SlicesDominate(const std::vector<PairSample>& pairs, const std::vector<double>& errors) {
-  constexpr std::size_t kQuickPairs = 5;
-  if (pairs.size() < kQuickPairs) return false;
-  std::vector<double> values;
-  values.reserve(pairs.size());
-  for (const PairSample& pair : pairs) values.push_back(pair.typical);
-  return Median(errors) > 0.5 * StandardDeviation(values);
-}
 
 PairSample SampleOf(const PairTimes& times, double typical, bool judges_percentile) {
   if (judges_percentile) return {typical, typical};
@@ -54,7 +35,10 @@ Order FirstOrder(std::uint32_t layout, const std::vector<const Worker*>& workers
 class WorkerPairs final : public PairSource {
  public:
   WorkerPairs(WorkerPairing pairing, Clock& clock)
-      : pairing_(std::move(pairing)), clock_(&clock), random_(pairing_.seed) {}
+      : pairing_(std::move(pairing)),
+        clock_(&clock),
+        random_(pairing_.seed),
+        length_(pairing_.tolerance) {}
 
   bool Begin(Comparison& comparison) override {
     comparison.pair_time = pairing_.expected_pair_time;
@@ -63,12 +47,12 @@ class WorkerPairs final : public PairSource {
   }
 
   bool Add(Comparison& comparison) override {
-    const PairTimes times = Run(comparison, SlicesDominate(comparison.pairs, errors_));
+    const PairTimes times = Run(comparison);
     const bool pinned = comparison.schedule == Schedule::kTurnsOnOneCpu;
     const auto log_ratios_of = [&](const PairTimes& pair) {
       return pinned ? AllLogRatiosOf(pair) : quiet_.LogRatiosOf(pair);
     };
-    errors_.push_back(ErrorOfMedian(log_ratios_of(times)));
+    length_.Learn(log_ratios_of(times));
     turns_.push_back(times);
     const auto add = [&](const PairTimes& pair) {
       comparison.pairs.push_back(
@@ -103,11 +87,11 @@ class WorkerPairs final : public PairSource {
 
  private:
   // The first pair also shows both sides and sets the plan.
-  PairTimes Run(Comparison& comparison, bool longer) {
-    longer_ = longer;
+  PairTimes Run(Comparison& comparison) {
     Assignment assignment = pairing_.assignment;
     assignment.heap_offset = static_cast<std::uint32_t>(random_() % kHeapOffsets);
     assignment.count_cores = !plan_;
+    assignment.brief_warm_up = may_be_brief_;
     layout_ = static_cast<std::uint32_t>(random_());
     // Whichever starts first gets other pages, so each does so equally often.
     old_first_ = plan_ ? !old_first_ : random_() % 2 == 0;
@@ -118,8 +102,16 @@ class WorkerPairs final : public PairSource {
     return RunInTurn(assignment, comparison);
   }
 
+  // What looks like a failure is confirmed by new processes, as in any other run.
+  void ShareStarts(const Comparison& comparison) const {
+    const bool looks_worse = comparison.pairs.size() >= 3 &&
+                             comparison.judgement.ratio.estimate > 1 + pairing_.tolerance;
+    if (pairing_.share_starts && !looks_worse) pairing_.share_starts(turns_.size());
+  }
+
   // Nothing when the first pair shows that its workers cannot live side by side.
   std::optional<PairTimes> RunTogether(const Assignment& assignment, Comparison& comparison) {
+    ShareStarts(comparison);
     const Stopwatch start(*clock_);
     std::unique_ptr<Worker> old_side;
     std::unique_ptr<Worker> new_side;
@@ -129,7 +121,8 @@ class WorkerPairs final : public PairSource {
       if (!plan_) comparison.why_apart = worker->WhyAlone();
       if (!comparison.why_apart.empty()) return std::nullopt;
     }
-    const Seconds sampling = SamplingTime(start.Elapsed());
+    const Seconds sampling =
+        length_.Next(comparison.pairs, start.Elapsed(), plan_ && plan_->pinned);
 
     const bool is_first = !plan_;
     if (is_first) {
@@ -139,6 +132,8 @@ class WorkerPairs final : public PairSource {
       old_profile.use.caller_only &= pairing_.may_pin;
       plan_ = PlanTurns(old_profile, new_side->ready().profile, comparison.new_side.work);
       if (plan_->pinned) comparison.schedule = Schedule::kTurnsOnOneCpu;
+      may_be_brief_ =
+          plan_->pinned && std::min(old_side->ready().revision, new_side->ready().revision) >= 2;
     }
     std::optional<ScopedAffinity> pin;
     Order first_order = FirstOrder(layout_, {old_side.get(), new_side.get()});
@@ -168,7 +163,7 @@ class WorkerPairs final : public PairSource {
       quiet_.Learn(more);
       times.Append(more);
       if (batch == 0) wanted = std::min<std::size_t>(kWantedTurns, more.old_seconds.size() + 1) / 2;
-      if (quiet_.CountIn(times) >= wanted || stopwatch.Elapsed() > kMostPairSampling / 2) break;
+      if (quiet_.CountIn(times) >= wanted || stopwatch.Elapsed() > kLongestPair / 2) break;
     }
     return times;
   }
@@ -177,6 +172,7 @@ class WorkerPairs final : public PairSource {
     // Until both sides have been seen, it is not known whether both can settle their heaps.
     const bool settles = comparison.old_side.is_current && comparison.new_side.is_current;
     const int cpu = ::sched_getcpu();
+    ShareStarts(comparison);
     PairTimes times;
     for (const bool is_old : {old_first_, !old_first_}) {
       const Stopwatch start(*clock_);
@@ -191,30 +187,24 @@ class WorkerPairs final : public PairSource {
       if (!plan_) (is_old ? comparison.old_side : comparison.new_side) = ObservationOf(ready);
       worker->Run(first_order);
       AddRunAlone(*worker, is_old, PlanTurns(ready.profile, ready.profile, ready.work),
-                  SamplingTime(start.Elapsed()), times);
+                  length_.Next(comparison.pairs, start.Elapsed(), /*may_be_short=*/false), times);
     }
     plan_.emplace();
     quiet_.Learn(times);
     return times;
   }
 
-  // Where starting a pair is slow, more is taken from each.
-  Seconds SamplingTime(Seconds start_time) const {
-    const double factor = longer_ ? 3 : 1;
-    return std::min(factor * std::max(start_time / 2, kLeastPairSampling), kMostPairSampling);
-  }
-
   WorkerPairing pairing_;
   Clock* clock_;
   std::mt19937 random_;
+  PairLength length_;
   std::optional<TurnPlan> plan_;
-  bool longer_ = false;
+  bool may_be_brief_ = false;  // in the warm-up
   bool old_first_ = false;
   std::uint32_t layout_ = 0;  // of this pair
   std::vector<double> old_times_;
   std::vector<double> new_times_;
   std::vector<double> quiet_times_;
-  std::vector<double> errors_;
   std::vector<PairTimes> turns_;  // of each pair
   QuietTurns quiet_;
 };
@@ -239,6 +229,7 @@ std::unique_ptr<PairSource> MakeWorkerPairs(WorkerPairing pairing, Clock& clock)
 
 SoloRuns MeasureWorkersAlone(const StartWorker& start, Assignment assignment, const Budget& budget,
                              Clock& clock) {
+  constexpr Seconds kSampling{0.012};
   std::mt19937 random(std::random_device{}());
   std::vector<double> log_times;
   SoloRuns runs;
@@ -254,7 +245,7 @@ SoloRuns MeasureWorkersAlone(const StartWorker& start, Assignment assignment, co
     const TurnPlan plan{{0, CallsFor(kQuietSlice, ready.profile.cost, percentile)},
                         ready.profile.cost};
     worker->Run(FirstOrder(static_cast<std::uint32_t>(random()), {worker.get()}));
-    log_times.push_back(std::log(QuietFigure(RunAlone(*worker, plan, kQuietWindow))));
+    log_times.push_back(std::log(QuietFigure(RunAlone(*worker, plan, kSampling))));
     process_time = stopwatch.Elapsed();
     if (log_times.size() == 1) {
       wanted = budget.StepsBeforeFirstTest(process_time);

@@ -15,6 +15,9 @@ struct WorkerPairing {
   Seconds expected_pair_time{};
   std::uint32_t seed = 0;
   bool may_pin = true;
+  double tolerance = 0;  // see PairOptions
+  // If set, it lets the pair of that number be copied from fork servers.
+  std::function<void(std::size_t)> share_starts;
 };
 
 std::unique_ptr<PairSource> MakeWorkerPairs(WorkerPairing pairing, Clock& clock);

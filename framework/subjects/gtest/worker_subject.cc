@@ -63,10 +63,7 @@ Trace TakeTrace(Worker& worker, Seconds duration, Seconds measured) {
   return trace;
 }
 
-}  // namespace
-
-Command WorkerCommand(const WorkerPlan& plan, const Command& side,
-                      const std::vector<std::string>& earlier_tests) {
+Command CommandWithFilter(const WorkerPlan& plan, const Command& side, const std::string& filter) {
   // The side's EXTRA_ARGS take the place of today's, where the test process was given those.
   const std::vector<std::string>& today = plan.today.arguments;
   std::vector<std::string> words = plan.given_arguments;
@@ -78,8 +75,7 @@ Command WorkerCommand(const WorkerPlan& plan, const Command& side,
   // Repeats, shards and reports are the test process's business, not a worker's.
   std::erase_if(words, IsGoogleTestFlag);
   words.insert(words.begin(), side.arguments.front());
-  words.push_back(GoogleTestFilterFlag(plan.test));
-  for (const std::string& test : earlier_tests) words.back() += ":" + GoogleTestPattern(test);
+  words.push_back(filter);
   words.emplace_back("--gtest_also_run_disabled_tests");
   words.push_back(fmt::format("--gtest_random_seed={}", plan.random_seed));
   Command command{words, plan.today.directory, side.variables};
@@ -90,6 +86,15 @@ Command WorkerCommand(const WorkerPlan& plan, const Command& side,
   });
   command.variables[kOwnToolVariable] = ThisExecutable();
   return command;
+}
+
+}  // namespace
+
+Command WorkerCommand(const WorkerPlan& plan, const Command& side,
+                      const std::vector<std::string>& earlier_tests) {
+  std::string filter = GoogleTestFilterFlag(plan.test);
+  for (const std::string& test : earlier_tests) filter += ":" + GoogleTestPattern(test);
+  return CommandWithFilter(plan, side, filter);
 }
 
 WorkerSubject::WorkerSubject(const Project& project, WorkerPlan plan, DeclaredWork work,
@@ -114,7 +119,13 @@ Observation WorkerSubject::Observe(const Budget& /*budget*/) {
 }
 
 SoloRuns WorkerSubject::MeasureForRecord(bool /*may_restart*/, const Budget& budget) {
-  SoloRuns runs = MeasureAlone(Today(), budget);
+  const StartWorker start = WorkersOf(Today());
+  std::size_t slot = 0;
+  const auto start_shared = [&](const Assignment& assignment) {
+    ShareStarts({Today()}, slot++);
+    return start(assignment);
+  };
+  SoloRuns runs = MeasureWorkersAlone(start_shared, AssignmentOfWorkers(), budget, RealClock());
   runs.figures.cores = profile().use.cores;
   return runs;
 }
@@ -133,11 +144,17 @@ std::unique_ptr<PairSource> WorkerSubject::StartPairs(const Side& old_side, cons
       .schedule = options.one_at_a_time ? Schedule::kOneAtATime : ScheduleOfPairs(),
       .expected_pair_time = 4 * profile().cost,
       .seed = std::random_device{}(),
-      .may_pin = options.may_pin};
+      .may_pin = options.may_pin,
+      .tolerance = options.tolerance};
   std::pair sides(old_side, new_side);
   fair_start_.MakeAlike(sides.first, sides.second);
   pairing.start_old = WorkersOf(sides.first);
   pairing.start_new = WorkersOf(sides.second);
+  if (options.may_share_starts) {
+    pairing.share_starts = [this, both = std::vector{sides.first, sides.second}](std::size_t pair) {
+      ShareStarts(both, pair);
+    };
+  }
   return MakeWorkerPairs(std::move(pairing), RealClock());
 }
 
@@ -166,14 +183,36 @@ void WorkerSubject::RewriteSharedFiles() {
   if (!files_->shared.empty()) Start(Today(), AssignmentOfWorkers());
 }
 
+void WorkerSubject::ShareStarts(const std::vector<Side>& sides, std::size_t slot) {
+  next_servers_.clear();
+  if (plan_.fork_servers == nullptr || runs_earlier_tests_) return;
+  for (const Side& side : sides) {
+    Side unlogged = side;
+    unlogged.files.reset();
+    next_servers_[side.name] = plan_.fork_servers->For(
+        side.name, slot, CommandWithFilter(plan_, side.command, kAllTestsFlag),
+        [&](Command& command) { return fair_start_.Prepare(unlogged, command); });
+    if (!next_servers_[side.name]) return next_servers_.clear();
+  }
+}
+
 std::unique_ptr<Worker> WorkerSubject::StartOnce(const Side& side, Assignment assignment) {
   WorkerLaunch launch{
-      side.name,
-      WorkerCommand(plan_, side.command,
-                    runs_earlier_tests_ ? plan_.earlier_tests : std::vector<std::string>()),
-      std::max(project_->settings.budget.value_or(Seconds(60)), Seconds(5)),
-      plan_.set_up_time + 2 * profile().cost, time_left_};
-  launch.log = fair_start_.Prepare(side, launch.command);
+      .side = side.name,
+      .command = {.variables = {}},
+      .patience = std::max(project_->settings.budget.value_or(Seconds(60)), Seconds(5)),
+      .set_up_time = plan_.set_up_time + 2 * profile().cost,
+      .time_left = time_left_,
+      .server = std::move(next_servers_[side.name]),
+      .test = plan_.test};
+  if (launch.server) {
+    launch.log = launch.server->LogOfFork(side.files);
+  } else {
+    launch.command =
+        WorkerCommand(plan_, side.command,
+                      runs_earlier_tests_ ? plan_.earlier_tests : std::vector<std::string>());
+    launch.log = fair_start_.Prepare(side, launch.command);
+  }
   if (plan_.beside_test) {
     launch.patience_beside_test =
         plan_.can_replay_ahead ? Seconds(0) : Seconds(2) + 5 * launch.set_up_time;
@@ -195,9 +234,15 @@ bool WorkerSubject::TodayFailsToo(const Side& failed, const Assignment& assignme
 
 std::unique_ptr<Worker> WorkerSubject::Start(const Side& side, const Assignment& assignment) {
   using Kind = WorkerFault::Kind;
+  const bool is_copy = next_servers_[side.name] != nullptr;
   try {
     return StartOnce(side, assignment);
   } catch (const WorkerFault& fault) {
+    if (is_copy) {  // only a new process's fault counts
+      plan_.fork_servers = nullptr;
+      next_servers_.clear();
+      return Start(side, assignment);
+    }
     const bool may_need_more =
         fault.kind() == Kind::kSetUpFailed || (!has_started_ && !plan_.earlier_tests.empty());
     if (!may_need_more || !ReplayMore()) {

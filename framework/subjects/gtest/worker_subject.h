@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -23,6 +24,7 @@ struct WorkerPlan {
   std::vector<std::string> earlier_tests;  // that the test process has run
   bool beside_test = false;                // the test process is waiting with its set-up in place
   bool can_replay_ahead = false;           // it can be started again, to replay before its set-up
+  ForkServers* fork_servers = nullptr;     // where many tests are run by one tool
 };
 
 // The side's program, to run the plan's test, alone or after these.
@@ -59,6 +61,8 @@ class WorkerSubject : public Subject {
   virtual Schedule ScheduleOfPairs() { return schedule_; }
 
   Assignment AssignmentOfWorkers() const;
+  // Has the next worker of each side copied from that slot's server, if all of them can be.
+  void ShareStarts(const std::vector<Side>& sides, std::size_t slot);
   StartWorker WorkersOf(const Side& side);
   std::unique_ptr<Worker> Start(const Side& side, const Assignment& assignment);
   std::unique_ptr<Worker> StartOnce(const Side& side, Assignment assignment);
@@ -70,7 +74,8 @@ class WorkerSubject : public Subject {
   Profile profile_;
   Schedule schedule_;
   FairStart fair_start_;
-  std::shared_ptr<FileUse> files_ = std::make_shared<FileUse>();  // today's
+  std::shared_ptr<FileUse> files_ = std::make_shared<FileUse>();     // today's
+  std::map<std::string, std::shared_ptr<ForkServer>> next_servers_;  // by side
   bool calls_the_rest_ = false;
   bool runs_earlier_tests_ = false;
   bool has_started_ = false;

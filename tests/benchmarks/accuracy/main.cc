@@ -7,6 +7,7 @@
 #include "core/system/error.h"
 #include "core/system/file_lock.h"
 #include "core/system/text.h"
+#include "large_runs.h"
 #include "machine/cpu/facts.h"
 #include "neighbour.h"
 #include "peakgate/machine.h"
@@ -29,15 +30,18 @@ Counts how often peakgate and two rival gates are right, and prints Markdown tab
   --minutes M         start no trial after M minutes, set-up included (default 60)
   --scale X           multiply the number of trials (default 1)
   --only FILTER       cases, as a GoogleTest filter: same, unchanged, unaligned, plus5, plus10, double,
-                      cache, thread, tight_unchanged, tight_plus2, stored_unchanged, stored_double,
-                      overhead; through Google Benchmark: benchmark_unchanged, benchmark_plus10,
+                      cache, thread, tight_unchanged, tight_plus2, fine_unchanged, fine_plus1,
+                      stored_unchanged, stored_double, overhead;
+                      through Google Benchmark: benchmark_unchanged, benchmark_plus10,
                       benchmark_parallel_unchanged, benchmark_parallel_plus10, benchmark_thread
   --workloads FILTER  a name starts with its class: allocating, compute, file, memory, system, threaded
   --half tuning       leave out the held-out workloads, as you must while you tune peakgate
+  --large STEPS       in place of the cases, time suites of 1,000 and 10,000 tests; a filter on the
+                      steps unchanged, clean, compare_py, shared_cause and growth
+  --runs N            clean runs of the 1,000 tests (default 20)
   --summarize FILE    print the tables of an earlier or unfinished run
 )";
 
-constexpr std::string_view kNeighbourOption = "--be-neighbour";
 constexpr std::size_t kComparePyBatch = 40;
 
 struct Options {
@@ -45,6 +49,8 @@ struct Options {
   fs::path work_dir;
   fs::path summarize;
   double minutes = 60;
+  std::string large_steps;
+  int runs = 20;
   Selection selection{.seed = std::random_device{}()};
 };
 
@@ -72,6 +78,10 @@ Options ParseOptions(const std::vector<std::string>& words) {
       options.minutes = PositiveNumber(option, value, 10000);
     } else if (option == "--scale") {
       options.selection.scale = PositiveNumber(option, value, 50);
+    } else if (option == "--large") {
+      options.large_steps = value;
+    } else if (option == "--runs") {
+      options.runs = static_cast<int>(PositiveNumber(option, value, 1000));
     } else if (option == "--only") {
       options.selection.cases = value;
     } else if (option == "--half" && value == "tuning") {
@@ -95,10 +105,7 @@ class TrialRunner {
       : consumer_(&consumer), rivals_(consumer, plan), file_(std::move(file)) {}
 
   void Run(const Trial& trial) {
-    if (neighbour_.HasExited()) throw Error("the neighbour {}", Describe(neighbour_.Wait()));
-    if (trial.noisy != noisy_) trial.noisy ? neighbour_.Resume() : neighbour_.Stop();
-    noisy_ = trial.noisy;
-
+    neighbour_.SetNoisy(trial.noisy);
     if (trial.case_name == kOverheadCase) {
       AppendTrial(file_, consumer_->MeasureOverhead(trial));
     } else if (trial.judge == kPeakgate) {
@@ -130,9 +137,8 @@ class TrialRunner {
   }
 
   const ScratchConsumer* consumer_;
-  Rivals rivals_;  // before the neighbour: it stores its numbers on a quiet machine
-  Child neighbour_{Command{{ThisExecutable(), std::string(kNeighbourOption)}}};
-  bool noisy_ = true;
+  Rivals rivals_;
+  Neighbour neighbour_;
   fs::path file_;
   std::map<std::pair<std::string, std::string>, std::vector<double>> seconds_;
 };
@@ -155,6 +161,10 @@ void RunBenchmark(const Options& options) {
   if (!lock) throw Error("{}: another run is using it", options.work_dir.string());
 
   const ScratchConsumer consumer(options.prefix, options.work_dir);
+  if (!options.large_steps.empty()) {
+    return MeasureLargeSuites(consumer, options.work_dir,
+                              {options.large_steps, options.selection.workloads, options.runs});
+  }
   const std::vector<Trial> plan = PlanTrials(consumer.Workloads(), options.selection);
   if (plan.empty()) throw Error("--only, --workloads and --scale leave no trial; see --help");
   const std::string moves = consumer.DescribeMoves();

@@ -12,6 +12,8 @@
 #include "peakgate/do_not_optimize.h"
 #include "peakgate/machine.h"
 
+#include "core/system/error.h"
+
 namespace peakgate::accuracy {
 namespace {
 
@@ -49,6 +51,12 @@ void BeNoisyNeighbour() {
     }
     std::this_thread::sleep_for(Milliseconds(length(random)));
   }
+}
+
+void Neighbour::SetNoisy(bool noisy) {
+  if (process_.HasExited()) throw Error("the neighbour {}", Describe(process_.Wait()));
+  if (noisy != noisy_) noisy ? process_.Resume() : process_.Stop();
+  noisy_ = noisy;
 }
 
 }  // namespace peakgate::accuracy

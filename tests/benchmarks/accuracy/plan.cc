@@ -20,7 +20,7 @@ std::vector<Item> Matching(std::vector<Item> items, const std::string& filter) {
   return items;
 }
 
-// Written for this benchmark. Only they can do 2% more work.
+// Written for this benchmark. Only they can do 1% or 2% more work.
 constexpr const char* kOwnWorkloads =
     "*_chain:*_logistic:*_branches:*_chase:*_matrix:*_map:*_sort:*_stream:*_tasks:*_distance";
 
@@ -82,6 +82,8 @@ const std::vector<Variant>& Variants() {
       {"unchanged_d", Fault::kNone, 100, 2000, 16, 300},
       {"unchanged_e", Fault::kNone, 100, 4096, 336, 97},
       {"unchanged_f", Fault::kNone, 100, 9000, 2608, 1000},
+      {"plus1_a", Fault::kAddedWork, 101, 2736, 144, 13},
+      {"plus1_b", Fault::kAddedWork, 101, 272, 6224, 220},
       {"plus2_a", Fault::kAddedWork, 102, 144, 5200, 7},
       {"plus2_b", Fault::kAddedWork, 102, 3120, 80, 150},
       {"plus5_a", Fault::kAddedWork, 105, 400, 1808, 23},
@@ -99,6 +101,9 @@ std::string ClassOf(const std::string& workload) { return workload.substr(0, wor
 const std::vector<Case>& Cases() {
   constexpr const char* kAligned = "*-unaligned_*";
   constexpr const char* kOneThread = "*-unaligned_*:threaded_*";
+  // The benchmark's own workloads with calls under 1 ms.
+  constexpr const char* kOwnBrief = "*_chain:*_logistic:*_branches:*_matrix:*_sort:*_chase:*_map";
+  constexpr const char* kOwnCompute = "*_chain:*_logistic:*_branches:*_matrix:*_sort";
   static const std::vector<Case> kCases = {
       {"same", "baseline", kAligned, 1000},
       {"unchanged", "unchanged_*", kAligned, 2000, 63},
@@ -108,8 +113,10 @@ const std::vector<Case>& Cases() {
       {"double", "double", kAligned, 10},
       {"cache", "cache", "*_chase", 6},
       {"thread", "thread", "*_tasks", 6},
-      {"tight_unchanged", "unchanged_*", kOwnWorkloads, 40, 0, "1%"},
-      {"tight_plus2", "plus2_*", kOwnWorkloads, 40, 0, "1%"},
+      {"tight_unchanged", "unchanged_*", kOwnBrief, 140, 21, "1%"},
+      {"tight_plus2", "plus2_*", kOwnBrief, 140, 21, "1%"},
+      {"fine_unchanged", "unchanged_*", kOwnCompute, 1000, 20, "0.5%"},
+      {"fine_plus1", "plus1_*", kOwnCompute, 100, 20, "0.5%"},
       {"stored_unchanged", "unchanged_*", kAligned, 63, 0, "", true},
       {"stored_double", "double", kAligned, 32, 0, "", true},
       {"benchmark_unchanged", "unchanged_*", kOneThread, 290},
@@ -133,6 +140,7 @@ std::vector<Trial> PlanTrials(const std::vector<std::string>& workloads,
   std::vector<Trial> trials;
   for (const Case& tried : Matching(Cases(), selection.cases)) {
     for (const char* judge : {kPeakgate, kComparePy, kTenPercent}) {
+      if (std::string_view(judge) == kTenPercent && !tried.tolerance.empty()) continue;
       AddTrials(tried, judge, workloads, selection, random, trials);
     }
   }

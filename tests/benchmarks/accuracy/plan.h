@@ -59,6 +59,7 @@ struct Trial {
   bool held_out = false;        // peakgate is not tuned on its workload
   std::string verdict;          // as in a result file, or "error"
   double seconds = 0;           // by the wall clock, around the processes
+  double verdict_seconds = 0;   // the same, less the search for a failure's cause
   double call_seconds = 0;      // 0 where unknown, as are the next two
   double baseline_seconds = 0;  // for the overhead case, the bare loop's
   double ratio = 0;

@@ -19,7 +19,7 @@ class Rivals {
   Trial JudgeByStoredNumber(Trial trial, double seconds) const;
 
   // compare.py starts slowly, so trials are measured one by one and judged together. A trial fails
-  // when the U test gives p < 0.05 and the median is over 5% slower.
+  // when the U test gives p < 0.05 and the median is over 5% slower, or over the case's tolerance.
   void MeasureForComparePy(Trial trial, double seconds);
   std::size_t waiting() const { return waiting_.size(); }
   std::vector<Trial> JudgeByComparePy();

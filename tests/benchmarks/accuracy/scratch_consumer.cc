@@ -92,6 +92,26 @@ std::string RunChecked(const Command& command) {
   return run.output;
 }
 
+void CreateConsumer(const Command& surroundings, const fs::path& prefix, const fs::path& build,
+                    const std::vector<std::string>& options) {
+  const fs::path& source = surroundings.directory;
+  fs::copy(PEAKGATE_ACCURACY_CONSUMER, source);
+  WriteFileAtomically(source / "edit.h", EditHeader(kBaseline));
+  GitIn(source, {"init", "--quiet"});
+  Command configure = surroundings;
+  configure.arguments = {"cmake",
+                         "-S",
+                         source,
+                         "-B",
+                         build,
+                         "-G",
+                         "Ninja",
+                         "-DCMAKE_BUILD_TYPE=Release",
+                         "-DCMAKE_PREFIX_PATH=" + prefix.string()};
+  configure.arguments.insert(configure.arguments.end(), options.begin(), options.end());
+  RunChecked(configure);
+}
+
 ScratchConsumer::ScratchConsumer(const fs::path& prefix, const fs::path& work_dir)
     : prefix_(fs::absolute(prefix)), root_(fs::absolute(work_dir) / "scratch-consumer") {
   if (!fs::exists(prefix_ / "bin/peakgate")) {
@@ -134,10 +154,7 @@ std::string ScratchConsumer::Inputs() const {
 void ScratchConsumer::Create() const {
   fs::remove_all(root_);
   fs::create_directories(root_);
-  fs::copy(PEAKGATE_ACCURACY_CONSUMER, source_);
-  GitIn(source_, {"init", "--quiet"});
-  RunChecked(CommandFor({"cmake", "-S", source_, "-B", build_, "-G", "Ninja",
-                         "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_PREFIX_PATH=" + prefix_.string()}));
+  CreateConsumer(CommandFor({}), prefix_, build_);
   Build(kBaseline);
   fmt::print(stderr, "Recording the baseline\n");
   RunChecked(CommandFor({prefix_ / "bin/peakgate", "record", "--build-dir", build_}));
@@ -184,6 +201,10 @@ fs::path ScratchConsumer::Rival(const std::string& variant) const {
   return variants_ / variant / kRivalFile;
 }
 
+fs::path ScratchConsumer::Library(const std::string& variant) const {
+  return variants_ / variant / kLibraryFile;
+}
+
 Trial ScratchConsumer::Judge(Trial trial) const {
   for (const char* file : {kSuiteFile, kJemallocFile, kLibraryFile, kRivalFile}) {
     fs::remove(build_ / file);
@@ -216,6 +237,7 @@ Trial ScratchConsumer::Judge(Trial trial) const {
   trial.call_seconds = FigureOf(result, "seconds");
   trial.baseline_seconds = FigureOf(result, "baseline_seconds");
   trial.ratio = FigureOf(result, "ratio");
+  trial.verdict_seconds = trial.seconds - FigureOf(result, "cause_seconds");
   trial.pairs = static_cast<int>(FigureOf(result, "pairs"));
   if (result.verdict != (tried.unchanged() ? Verdict::kPass : Verdict::kFail)) {
     trial.message = MessageOf(result);

@@ -25,6 +25,12 @@ class ScratchConsumer {
   // The variant's Google Benchmark program.
   fs::path Rival(const std::string& variant) const;
 
+  // The variant's build of the workloads.
+  fs::path Library(const std::string& variant) const;
+  const fs::path& prefix() const { return prefix_; }
+  // Changes with peakgate, the sources and the variants.
+  std::string Inputs() const;
+
   // How far each variant's code lies from the baseline's. Throws Error for code that did not move.
   std::string DescribeMoves() const;
 
@@ -32,7 +38,6 @@ class ScratchConsumer {
   Command CommandFor(std::vector<std::string> arguments,
                      const std::string& old_side = "snapshot") const;
   fs::path CacheOf(const std::string& old_side) const;
-  std::string Inputs() const;
   void Create() const;
   void Build(const Variant& variant) const;
 
@@ -42,6 +47,10 @@ class ScratchConsumer {
   fs::path build_ = root_ / "build";
   fs::path variants_ = root_ / "variants";
 };
+
+// Makes `source` a git repository with the consumer's sources at the baseline, and configures it.
+void CreateConsumer(const Command& surroundings, const fs::path& prefix, const fs::path& build,
+                    const std::vector<std::string>& options = {});
 
 // Returns the output. Throws Error, with all that the program printed, when it fails.
 std::string RunChecked(const Command& command);

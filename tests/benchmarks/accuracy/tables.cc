@@ -34,6 +34,13 @@ Figure MedianVerdictTime(const Trials& trials) {
   return {median, fmt::format("{:.2f} s ({})", median, FormatCount(trials.size(), "trial"))};
 }
 
+Figure CaughtWithinASecond(const Trials& trials) {
+  const std::size_t caught = CountOf(
+      Where(trials, [](const Trial& trial) { return trial.verdict_seconds <= 1; }), kCaught);
+  const double share = static_cast<double>(caught) / trials.size();
+  return {share, fmt::format("{} of {} ({:.2f}%)", caught, trials.size(), 100 * share)};
+}
+
 Figure MedianAddedTime(const Trials& trials) {
   std::vector<double> added;
   for (const Trial& trial : trials) added.push_back(trial.call_seconds - trial.baseline_seconds);
@@ -91,10 +98,16 @@ std::string TargetTable(const Trials& all) {
   share("Lost thread caught", "thread", kCaught);
   time("Median time to a verdict, calls under 1 ms", "same:unchanged:plus5:plus10:double:cache",
        Target{.text = "at most 0.5 s", .most = 0.5});
-  time("The same, for +5% and +10% alone", "plus5:plus10", std::nullopt);
-  share("Tolerance 1%: +2% caught", "tight_plus2", kCaught, AtLeast(0.9));
+  time("The same for +5% and +10%, with the cause", "plus5:plus10",
+       Target{.text = "at most 2 s", .most = 2});
+  share("Tolerance 1%: +2% caught", "tight_plus2", kCaught, AtLeast(0.99));
   share("Tolerance 1%: false alarms", "tight_unchanged", kAlarm, AtMost(0.01));
   share("Tolerance 1%: inconclusive on unchanged code", "tight_unchanged", "inconclusive");
+  table += TargetRow("Tolerance 0.5%: +1% caught within 1 s", Of(all, "fine_plus1"),
+                     CaughtWithinASecond, AtLeast(0.9));
+  share("Tolerance 0.5%: +1% caught", "fine_plus1", kCaught);
+  share("Tolerance 0.5%: false alarms", "fine_unchanged", kAlarm, AtMost(0.001));
+  share("Tolerance 0.5%: inconclusive on unchanged code", "fine_unchanged", "inconclusive");
   share("Stored numbers: false alarms", "stored_unchanged", kAlarm, AtMost(0.01));
   share("Stored numbers: inconclusive on unchanged code", "stored_unchanged", "inconclusive");
   share("Stored numbers: 2× caught", "stored_double", kCaught, AtLeast(0.95));

@@ -9,8 +9,8 @@
 namespace peakgate::accuracy {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, case_name, judge, workload, variant, noisy, old_side,
-                                   jemalloc, held_out, verdict, seconds, call_seconds,
-                                   baseline_seconds, ratio, pairs, message)
+                                   jemalloc, held_out, verdict, seconds, verdict_seconds,
+                                   call_seconds, baseline_seconds, ratio, pairs, message)
 
 void AppendTrial(const fs::path& file, const Trial& trial) {
   std::ofstream stream(file, std::ios::app);

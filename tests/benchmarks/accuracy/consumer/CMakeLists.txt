@@ -14,6 +14,13 @@ add_library(workloads SHARED unrelated_library_code.cc chain.cc container_steps.
 target_link_libraries(workloads PRIVATE OpenMP::OpenMP_CXX Threads::Threads
                       crypto re2 sqlite3 xxhash z zstd)
 
+if(LARGE_SUITE_TESTS)
+  peakgate_add_suite(large SOURCES large_suite.cc LIBRARIES workloads)
+  target_compile_definitions(large PRIVATE
+    LARGE_SUITE_TESTS=${LARGE_SUITE_TESTS} "LARGE_SUITE_WORKLOADS=\"${LARGE_SUITE_WORKLOADS}\"")
+  return()
+endif()
+
 set(tests unrelated_test_code.cc suite.cc unaligned.cc unrelated_last_code.cc)
 set(libraries libbz2.a libexpat.a workloads)
 peakgate_add_suite(accuracy_suite SOURCES ${tests} LIBRARIES ${libraries})

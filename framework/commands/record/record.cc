@@ -1,12 +1,15 @@
 #include <fmt/chrono.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <ctime>
 
 #include "commands/commands.h"
 #include "commands/fresh_build.h"
 #include "commands/gone_workloads.h"
 #include "commands/records_in_use.h"
+#include "commands/run/suite_run.h"
+#include "commands/run/through_ctest.h"
 #include "core/system/error.h"
 #include "core/system/text.h"
 #include "diagnosis/full_environment.h"
@@ -22,17 +25,15 @@ namespace {
 
 constexpr std::size_t kMaxReasonBytes = 1000;
 
-// Through ctest, so that each test gets its environment, folder, fixtures and timeout.
-ExitStatus RunTestsForRecord(const Suite& suite, const RecordingRequest& request) {
+// Returns whether all passed.
+bool RunTestsForRecord(const std::vector<Suite>& suites, const RecordingRequest& request) {
+  const SurroundingsKeeper keeper;
   WriteRecordingRequest(request);
-  Command command{.arguments = {suite.cmake.parent_path() / "ctest", "--output-on-failure",
-                                "--no-tests=error", "-L", fmt::format("^{}$", kRecordingLabel)},
-                  .directory = suite.build_dir};
-  if (!suite.configuration.empty()) {
-    command.arguments.insert(command.arguments.end(), {"-C", suite.configuration});
-  }
-  command.variables[kRecordingVariable] = request.folder;
-  return Child(command).Wait();
+  ::setenv(kRecordingVariable, request.folder.c_str(), 1);
+  if (CtestAddsNothing(suites)) return !RunSuites(suites, {}, /*verbose=*/false).failed;
+  const ExitStatus status = RunChosenThroughCtest(suites.front());
+  if (status.signal != 0) throw Error("ctest {}; nothing was recorded", Describe(status));
+  return status.ok();
 }
 
 void AddMissing(std::vector<std::string>& to, const std::vector<std::string>& from) {
@@ -66,14 +67,15 @@ struct HardwareShare {
 
 // One for the CPU, and one for each choice of GPUs. They share a snapshot.
 std::vector<Record> MakeRecords(const Project& project, const std::string& head,
-                                const std::vector<Capture>& captures, const std::string& reason,
-                                fs::file_time_type start) {
+                                const std::vector<const Capture*>& captures,
+                                const std::string& reason, fs::file_time_type start) {
   LoadedLibraries libraries;
   FileUse files;
   std::map<std::string, int> removed;
   std::map<std::string, HardwareShare> shares;
   bool replayed = false;
-  for (const Capture& capture : captures) {
+  for (const Capture* one : captures) {
+    const Capture& capture = *one;
     AddMissing(libraries.linked, capture.libraries.linked);
     AddMissing(libraries.opened, capture.libraries.opened);
     files.read.insert(capture.files.begin(), capture.files.end());
@@ -154,8 +156,9 @@ void PrintChanges(const Record& record, const std::map<std::string, Baseline>& b
   for (const std::string& change : changes) fmt::print("  changed: {}\n", Printable(change));
 }
 
-void StoreCaptures(Project project, const std::string& head, const std::vector<Capture>& captures,
-                   const std::string& reason, fs::file_time_type start) {
+void StoreCaptures(Project project, const std::string& head,
+                   const std::vector<const Capture*>& captures, const std::string& reason,
+                   fs::file_time_type start) {
   for (const Record& record : MakeRecords(project, head, captures, reason, start)) {
     project.fingerprint = record.fingerprint;
     std::map<std::string, Baseline> before;
@@ -198,30 +201,30 @@ int RunRecord(const BuildChoice& build, const RecordOptions& options) {
   fmt::print("Recording {} on {}\n", ShortCommit(head), first.fingerprint.id);
   const TemporaryFolder folder(build.build_dir / "peakgate", "recording-");
   const fs::file_time_type start = fs::last_write_time(folder.path());  // by the files' own clock
-  const ExitStatus status =
-      RunTestsForRecord(suites.front(), {folder.path(), options.tests, options.new_only});
-  if (status.signal != 0) throw Error("ctest {}; nothing was recorded", Describe(status));
+  const bool passed = RunTestsForRecord(suites, {folder.path(), options.tests, options.new_only});
   if (RequireCleanHead(first) != head || HashOfBuild(suites) != measured_build) {
     throw Error("HEAD or the build changed while recording; nothing was recorded");
   }
 
   const std::vector<Capture> captures = ReadAcceptedCaptures(folder.path());
   for (const Suite& suite : suites) {
-    std::vector<Capture> own = captures;
-    std::erase_if(own, [&](const Capture& capture) { return capture.suite != suite.name; });
+    std::vector<const Capture*> own;
+    for (const Capture& capture : captures) {
+      if (capture.suite == suite.name) own.push_back(&capture);
+    }
     if (!own.empty()) StoreCaptures(OpenProject(suite), head, own, options.reason, start);
   }
   if (captures.empty()) {
     fmt::print("\nNothing was recorded{}.\n",
-               options.new_only && status.ok()
+               options.new_only && passed
                    ? ": every workload has a baseline"
                    : "; no test that matches both passed and measured a workload");
-    return options.new_only && status.ok() ? kExitFine : kExitFailure;
+    return options.new_only && passed ? kExitFine : kExitFailure;
   }
   TrimAfterRecording(first);
-  if (!status.ok()) fmt::print("\nThe tests that failed above were not recorded.\n");
+  if (!passed) fmt::print("\nThe tests that failed above were not recorded.\n");
   fmt::print("\nCommit {} to share the baseline.\n", first.settings.baselines.string());
-  return status.ok() ? kExitFine : kExitFailure;
+  return passed ? kExitFine : kExitFailure;
 }
 
 }  // namespace peakgate

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "protocol/channel.h"
+#include "protocol/replay.h"
+#include "subjects/fair_start.h"
+
+namespace peakgate {
+
+inline constexpr const char* kAllTestsFlag = "--gtest_filter=*";
+
+// A GoogleTest program that has been started, and waits before its first set-up. A copy of it is
+// ready far sooner than a new process.
+class ForkServer {
+ public:
+  // `command` has kAllTestsFlag. `log` may be null.
+  ForkServer(Command command, std::unique_ptr<FileLog> log);
+  ForkServer(const ForkServer&) = delete;
+  ForkServer& operator=(const ForkServer&) = delete;
+  ~ForkServer();
+
+  // Waits for its start. False where a copy would not be as good as a new process, since the
+  // program has threads, children, open files or much memory, or where it is too old to make one.
+  bool AwaitReady();
+  bool HasEnded() const { return child_->HasExited(); }
+  int forks() const { return forks_; }
+
+  // Returns the copy, for a Child to adopt. Throws Error.
+  pid_t Fork(const ForkOrder& order, int socket, int output);
+  // The log of the next copy.
+  std::unique_ptr<FileLog> LogOfFork(std::shared_ptr<FileUse> sum) const;
+
+ private:
+  std::optional<Forked> AwaitAnswer();
+
+  std::unique_ptr<FileLog> log_;
+  Channel channel_{Descriptor()};
+  int socket_there_ = -1;  // its number in the server
+  std::optional<Child> child_;
+  int forks_ = 0;
+};
+
+// The servers of a suite's workers. Copies of one server share its addresses and its pages, and so
+// its bias. Each pair of a workload therefore has servers of its own: those of its slot.
+class ForkServers {
+ public:
+  // Null where workers must be started afresh. `prepare` is as FairStart::Prepare.
+  std::shared_ptr<ForkServer> For(const std::string& side, std::size_t slot, Command command,
+                                  const std::function<std::unique_ptr<FileLog>(Command&)>& prepare);
+
+ private:
+  std::map<std::string, std::shared_ptr<ForkServer>> servers_;
+  std::set<std::string> unfit_programs_;
+};
+
+}  // namespace peakgate

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "base/clock.h"
+#include "core/statistics/change.h"
+
+namespace peakgate {
+
+inline constexpr Seconds kLongestPair{1};
+
+// How long each pair of a comparison samples. Clear cases get short pairs, and close ones the time.
+class PairLength {
+ public:
+  explicit PairLength(double tolerance) : tolerance_(tolerance) {}
+
+  // For the pair that follows these. Where starting one is slow, more is taken from each.
+  Seconds Next(const std::vector<PairSample>& pairs, Seconds start_time, bool may_be_short);
+  // The log ratios of the turns that this pair took.
+  void Learn(const std::vector<double>& turns);
+
+ private:
+  double tolerance_;
+  Seconds length_{};            // of the latest pair
+  std::vector<double> errors_;  // of each pair's median, had it been of the usual length
+};
+
+}  // namespace peakgate
