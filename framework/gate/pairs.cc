@@ -36,6 +36,13 @@ bool LooksWorse(const Comparison& so_far, const MetricDescriptor& metric, double
   return so_far.pairs.size() > 1 && (turned ? 1 / ratio : ratio) > 1 + tolerance;
 }
 
+// Sides that share a CPU often agree so well that three pairs decide.
+std::size_t PairsBeforeFirstTest(const Comparison& so_far, const Budget& budget) {
+  return so_far.schedule == Schedule::kTurnsOnOneCpu
+             ? 3
+             : budget.StepsBeforeFirstTest(so_far.pair_time);
+}
+
 // The host's time holds a verdict up only where it can fail it.
 bool IsOpen(const Comparison& so_far) {
   if (so_far.judgement.change == Change::kUnknown) return true;
@@ -56,8 +63,7 @@ Comparison RunPairs(PairSource& source, const MetricDescriptor& metric, double t
     if (!source.Add(comparison)) break;
     comparison.pair_time = stopwatch.Elapsed();
     // The first pair also makes the plan, so the second shows what a pair costs.
-    if (comparison.pairs.size() <= 2)
-      first_test = budget.StepsBeforeFirstTest(comparison.pair_time);
+    if (comparison.pairs.size() <= 2) first_test = PairsBeforeFirstTest(comparison, budget);
     last_chance = !budget.Allows(comparison.pair_time, comparison.pairs.size()) &&
                   !(LooksWorse(comparison, metric, tolerance) &&
                     budget.AllowsToConfirm(comparison.pair_time));

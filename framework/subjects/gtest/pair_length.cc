@@ -10,11 +10,13 @@ namespace {
 
 constexpr Seconds kShortestPair{0.006};
 constexpr Seconds kUsualPair{0.024};
+constexpr Seconds kEndOfPair{0.004};
 constexpr std::size_t kQuickPairs = 5;
+constexpr std::size_t kLeastTurnsForAnError = 4;
 
 // The standard error of the median, from the quartiles. Too few turns count as very noisy.
 double ErrorOfMedian(const std::vector<double>& values) {
-  if (values.size() < 4) return 1;
+  if (values.size() < kLeastTurnsForAnError) return 1;
   return 0.93 * (Quantile(values, 0.75) - Quantile(values, 0.25)) /
          std::sqrt(static_cast<double>(values.size()));
 }
@@ -24,32 +26,38 @@ double ErrorOfMedian(const std::vector<double>& values) {
 Seconds PairLength::Next(const std::vector<PairSample>& pairs, Seconds start_time,
                          bool may_be_short) {
   // With an error of this part of their distance from the tolerance, the first few pairs decide.
-  constexpr double kErrorForAQuickVerdict = 0.25;
+  constexpr double kErrorForAQuickVerdict = 0.15;
   constexpr double kMostStretch = 3;
-  length_ = std::max(start_time / 2, kUsualPair);
-  if (pairs.empty()) return length_ = std::min(length_, kLongestPair);
-
-  std::vector<double> values;
-  values.reserve(pairs.size());
-  for (const PairSample& pair : pairs) values.push_back(pair.typical);
-  const double error = Median(errors_);
-  const double distance = std::abs(Median(values) - std::log1p(tolerance_));
-  const double wanted = std::pow(error / (kErrorForAQuickVerdict * distance), 2);
-  // A stall may be too rare for a short pair. The first is never short.
-  if (may_be_short && wanted < 1 && !MayStall(pairs.front(), tolerance_)) {
-    length_ = std::max({start_time / 2, wanted * kUsualPair, kShortestPair});
-  }
-  // Longer pairs reduce the noise of turns more cheaply than more pairs do. A bias per process
-  // takes more pairs.
-  if (pairs.size() >= kQuickPairs &&
-      error * std::sqrt(kUsualPair / length_) > 0.5 * StandardDeviation(values)) {
-    length_ *= kMostStretch;
+  const Seconds usual = std::max(start_time / 2, kUsualPair);
+  length_ = usual;
+  if (!pairs.empty()) {
+    std::vector<double> values;
+    values.reserve(pairs.size());
+    for (const PairSample& pair : pairs) values.push_back(pair.typical);
+    const double error = Median(errors_at_usual_length_);
+    // A stall may be too rare for a short pair. The first is never short.
+    may_be_short = may_be_short && !MayStall(pairs.front(), tolerance_);
+    const double distance = std::abs(Median(values) - std::log1p(tolerance_));
+    const double enough = std::pow(error / (kErrorForAQuickVerdict * distance), 2);
+    if (may_be_short && enough < 1) length_ = enough * kUsualPair;
+    if (pairs.size() >= kQuickPairs) {
+      // Longer pairs reduce the noise of turns, and only more pairs each process's bias. This
+      // length gives the least error in a given time.
+      const double variance = std::pow(StandardDeviation(values), 2);
+      const double of_bias = std::max(variance - std::pow(Median(errors_), 2), 0.01 * variance);
+      const double best =
+          std::sqrt(error * error / of_bias * (start_time + kEndOfPair) / kUsualPair);
+      length_ = best < kMostStretch ? best * kUsualPair : kMostStretch * usual;
+    }
+    length_ = std::max({length_, start_time / 2, may_be_short ? kShortestPair : kUsualPair});
   }
   return length_ = std::min(length_, kLongestPair);
 }
 
 void PairLength::Learn(const std::vector<double>& turns) {
-  errors_.push_back(ErrorOfMedian(turns) * std::sqrt(length_ / kUsualPair));
+  if (turns.size() < kLeastTurnsForAnError && length_ < kUsualPair) return;
+  errors_.push_back(ErrorOfMedian(turns));
+  errors_at_usual_length_.push_back(errors_.back() * std::sqrt(length_ / kUsualPair));
 }
 
 }  // namespace peakgate

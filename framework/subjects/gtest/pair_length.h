@@ -22,7 +22,8 @@ class PairLength {
  private:
   double tolerance_;
   Seconds length_{};            // of the latest pair
-  std::vector<double> errors_;  // of each pair's median, had it been of the usual length
+  std::vector<double> errors_;  // of each pair's median
+  std::vector<double> errors_at_usual_length_;
 };
 
 }  // namespace peakgate

@@ -30,14 +30,12 @@ std::string LastLines(const std::string& output) {
   return Join(lines, "\n");
 }
 
-class WorkerProcess final : public Worker {
+class WorkerProcess final : public StartingWorker {
  public:
   WorkerProcess(WorkerLaunch launch, Assignment assignment, std::pair<Descriptor, Descriptor> ends)
       : launch_(std::move(launch)), channel_(std::move(ends.first)), output_(MakeMemoryFile()) {
     assignment.socket = ends.second.get();
     Start(assignment, std::move(ends.second));
-    AwaitReady();
-    Quiet();
   }
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
@@ -52,6 +50,19 @@ class WorkerProcess final : public Worker {
     Wake();
     child_->AwaitExit(files.is_known ? Seconds(5) + kSlownessAllowed * launch_.set_up_time
                                      : Seconds(0.1) + launch_.set_up_time);
+  }
+
+  void AwaitReady() override {
+    try {
+      ready_ = Read<Ready>(Await(launch_.set_up_time, "in its set-up or its first calls"));
+    } catch (const WorkerFault&) {
+      ThrowIfItCollides(Seconds::max());
+      throw;
+    }
+    ThrowIfItCollides(Seconds(0));
+    NoteWhatIsShared();
+    is_set_up_ = is_sound_ = true;
+    Quiet();
   }
 
   const Ready& ready() const override { return ready_; }
@@ -94,18 +105,6 @@ class WorkerProcess final : public Worker {
     if (!launch_.patience_beside_test || waited < *launch_.patience_beside_test) return;
     NoteWhatIsShared();
     if (!shared_.empty()) throw Collision("each copy of the test uses {}", shared_);
-  }
-
-  void AwaitReady() {
-    try {
-      ready_ = Read<Ready>(Await(launch_.set_up_time, "in its set-up or its first calls"));
-    } catch (const WorkerFault&) {
-      ThrowIfItCollides(Seconds::max());
-      throw;
-    }
-    ThrowIfItCollides(Seconds(0));
-    NoteWhatIsShared();
-    is_set_up_ = is_sound_ = true;
   }
 
   // Only spinning threads are worth a signal, which may break the call that another one is in.
@@ -207,7 +206,7 @@ class WorkerProcess final : public Worker {
 
 }  // namespace
 
-std::unique_ptr<Worker> StartWorkerProcess(WorkerLaunch launch, Assignment assignment) {
+std::unique_ptr<StartingWorker> StartWorkerProcess(WorkerLaunch launch, Assignment assignment) {
   return std::make_unique<WorkerProcess>(std::move(launch), std::move(assignment),
                                          MakeSocketPair());
 }

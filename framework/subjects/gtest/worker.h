@@ -52,7 +52,14 @@ struct WorkerLaunch {
   std::optional<Seconds> patience_beside_test;
 };
 
-// Throws WorkerFault or Collision. The worker dies with its owner, and with this process.
-std::unique_ptr<Worker> StartWorkerProcess(WorkerLaunch launch, Assignment assignment);
+// One that may still be in its set-up.
+class StartingWorker : public Worker {
+ public:
+  // Throws WorkerFault or Collision.
+  virtual void AwaitReady() = 0;
+};
+
+// Throws WorkerFault. The worker dies with its owner, and with this process.
+std::unique_ptr<StartingWorker> StartWorkerProcess(WorkerLaunch launch, Assignment assignment);
 
 }  // namespace peakgate

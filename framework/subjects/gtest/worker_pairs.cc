@@ -102,17 +102,18 @@ class WorkerPairs final : public PairSource {
     return RunInTurn(assignment, comparison);
   }
 
-  // What looks like a failure is confirmed by new processes, as in any other run.
-  void ShareStarts(const Comparison& comparison) const {
+  void Announce(const Assignment& assignment, const Comparison& comparison) const {
+    if (!pairing_.announce) return;
+    // What looks like a failure is confirmed by new processes, as in any other run.
     const bool looks_worse = comparison.pairs.size() >= 3 &&
                              comparison.judgement.ratio.estimate > 1 + pairing_.tolerance;
-    if (pairing_.share_starts && !looks_worse) pairing_.share_starts(turns_.size());
+    pairing_.announce({turns_.size(), !looks_worse, may_be_brief_, old_first_, assignment});
   }
 
   // Nothing when the first pair shows that its workers cannot live side by side.
   std::optional<PairTimes> RunTogether(const Assignment& assignment, Comparison& comparison) {
-    ShareStarts(comparison);
     const Stopwatch start(*clock_);
+    Announce(assignment, comparison);
     std::unique_ptr<Worker> old_side;
     std::unique_ptr<Worker> new_side;
     for (const bool is_old : {old_first_, !old_first_}) {
@@ -172,7 +173,7 @@ class WorkerPairs final : public PairSource {
     // Until both sides have been seen, it is not known whether both can settle their heaps.
     const bool settles = comparison.old_side.is_current && comparison.new_side.is_current;
     const int cpu = ::sched_getcpu();
-    ShareStarts(comparison);
+    Announce(assignment, comparison);
     PairTimes times;
     for (const bool is_old : {old_first_, !old_first_}) {
       const Stopwatch start(*clock_);

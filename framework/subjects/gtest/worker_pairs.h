@@ -7,6 +7,15 @@
 
 namespace peakgate {
 
+// How the workers of a pair may be started.
+struct NextPair {
+  std::size_t number = 0;
+  bool may_be_copies = false;  // of fork servers
+  bool may_start_together = false;
+  bool old_first = false;
+  Assignment assignment;
+};
+
 struct WorkerPairing {
   StartWorker start_old;
   StartWorker start_new;
@@ -15,9 +24,8 @@ struct WorkerPairing {
   Seconds expected_pair_time{};
   std::uint32_t seed = 0;
   bool may_pin = true;
-  double tolerance = 0;  // see PairOptions
-  // If set, it lets the pair of that number be copied from fork servers.
-  std::function<void(std::size_t)> share_starts;
+  double tolerance = 0;                           // see PairOptions
+  std::function<void(const NextPair&)> announce;  // if set, it is called before each pair
 };
 
 std::unique_ptr<PairSource> MakeWorkerPairs(WorkerPairing pairing, Clock& clock);

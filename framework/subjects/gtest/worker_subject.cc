@@ -8,7 +8,6 @@
 #include "machine/gpu/load_watch.h"
 #include "protocol/requests.h"
 #include "subjects/gtest/spinning.h"
-#include "subjects/gtest/worker_pairs.h"
 #include "subjects/suite_command.h"
 
 namespace peakgate {
@@ -150,11 +149,10 @@ std::unique_ptr<PairSource> WorkerSubject::StartPairs(const Side& old_side, cons
   fair_start_.MakeAlike(sides.first, sides.second);
   pairing.start_old = WorkersOf(sides.first);
   pairing.start_new = WorkersOf(sides.second);
-  if (options.may_share_starts) {
-    pairing.share_starts = [this, both = std::vector{sides.first, sides.second}](std::size_t pair) {
-      ShareStarts(both, pair);
-    };
-  }
+  pairing.announce = [this, sides, options](NextPair pair) {
+    pair.may_be_copies &= options.may_share_starts;
+    PreparePair(sides.first, sides.second, pair);
+  };
   return MakeWorkerPairs(std::move(pairing), RealClock());
 }
 
@@ -185,7 +183,7 @@ void WorkerSubject::RewriteSharedFiles() {
 
 void WorkerSubject::ShareStarts(const std::vector<Side>& sides, std::size_t slot) {
   next_servers_.clear();
-  if (plan_.fork_servers == nullptr || runs_earlier_tests_) return;
+  if (!may_hurry_ || plan_.fork_servers == nullptr || runs_earlier_tests_) return;
   for (const Side& side : sides) {
     Side unlogged = side;
     unlogged.files.reset();
@@ -196,7 +194,24 @@ void WorkerSubject::ShareStarts(const std::vector<Side>& sides, std::size_t slot
   }
 }
 
-std::unique_ptr<Worker> WorkerSubject::StartOnce(const Side& side, Assignment assignment) {
+void WorkerSubject::PreparePair(const Side& old_side, const Side& new_side, const NextPair& pair) {
+  // A long set-up makes large data, whose place in memory depends on who else is asking for some.
+  constexpr Seconds kLongestLightSetUp{0.05};
+  launched_.clear();
+  if (pair.may_be_copies) ShareStarts({old_side, new_side}, pair.number);
+  const auto writes_nothing = [](const Side& side) {
+    return !side.files || (side.files->is_known && side.files->written.empty());
+  };
+  if (!may_hurry_ || !pair.may_start_together || plan_.set_up_time > kLongestLightSetUp ||
+      !writes_nothing(Today()) || !writes_nothing(old_side))
+    return;
+  for (const Side* side :
+       {pair.old_first ? &old_side : &new_side, pair.old_first ? &new_side : &old_side}) {
+    launched_[side->name] = Launch(*side, pair.assignment);
+  }
+}
+
+std::unique_ptr<StartingWorker> WorkerSubject::Launch(const Side& side, Assignment assignment) {
   WorkerLaunch launch{
       .side = side.name,
       .command = {.variables = {}},
@@ -218,7 +233,13 @@ std::unique_ptr<Worker> WorkerSubject::StartOnce(const Side& side, Assignment as
         plan_.can_replay_ahead ? Seconds(0) : Seconds(2) + 5 * launch.set_up_time;
   }
   assignment.call_the_rest = calls_the_rest_;
-  std::unique_ptr<Worker> worker = StartWorkerProcess(std::move(launch), std::move(assignment));
+  return StartWorkerProcess(std::move(launch), std::move(assignment));
+}
+
+std::unique_ptr<Worker> WorkerSubject::StartOnce(const Side& side, const Assignment& assignment) {
+  std::unique_ptr<StartingWorker> worker = std::move(launched_[side.name]);
+  if (!worker) worker = Launch(side, assignment);
+  worker->AwaitReady();
   has_started_ = true;
   if (plan_.devices.empty()) return worker;
   return std::make_unique<WatchedWorker>(std::move(worker), plan_.devices);
@@ -234,13 +255,14 @@ bool WorkerSubject::TodayFailsToo(const Side& failed, const Assignment& assignme
 
 std::unique_ptr<Worker> WorkerSubject::Start(const Side& side, const Assignment& assignment) {
   using Kind = WorkerFault::Kind;
-  const bool is_copy = next_servers_[side.name] != nullptr;
+  const bool is_hurried = next_servers_[side.name] != nullptr || launched_[side.name] != nullptr;
   try {
     return StartOnce(side, assignment);
   } catch (const WorkerFault& fault) {
-    if (is_copy) {  // only a new process's fault counts
-      plan_.fork_servers = nullptr;
+    if (is_hurried) {  // only the fault of a new process that has started alone counts
+      may_hurry_ = false;
       next_servers_.clear();
+      launched_.clear();
       return Start(side, assignment);
     }
     const bool may_need_more =

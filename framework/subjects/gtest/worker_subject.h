@@ -7,7 +7,7 @@
 #include <vector>
 #include "machine/gpu/device.h"
 #include "store/project/project.h"
-#include "subjects/gtest/worker.h"
+#include "subjects/gtest/worker_pairs.h"
 #include "subjects/subject.h"
 
 namespace peakgate {
@@ -63,9 +63,11 @@ class WorkerSubject : public Subject {
   Assignment AssignmentOfWorkers() const;
   // Has the next worker of each side copied from that slot's server, if all of them can be.
   void ShareStarts(const std::vector<Side>& sides, std::size_t slot);
+  void PreparePair(const Side& old_side, const Side& new_side, const NextPair& pair);
+  std::unique_ptr<StartingWorker> Launch(const Side& side, Assignment assignment);
   StartWorker WorkersOf(const Side& side);
   std::unique_ptr<Worker> Start(const Side& side, const Assignment& assignment);
-  std::unique_ptr<Worker> StartOnce(const Side& side, Assignment assignment);
+  std::unique_ptr<Worker> StartOnce(const Side& side, const Assignment& assignment);
   bool TodayFailsToo(const Side& failed, const Assignment& assignment);
 
   const Project* project_;
@@ -76,6 +78,9 @@ class WorkerSubject : public Subject {
   FairStart fair_start_;
   std::shared_ptr<FileUse> files_ = std::make_shared<FileUse>();     // today's
   std::map<std::string, std::shared_ptr<ForkServer>> next_servers_;  // by side
+  std::map<std::string, std::unique_ptr<StartingWorker>>
+      launched_;  // by side, ahead of their Start
+  bool may_hurry_ = true;
   bool calls_the_rest_ = false;
   bool runs_earlier_tests_ = false;
   bool has_started_ = false;
