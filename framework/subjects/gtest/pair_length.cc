@@ -12,11 +12,10 @@ constexpr Seconds kShortestPair{0.006};
 constexpr Seconds kUsualPair{0.024};
 constexpr Seconds kEndOfPair{0.004};
 constexpr std::size_t kQuickPairs = 5;
-constexpr std::size_t kLeastTurnsForAnError = 4;
 
 // The standard error of the median, from the quartiles. Too few turns count as very noisy.
 double ErrorOfMedian(const std::vector<double>& values) {
-  if (values.size() < kLeastTurnsForAnError) return 1;
+  if (values.size() < 4) return 1;
   return 0.93 * (Quantile(values, 0.75) - Quantile(values, 0.25)) /
          std::sqrt(static_cast<double>(values.size()));
 }
@@ -24,10 +23,10 @@ double ErrorOfMedian(const std::vector<double>& values) {
 }  // namespace
 
 Seconds PairLength::Next(const std::vector<PairSample>& pairs, Seconds start_time,
-                         bool may_be_short) {
+                         std::optional<Seconds> turn) {
   // With an error of this part of their distance from the tolerance, the first few pairs decide.
   constexpr double kErrorForAQuickVerdict = 0.15;
-  constexpr double kMostStretch = 3;
+  constexpr int kLeastTurns = 8;
   const Seconds usual = std::max(start_time / 2, kUsualPair);
   length_ = usual;
   if (!pairs.empty()) {
@@ -36,7 +35,7 @@ Seconds PairLength::Next(const std::vector<PairSample>& pairs, Seconds start_tim
     for (const PairSample& pair : pairs) values.push_back(pair.typical);
     const double error = Median(errors_at_usual_length_);
     // A stall may be too rare for a short pair. The first is never short.
-    may_be_short = may_be_short && !MayStall(pairs.front(), tolerance_);
+    const bool may_be_short = turn && !MayStall(pairs.front(), tolerance_);
     const double distance = std::abs(Median(values) - std::log1p(tolerance_));
     const double enough = std::pow(error / (kErrorForAQuickVerdict * distance), 2);
     if (may_be_short && enough < 1) length_ = enough * kUsualPair;
@@ -47,15 +46,19 @@ Seconds PairLength::Next(const std::vector<PairSample>& pairs, Seconds start_tim
       const double of_bias = std::max(variance - std::pow(Median(errors_), 2), 0.01 * variance);
       const double best =
           std::sqrt(error * error / of_bias * (start_time + kEndOfPair) / kUsualPair);
-      length_ = best < kMostStretch ? best * kUsualPair : kMostStretch * usual;
+      // By degrees, since one more pair often decides.
+      const double most = std::min(static_cast<double>(pairs.size()) / kQuickPairs, 3.0);
+      length_ = best < most ? best * kUsualPair : most * usual;
     }
-    length_ = std::max({length_, start_time / 2, may_be_short ? kShortestPair : kUsualPair});
+    length_ = std::max(
+        {length_, start_time / 2,
+         may_be_short ? std::clamp<Seconds>(2 * kLeastTurns * *turn, kShortestPair, kUsualPair)
+                      : kUsualPair});
   }
   return length_ = std::min(length_, kLongestPair);
 }
 
 void PairLength::Learn(const std::vector<double>& turns) {
-  if (turns.size() < kLeastTurnsForAnError && length_ < kUsualPair) return;
   errors_.push_back(ErrorOfMedian(turns));
   errors_at_usual_length_.push_back(errors_.back() * std::sqrt(length_ / kUsualPair));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "base/clock.h"
@@ -14,8 +15,10 @@ class PairLength {
  public:
   explicit PairLength(double tolerance) : tolerance_(tolerance) {}
 
-  // For the pair that follows these. Where starting one is slow, more is taken from each.
-  Seconds Next(const std::vector<PairSample>& pairs, Seconds start_time, bool may_be_short);
+  // For the pair that follows these. Where starting one is slow, more is taken from each. Only a
+  // pair on one CPU may be short, and for that `turn` is what one side's turn costs.
+  Seconds Next(const std::vector<PairSample>& pairs, Seconds start_time,
+               std::optional<Seconds> turn);
   // The log ratios of the turns that this pair took.
   void Learn(const std::vector<double>& turns);
 

@@ -1,6 +1,7 @@
 #include "subjects/gtest/turns.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "core/statistics/summary.h"
 
@@ -21,26 +22,49 @@ int TurnsFor(const TurnPlan& plan, Seconds duration) {
   return std::max(least, static_cast<int>(std::min(duration / plan.TurnCost(), kMostTurns)));
 }
 
-// Whether the first slice after the other side's turn is slower than the ones that follow it. A
-// large working set stays cold through all of them, which shows against the worker's time alone.
-bool StartsCold(Worker& worker, const Order& order) {
-  constexpr double kHarmless = 1.04;
-  constexpr double kHarmlessAgainstEarlier = 1.5;
-  const std::vector<double> run = worker.Run(order);
-  const Ready& ready = worker.ready();
-  return run.front() > kHarmless * Median({run.begin() + std::ssize(run) / 2, run.end()}) ||
-         (ready.work.percentile == 0 &&
-          Quantile(run, 0) > kHarmlessAgainstEarlier * ready.profile.time.count());
-}
+// Tells whether a worker's first slice after the other side's turn is slower than it need be.
+class ColdStarts {
+ public:
+  explicit ColdStarts(Worker& worker)
+      : worker_(&worker), warm_(worker.ready().profile.time.count()) {}
 
-bool SuffersEviction(Worker& first, Worker& second, const TurnPlan& plan) {
-  constexpr int kTrials = 5;
-  const Order order{plan.slice, plan.TurnCost() < Seconds(0.002) ? 6 : 3};
+  bool ShowsOne(const TurnPlan& plan) {
+    constexpr double kHarmless = 1.04;
+    const std::vector<double> run =
+        worker_->Run({plan.slice, plan.TurnCost() < Seconds(0.002) ? 6 : 3});
+    return run.front() > kHarmless * MedianOfSecondHalf(run) || StaysCold(run, plan);
+  }
+
+ private:
+  static double MedianOfSecondHalf(const std::vector<double>& run) {
+    return Median({run.begin() + std::ssize(run) / 2, run.end()});
+  }
+
+  // A large working set stays cold through a few slices, which shows against the time that the
+  // worker takes alone. That is measured again first, since the whole machine may have slowed down.
+  bool StaysCold(const std::vector<double>& run, const TurnPlan& plan) {
+    constexpr double kHarmless = 1.5;
+    if (worker_->ready().work.percentile > 0 || Quantile(run, 0) <= kHarmless * warm_) return false;
+    if (measured_for_ != plan.slice.lead_in) {
+      measured_for_ = plan.slice.lead_in;
+      warm_ = worker_->Run({{CallsFor(kLongestLeadIn, plan.call_cost), plan.slice.calls}}).front();
+    }
+    return Quantile(run, 0) > kHarmless * warm_;
+  }
+
+  Worker* worker_;
+  double warm_;
+  std::optional<std::uint64_t> measured_for_;
+};
+
+bool SuffersEviction(ColdStarts& first, ColdStarts& second, const TurnPlan& plan) {
+  // Heavy noise fakes a cold start in two trials of five, and a needless lead-in wastes most turns.
+  const int trials = plan.TurnCost() < Seconds(0.002) ? 9 : 5;
   int first_suffered = 0;
   int second_suffered = 0;
-  for (int trial = 1; trial <= kTrials; ++trial) {
-    first_suffered += StartsCold(first, order) ? 1 : 0;
-    second_suffered += StartsCold(second, order) ? 1 : 0;
+  for (int trial = 1; trial <= trials; ++trial) {
+    first_suffered += first.ShowsOne(plan) ? 1 : 0;
+    second_suffered += second.ShowsOne(plan) ? 1 : 0;
     // Eviction shows every time and noise does not, so two clean trials on each side settle it.
     if (trial - std::max(first_suffered, second_suffered) >= 2) return false;
   }
@@ -57,7 +81,7 @@ TurnPlan PlanTurns(const Profile& old_side, const Profile& new_side, const Decla
   if (old_side.on_device || new_side.on_device) slice = kDeviceSlice;
   plan.slice.calls = CallsFor(slice, plan.call_cost,
                               work.percentile > 0 ? std::optional(work.percentile) : std::nullopt);
-  if (!work.cold_cache && plan.call_cost < 5 * slice) {
+  if (!work.cold_cache && plan.call_cost < (plan.pinned ? 1 : 5) * slice) {
     plan.slice.lead_in = CallsFor(slice / 3, plan.call_cost);
   }
   return plan;
@@ -65,9 +89,12 @@ TurnPlan PlanTurns(const Profile& old_side, const Profile& new_side, const Decla
 
 void FitLeadIn(Worker& first, Worker& second, TurnPlan& plan) {
   if (first.ready().work.cold_cache) return;
+  ColdStarts of_first(first);
+  ColdStarts of_second(second);
   while (plan.TurnCost() < kLongestLeadIn) {
     const std::uint64_t longer = std::max<std::uint64_t>(1, plan.slice.lead_in * 4);
-    if (plan.call_cost * longer > kLongestLeadIn || !SuffersEviction(first, second, plan)) return;
+    if (plan.call_cost * longer > kLongestLeadIn || !SuffersEviction(of_first, of_second, plan))
+      return;
     plan.slice.lead_in = longer;
     // With a long lead-in, a longer slice costs little more and is steadier.
     plan.slice.calls = std::max(plan.slice.calls, longer / 2);

@@ -123,7 +123,8 @@ class WorkerPairs final : public PairSource {
       if (!comparison.why_apart.empty()) return std::nullopt;
     }
     const Seconds sampling =
-        length_.Next(comparison.pairs, start.Elapsed(), plan_ && plan_->pinned);
+        length_.Next(comparison.pairs, start.Elapsed(),
+                     plan_ && plan_->pinned ? std::optional(plan_->TurnCost()) : std::nullopt);
 
     const bool is_first = !plan_;
     if (is_first) {
@@ -188,7 +189,7 @@ class WorkerPairs final : public PairSource {
       if (!plan_) (is_old ? comparison.old_side : comparison.new_side) = ObservationOf(ready);
       worker->Run(first_order);
       AddRunAlone(*worker, is_old, PlanTurns(ready.profile, ready.profile, ready.work),
-                  length_.Next(comparison.pairs, start.Elapsed(), /*may_be_short=*/false), times);
+                  length_.Next(comparison.pairs, start.Elapsed(), /*turn=*/std::nullopt), times);
     }
     plan_.emplace();
     quiet_.Learn(times);
