@@ -16,6 +16,8 @@ struct GemmBlocking {
   static constexpr std::size_t kBlockColumns = kIsAvx512 ? 240 : 96;
   static constexpr std::size_t kPanelRows = 2064;
   static_assert(kBlockColumns % kTileColumns == 0 && kPanelRows % kTileRows == 0);
+  // Better targets have lower numbers, so this takes in those for Zen 4 and Sapphire Rapids.
+  static_assert(HWY_TARGET > HWY_AVX3 || kTileRows * kTileVectors == 24);
 };
 
 template <typename T>

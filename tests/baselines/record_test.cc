@@ -19,9 +19,9 @@ std::string ErrorWith(std::string_view from, std::string_view to) {
   return ErrorTextOf([&] { ParseText(ReplaceAll(FormatOneText(), from, to)); });
 }
 
-// Format 2 only adds keys.
-std::string FormatOneAsTwo() {
-  return ReplaceAll(FormatOneText(), R"("format": 1)", R"("format": 2)");
+// Later formats only add keys.
+std::string FormatOneAsLatest() {
+  return ReplaceAll(FormatOneText(), R"("format": 1)", R"("format": 3)");
 }
 
 TEST(Record, FormatTwoKeepsWhatWasAcceptedAndRemoved) {
@@ -36,6 +36,23 @@ TEST(Record, FormatTwoKeepsWhatWasAcceptedAndRemoved) {
       .test = "Wide", .processes = 1, .cores = 1, .changes = 1, .error = "no AVX-512"};
   recording.removed = {{"Old.Test", 2}};
   EXPECT_EQ(ParseText(FormatRecord(record)), record);
+}
+
+TEST(Record, FormatTwoOpensAsItIs) {
+  const std::string text =
+      ReplaceAll(ReplaceAll(FormatOneText(), R"("format": 1)", R"("format": 2)"), R"("cores":)",
+                 R"("changes": 2, "cores":)");
+  EXPECT_EQ(ParseText(text).recordings.front().workloads.begin()->second.changes, 2);
+}
+
+TEST(Record, FormatThreeKeepsTheInputsThatAWorkloadStillHas) {
+  Record record = ParseText(FormatOneText());
+  Recording& recording = record.recordings.front();
+  recording.workloads.begin()->second.inputs = "ab12";
+  recording.inputs["ab12"] = {{"<build>/plugin.so"}, {"<source>/a.txt"}, {"~/.rc"}, {"SIZE"}};
+  const Record expected = record;
+  recording.inputs["cd34"] = {.variables = {"OF_A_REPLACED_WORKLOAD"}};
+  EXPECT_EQ(ParseText(FormatRecord(record)), expected);
 }
 
 TEST(Record, FormatOneReadsAsItAlwaysDid) {
@@ -61,7 +78,7 @@ TEST(Record, FormatOneReadsAsItAlwaysDid) {
       .fingerprint = {"example-cpu-8c-0123abcd", "Example CPU, AVX2", 8, "32 KiB, 1 MiB", 32},
       .recordings = {recording}};
   EXPECT_EQ(ParseText(FormatOneText()), expected);
-  EXPECT_EQ(FormatRecord(expected), FormatOneAsTwo());
+  EXPECT_EQ(FormatRecord(expected), FormatOneAsLatest());
 }
 
 TEST(Record, TimesAreRoundedAndDeclaredWorkIsExact) {
@@ -85,8 +102,8 @@ TEST(Record, ConflictMarkersNameFileAndLine) {
 }
 
 TEST(Record, NewerFormatAsksForAnUpgradeWhateverElseItHolds) {
-  EXPECT_THAT(ErrorTextOf([] { ParseText(R"({"format": 3, "runs": []})"); }),
-              AllOf(HasSubstr("r.json: has format 3"), HasSubstr("upgrade peakgate")));
+  EXPECT_THAT(ErrorTextOf([] { ParseText(R"({"format": 4, "runs": []})"); }),
+              AllOf(HasSubstr("r.json: has format 4"), HasSubstr("upgrade peakgate")));
 }
 
 TEST(Record, LfsPointerSaysHowToGetTheFile) {
@@ -168,7 +185,7 @@ TEST(Record, FileOverTheLimitIsRefused) {
   const VariableInScope locales("LOCPATH", folder);
   std::locale::global(std::locale(name));
   const bool commas = *std::localeconv()->decimal_point == ',';
-  std::_Exit(commas && FormatRecord(ParseText(FormatOneText())) == FormatOneAsTwo() ? 0 : 1);
+  std::_Exit(commas && FormatRecord(ParseText(FormatOneText())) == FormatOneAsLatest() ? 0 : 1);
 }
 
 TEST(Record, LocaleWithDecimalCommasChangesNothing) {

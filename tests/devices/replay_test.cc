@@ -89,6 +89,8 @@ TEST_F(ReplayOnCuda, UnchangedPassesFivePercentFailsAndDriftNamesTheDriver) {
 
   EXPECT_THAT(project.Judge(), Reads("pass: *replay of its snapshot"));
   EXPECT_EQ(project.ran.StatusOf("perf.Gpu.Regression"), "Passed");
+  const Variables skipping = {{"PEAKGATE_SKIP_UNCHANGED", "on"}};
+  EXPECT_THAT(project.Judge(skipping), Reads("pass: *is unchanged"));
   EXPECT_THAT(project.Judge({{"PEAKGATE_REPLAY", "off"}}), Reads("pass: *stored numbers"));
   EXPECT_THAT(project.Judge({{"CUDA_VISIBLE_DEVICES", ""}}), Reads("skipped"));
   EXPECT_EQ(project.ran.StatusOf("perf.Gpu.Regression"), "Skipped");
@@ -96,7 +98,8 @@ TEST_F(ReplayOnCuda, UnchangedPassesFivePercentFailsAndDriftNamesTheDriver) {
   // Both sides are slower alike, which only the record shows.
   host.card().slowdown = 2.5;
   host.simulation().driver_version = {"590.44"};
-  EXPECT_THAT(project.Judge(), Reads("fail: *machine drift*NVIDIA 580.65.06*NVIDIA 590.44"));
+  EXPECT_THAT(project.Judge(skipping),
+              Reads("fail: *machine drift*NVIDIA 580.65.06*NVIDIA 590.44"));
   host.card().slowdown = 1;
 
   project.WriteKernel("1.05e-3");

@@ -34,8 +34,8 @@ list(TRANSFORM suites PREPEND end_to_end_)
 add_dependencies(end_to_end_consumer ${suites} peakgate_client peakgate_cli peakgate_redirect)
 
 add_executable(end_to_end_test client_test.cc faults_test.cc gate_test.cc habits_test.cc
-               judged_test.cc old_side_test.cc recording_test.cc runners_test.cc verdicts_test.cc
-               ways_in_test.cc)
+               judged_test.cc old_side_test.cc recording_test.cc run_test.cc runners_test.cc
+               unchanged_test.cc verdicts_test.cc ways_in_test.cc)
 target_link_libraries(end_to_end_test PRIVATE end_to_end_consumer GTest::gtest_main)
 target_compile_options(end_to_end_test PRIVATE -O0)
 
@@ -59,9 +59,10 @@ peakgate_add_end_to_end_part(client "Client.*:WaysIn.*")
 peakgate_add_end_to_end_part(old_side "OldSide.*")
 peakgate_add_end_to_end_part(recording "Recording.*:Faults.*")
 peakgate_add_end_to_end_part(habits "Habits.*:Judged.*")
+peakgate_add_end_to_end_part(large_suites "Run.*:Unchanged.*")
 peakgate_add_end_to_end_part(two_free_cores "TwoFreeCores.*")
 set_tests_properties(end_to_end.two_free_cores PROPERTIES
                      RUN_SERIAL ON COST 0 SKIP_REGULAR_EXPRESSION "no two free cores")
 peakgate_add_end_to_end_part(gate
   "-TwoFreeCores.*:FetchContent.*:OldSide.*:Recording.*:Faults.*:Release01.*:Client.*:WaysIn.*:\
-Habits.*:Judged.*")
+Habits.*:Judged.*:Run.*:Unchanged.*")

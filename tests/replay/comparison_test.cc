@@ -142,7 +142,55 @@ TEST_F(ComparisonTest, TheLeadInGrowsOnlyForACacheThatTheOtherSideEvicts) {
   }
 }
 
-// Evicted, the old side would take as long as the new one, which no longer fits the cache.
+TEST_F(ComparisonTest, NoiseAndASlowSpellSeldomLengthenTheLeadIn) {
+  host.slice_noise = [&] { return std::log(2) + 0.2 * normal(host.random); };
+  int lengthened = 0;
+  for (int trial = 0; trial < 100; ++trial) {
+    FakeWorker first(host, {});
+    FakeWorker second(host, {});
+    TurnPlan plan = PlanTurns(first.ready().profile, second.ready().profile, {});
+    const std::uint64_t planned = plan.slice.lead_in;
+    FitLeadIn(first, second, plan);
+    lengthened += plan.slice.lead_in > planned ? 1 : 0;
+  }
+  EXPECT_LE(lengthened, 8);
+}
+
+TEST_F(ComparisonTest, AClearCaseEndsEarlyAndACloseOneGetsTheTime) {
+  host.slice_noise = [&] { return 0.01 * normal(host.random); };
+  const auto time_of = [&](const FakeProgram& new_program) {
+    const FakeProgram old_program{.set_up_seconds = 0.001, .caller_only = true};
+    WorkerPairing request = RequestFor(host, old_program, new_program);
+    request.tolerance = 0.03;
+    const Budget budget(host.clock, {});
+    const Comparison comparison = Compare(request, budget, host.clock);
+    return std::pair(comparison, budget.Elapsed().count() / comparison.pairs.size());
+  };
+  const auto [clear, clear_pair] = time_of({.set_up_seconds = 0.001, .caller_only = true});
+  EXPECT_EQ(clear.judgement.change, Change::kWithinTolerance);
+  EXPECT_EQ(clear.pairs.size(), 3);
+  const auto [close, close_pair] =
+      time_of({.call_seconds = 1.028e-4, .set_up_seconds = 0.001, .caller_only = true});
+  EXPECT_GT(close.pairs.size(), 3);
+  EXPECT_GT(close_pair, 1.3 * clear_pair);
+  // A short pair has too few slices to meet this stall.
+  EXPECT_EQ(time_of({.set_up_seconds = 0.001, .caller_only = true, .stall_every = 40})
+                .first.judgement.change,
+            Change::kStalls);
+}
+
+TEST_F(ComparisonTest, OnlyWhatLooksLikeAPassIsMeasuredOnCopies) {
+  std::vector<bool> copies;
+  WorkerPairing request = RequestFor(host, {}, {.call_seconds = 2e-4});
+  request.tolerance = 0.03;
+  request.announce = [&](const NextPair& pair) {
+    EXPECT_EQ(pair.number, copies.size());
+    copies.push_back(pair.may_be_copies);
+  };
+  EXPECT_EQ(Compare(request, Budget(host.clock, {}), host.clock).judgement.change, Change::kSlower);
+  EXPECT_EQ(copies, (std::vector{true, true, true, false, false, false, false, false}));
+}
+
 TEST_F(ComparisonTest, WorkloadKnownToBeParallelIsNeverPinned) {
   WorkerPairing request = RequestFor(host, {.caller_only = true}, {.caller_only = true});
   EXPECT_TRUE(IsPinned(Compare(request, Budget(host.clock, {}), host.clock)));
@@ -150,6 +198,7 @@ TEST_F(ComparisonTest, WorkloadKnownToBeParallelIsNeverPinned) {
   EXPECT_FALSE(IsPinned(Compare(request, Budget(host.clock, {}), host.clock)));
 }
 
+// Evicted, the old side would take as long as the new one, which no longer fits the cache.
 TEST_F(ComparisonTest, AWorkingSetThatOutgrewACacheIsNotHidden) {
   const Comparison comparison = Judge({.cold_calls = 20}, {.call_seconds = 3e-4});
   EXPECT_EQ(comparison.judgement.change, Change::kSlower);

@@ -21,11 +21,14 @@ std::unique_ptr<Worker> StartScript(const std::string& script, Seconds patience 
     say() { echo "$1" >&"$socket"; }
     hear() { read -r -u "$socket"; }
   )sh";
-  return StartWorkerProcess({.side = "old",
-                             .command = {{"bash", "-c", preamble + script, "worker", kReadyLine,
-                                          kSamplesLine, kAbsentLine, kThrewLine}},
-                             .patience = patience},
-                            {});
+  std::unique_ptr<StartingWorker> worker =
+      StartWorkerProcess({.side = "old",
+                          .command = {{"bash", "-c", preamble + script, "worker", kReadyLine,
+                                       kSamplesLine, kAbsentLine, kThrewLine}},
+                          .patience = patience},
+                         {});
+  worker->AwaitReady();
+  return worker;
 }
 
 WorkerFault ExpectFault(const std::string& script, const char* pattern,

@@ -1,5 +1,6 @@
 #include "reports/text_report.h"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "core/system/text.h"
@@ -15,6 +16,25 @@ Result GemmResult(const std::string& suite, Verdict verdict) {
           .summary = "A.Gemm reaches 15%.",
           .brief = "15%",
           .details = {{"fix", "Upgrade,\nor set it."}}};
+}
+
+TEST(TextReport, ACauseThatManyFailuresShareIsShownOnce) {
+  ReportInput input;
+  for (int i = 0; i < 200; ++i) {
+    Result& result = input.results.emplace_back(GemmResult("s", Verdict::kFail));
+    result.key = result.test = fmt::format("A.Gemm{}", i);
+    if (i > 0) result.same_cause_as = "A.Gemm0";
+  }
+  const std::string report = FormatTextReport(input);
+  EXPECT_TRUE(MatchesPattern(report, "FAILED: 200 fail*fails 199 more:*A.Gemm1: 15%*and 194 more*"))
+      << report;
+  EXPECT_EQ(report.find("Upgrade"), report.rfind("Upgrade"));
+  EXPECT_EQ(report.find("A.Gemm199"), std::string::npos);
+  EXPECT_NE(FormatTextReport(input, /*list_passes=*/true).find("A.Gemm199"), std::string::npos);
+
+  // The first may have passed since, or lie in another shard's folder.
+  input.results.erase(input.results.begin());
+  EXPECT_EQ(DigestOf(input).failures.size(), 199);
 }
 
 TEST(TextReport, IsTheVerdictThenTheFailuresWithPassesFolded) {

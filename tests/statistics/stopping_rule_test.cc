@@ -34,6 +34,53 @@ TEST(StoppingRule, TheLastChanceLooksAtTwoValuesButNeverAtOne) {
   EXPECT_EQ(Decide(std::vector(7, 1.0), {}, true), Decision::kBeyond);
 }
 
+TEST(StoppingRule, ALargeRunConfirmsMoreStrictlyButPassesAsSoon) {
+  const std::vector<double> beyond = {1, 1.1, 0.9, 1, 1.1, 0.9, 1, 1.1};
+  EXPECT_EQ(Decide(beyond, {}, false), Decision::kBeyond);
+  EXPECT_EQ(Decide(beyond, {.assertions = 1000}, false), Decision::kUnknown);
+  EXPECT_EQ(Decide(beyond, {.limit = 2, .assertions = 1000}, false), Decision::kWithin);
+}
+
+// The worst case: every assertion lies exactly at its limit.
+TEST(StoppingRule, UnderOneRunInAHundredFailsWhateverItsSize) {
+  constexpr int kAssertions = 100;
+  constexpr int kRuns = 300;
+  std::mt19937 random(7);
+  std::normal_distribution<double> normal;
+  std::vector<double> values(40);
+  int alone = 0;
+  int together = 0;
+  for (int i = 0; i < kRuns * kAssertions; ++i) {
+    for (double& value : values) value = normal(random);
+    if (Decide(values, {}, true) != Decision::kBeyond) continue;
+    ++alone;
+    together += Decide(values, {.assertions = kAssertions}, true) == Decision::kBeyond ? 1 : 0;
+  }
+  EXPECT_GT(alone, 3 * kRunErrorRate * kRuns);
+  EXPECT_LE(together, kRunErrorRate * kRuns);
+}
+
+TEST(StoppingRule, ForecastsHowManyValuesItTakes) {
+  std::mt19937 random(7);
+  for (const double deviations : {-0.5, -2.0, 1.0, 3.0}) {
+    const StoppingRule rule{.assertions = 50};
+    std::vector<double> values(ValuesToDecide(deviations, rule, 1000).value());
+    std::normal_distribution<double> normal(deviations);
+    int decided = 0;
+    int decided_by_a_third = 0;
+    for (int trial = 0; trial < 200; ++trial) {
+      for (double& value : values) value = normal(random);
+      decided += Decide(values, rule, false) != Decision::kUnknown ? 1 : 0;
+      decided_by_a_third +=
+          Decide(std::span(values).first(values.size() / 3), rule, false) != Decision::kUnknown ? 1
+                                                                                                : 0;
+    }
+    EXPECT_GE(decided, 180) << deviations;
+    EXPECT_LT(decided_by_a_third, 120) << deviations;
+  }
+  EXPECT_EQ(ValuesToDecide(0.01, {}, 1000), std::nullopt);
+}
+
 enum class Noise { kNormal, kHeavyTails, kSkew, kDrift };
 
 // Log ratios whose trimmed mean is log(ratio), with noise on a scale of 1%.

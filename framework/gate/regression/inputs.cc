@@ -176,7 +176,8 @@ std::optional<InputList> ListInputs(const Project& project, const Command& start
   add_all(files, inputs.files);
   add_all(use.examined, inputs.examined);
   for (const std::string& name : use.variables) {
-    if (!MatchesFilter(name, kOfTheHarness)) add(name, inputs.variables);
+    if (!MatchesFilter(name, kOfTheHarness) && !MatchesFilter(name, kAlwaysRead))
+      add(name, inputs.variables);
   }
   return fits_a_record ? std::optional(inputs) : std::nullopt;
 } catch (const std::exception&) {
