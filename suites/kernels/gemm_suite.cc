@@ -7,6 +7,24 @@
 namespace peakgate::kernels {
 namespace {
 
+// Zen 3 and Zen 4 keep 85% of their peak, also on shared hosts. On a shared Ice Lake host, the
+// share swings between 55% and 80%, as does that of OpenBLAS.
+bool KeepsItsShareOnSharedHosts() {
+  const std::string& cpu = ThisMachine().cpu_model;
+  return cpu.starts_with("AMD") && cpu.find("family 25,") != std::string::npos;
+}
+
+// At this size, packing costs next to nothing.
+template <typename T>
+void JudgeLargeGemm() {
+  constexpr std::size_t kSide = 2048;
+  const auto a = RandomArray<T>(kSide * kSide, 1);
+  const auto b = RandomArray<T>(kSide * kSide, 2);
+  auto c = UnwrittenArray<T>(kSide * kSide);
+  Workload gemm([&] { Gemm({kSide, kSide, kSide}, a.data(), b.data(), c.data(), 1); });
+  EXPECT_PEAK_FLOPS(gemm.Name("large").Flops<T>(2.0 * kSide * kSide * kSide).Threads(1), 0.80);
+}
+
 template <typename T>
 void JudgeGemm(std::size_t n, int threads, double share) {
   if (threads > ThisMachine().usable_cores) GTEST_SKIP() << "needs " << threads << " cores";
@@ -26,6 +44,7 @@ void JudgeGemm(std::size_t n, int threads, double share) {
   gemm.Flops<T>(2.0 * n * n * n).Bytes(3.0 * sizeof(T) * n * n).Threads(threads);
   EXPECT_NO_REGRESSION(gemm);
   EXPECT_PEAK_FLOPS(gemm, share);
+  if (threads == 1 && KeepsItsShareOnSharedHosts()) JudgeLargeGemm<T>();
 }
 
 // Calls of a few milliseconds let the old and the new side take turns often.

@@ -21,7 +21,7 @@ TEST(Calibration, ANoisyWorkloadIsGivenAToleranceThatItCanKeep) {
   const Resolution resolution = ResolutionWith(0.1);
   EXPECT_EQ(resolution.pass_time, std::nullopt);
   EXPECT_EQ(resolution.least_tolerance, 0.1);
-  EXPECT_DOUBLE_EQ(resolution.slowdown.value(), 0.13);
+  EXPECT_DOUBLE_EQ(resolution.slowdown.value(), 0.10);
   EXPECT_EQ(ResolutionWith(5).least_tolerance, std::nullopt);
 }
 

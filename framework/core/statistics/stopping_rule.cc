@@ -49,8 +49,10 @@ std::optional<std::size_t> ValuesOfStage(double deviations, std::size_t values, 
   constexpr double kNormal95 = 1.645;
   for (int look = 0; values <= most; ++look, values = NextLook(values)) {
     const auto count = static_cast<double>(values);
-    if (CriticalT(count - 1, AlphaOfLook(look, error_rate)) + kNormal95 <=
-        deviations * std::sqrt(count)) {
+    const double critical = CriticalT(count - 1, AlphaOfLook(look, error_rate));
+    // The estimate of the deviation is uncertain too, which matters with few values.
+    const double spread = std::sqrt(1 + critical * critical / (2 * (count - 1)));
+    if (critical + kNormal95 * spread <= deviations * std::sqrt(count)) {
       return values;
     }
   }
