@@ -19,8 +19,8 @@ namespace {
 // GoogleTest has applied its filter by now, and to apply another takes as long as the start that is
 // to be saved. So the marks that the filter leaves are set directly. They are private, which an
 // explicit instantiation may disregard.
-bool& RunMarkOf(const testing::TestInfo& test);
-bool& RunMarkOf(const testing::TestSuite& suite);
+bool& RunMarkOf(const testing::TestInfo& owner);
+bool& RunMarkOf(const testing::TestSuite& owner);
 
 template <typename Owner, bool Owner::*kMark>
 struct RunMark {

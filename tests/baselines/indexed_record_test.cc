@@ -5,8 +5,7 @@
 namespace peakgate {
 namespace {
 
-class LargeRecord : public testing::Test {
- protected:
+struct LargeRecord : testing::Test {
   LargeRecord() {
     for (int i = 0; i < 500; ++i) keys.push_back(fmt::format("Suite.Test/{}", i));
     record = ExampleRecord(kExampleCommit, keys);

@@ -14,7 +14,7 @@ void StartSkipping(Consumer& project) {
 }
 
 TEST(Unchanged, PassesUntimedUntilAVariableAFileOrAConstantChanges) {
-  Consumer project({.engine = {.tests = "Run RelativeFile DataFile"},
+  Consumer project({.engine = {.tests = "Run RelativeFile DataFile Globs Shell"},
                     .suites = "peakgate_add_suite(perf SOURCES ${engine_suite} LIBRARIES engine\n"
                               "  PROPERTIES WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})",
                     .start = false});
@@ -35,6 +35,8 @@ TEST(Unchanged, PassesUntimedUntilAVariableAFileOrAConstantChanges) {
   for (const char* test : {"Engine.Run", "Engine.RelativeFile", "Engine.DataFile"}) {
     EXPECT_EQ(project.Judgement(test), "pass unchanged " + fast);
   }
+  EXPECT_EQ(project.Judgement("Engine.Globs"), "pass snapshot " + fast);
+  EXPECT_EQ(project.Judgement("Engine.Shell"), "pass snapshot " + fast);
   const Result result = project.ResultOf();
   EXPECT_GT(result.figures.at("seconds"), 0);
   EXPECT_EQ(result.figures.at("seconds_from_record"), 1);

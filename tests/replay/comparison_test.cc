@@ -143,7 +143,7 @@ TEST_F(ComparisonTest, TheLeadInGrowsOnlyForACacheThatTheOtherSideEvicts) {
 }
 
 TEST_F(ComparisonTest, NoiseAndASlowSpellSeldomLengthenTheLeadIn) {
-  host.slice_noise = [&] { return std::log(2) + 0.2 * normal(host.random); };
+  host.slice_noise = [&] { return 0.7 + 0.2 * normal(host.random); };
   int lengthened = 0;
   for (int trial = 0; trial < 100; ++trial) {
     FakeWorker first(host, {});

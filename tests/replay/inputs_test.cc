@@ -10,8 +10,7 @@
 namespace peakgate {
 namespace {
 
-class Inputs : public testing::Test {
- protected:
+struct Inputs : testing::Test {
   Inputs() {
     project.suite.source_dir = folder.path() / "source";
     project.suite.build_dir = folder.path() / "source/build";

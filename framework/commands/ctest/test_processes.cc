@@ -106,8 +106,11 @@ std::unique_ptr<Child> TestProcesses::Start(const std::string& test, bool replay
   }
   Command command = CommandFor(GoogleTestFilterFlag(test), replays_ahead);
   command.variables[kSessionVariable] = fmt::format("{} {}", kSessionProtocol, socket.get());
-  return std::make_unique<Child>(
-      command, ChildOptions{.inherited = socket.get(), .own_group = options_.runs_many});
+  // Outside the terminal's group, a test that read from it would be stopped.
+  const Descriptor no_input = options_.runs_many ? MakeMemoryFile() : Descriptor();
+  return std::make_unique<Child>(command, ChildOptions{.input = no_input.get(),
+                                                       .inherited = socket.get(),
+                                                       .own_group = options_.runs_many});
 }
 
 TestRun TestProcesses::Run(const std::string& test, bool replays_ahead) {

@@ -161,8 +161,9 @@ class Runner {
     }
     const std::vector<Result> results = KeepResults(suite, test);
     const bool failed = status != kExitFine && status != kExitSkipped;
-    if (failed || verbose_) {
-      const char* word = status == kExitFine ? "passed" : "not judged";
+    // A recording has no report that would list it.
+    if (failed || verbose_ || (is_recording_ && status == kExitSkipped)) {
+      const char* word = status == kExitFine ? "passed" : "skipped";
       bar_.Print(
           fmt::format("{}: {}\n", failed ? "FAILED" : word, Printable(suite.name + "." + test)));
     }

@@ -94,7 +94,8 @@ void IndexedRecord::SaveIndex() const {
     for (std::size_t i = 0; i < slice.recordings.size(); ++i) {
       CopyWorkload(whole_->recordings[i], key, slice.recordings[i]);
     }
-    if (++done % kKeysInASlice != 0 && done != keys.size()) continue;
+    ++done;
+    if (done % kKeysInASlice != 0 && done != keys.size()) continue;
     index.AddText(key);
     index.AddText(FormatRecord(std::exchange(slice, empty)));
   }

@@ -1,4 +1,4 @@
-// The C library's functions that bring in what is no file. They only log.
+// The C library's functions that bring in more than a file. They only log.
 
 #include <sys/auxv.h>
 #include <sys/socket.h>
@@ -30,5 +30,22 @@ PEAKGATE_HOOK(int, connect, (int socket, const sockaddr* address, socklen_t size
   if (status == 0 || errno == EINPROGRESS) LogInput(FileEvent::kUnseenInput, "");
   return status;
 }
+
+// These list folders past every hook. No argument is wider than a pointer, so one form serves all.
+#define PEAKGATE_HOOK_WALK(name)                                                       \
+  PEAKGATE_HOOK(void*, name, (void* first, void* second, void* third, void* fourth)) { \
+    static Hidden<void*(void*, void*, void*, void*)> hidden(#name);                    \
+    LogInput(FileEvent::kUnseenInput, "");                                             \
+    return hidden.get()(first, second, third, fourth);                                 \
+  }
+
+PEAKGATE_HOOK_WALK(glob)
+PEAKGATE_HOOK_WALK(glob64)
+PEAKGATE_HOOK_WALK(ftw)
+PEAKGATE_HOOK_WALK(ftw64)
+PEAKGATE_HOOK_WALK(nftw)
+PEAKGATE_HOOK_WALK(nftw64)
+PEAKGATE_HOOK_WALK(fts_open)
+PEAKGATE_HOOK_WALK(fts64_open)
 
 }  // namespace peakgate

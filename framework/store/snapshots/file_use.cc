@@ -61,6 +61,8 @@ FileUse ParseFileLog(std::string_view log) {
     const std::string path = entry.substr(1);
     switch (event) {
       case FileEvent::kLogStarts:
+        // A second one is another program's. system and popen start theirs past the hooks.
+        use.has_unseen_input |= use.is_known;
         use.is_known = true;
         break;
       case FileEvent::kWorkloadStarts:

@@ -1,6 +1,7 @@
 // This file is compiled once, so the engine says which of these tests a commit has.
 
 #include <dlfcn.h>
+#include <glob.h>
 #include <peakgate/peakgate.h>
 
 #include <cstdio>
@@ -44,6 +45,19 @@ void GatePlugin() {
   ASSERT_NE(plugin, nullptr) << ::dlerror();
   auto* run = reinterpret_cast<decltype(&EngineRun)>(::dlsym(plugin, "EngineRun"));
   EXPECT_NO_REGRESSION(Workload([&] { return run(); }));
+}
+
+void GateMatchingFiles() {
+  glob_t found{};
+  ASSERT_EQ(::glob("*.txt", 0, nullptr, &found), 0);
+  const int steps = 1000 * static_cast<int>(found.gl_pathc);
+  ::globfree(&found);
+  EXPECT_NO_REGRESSION(Workload([&] { return EngineSpin(steps); }));
+}
+
+void GateShell() {
+  ASSERT_EQ(std::system("true"), 0);
+  Gate();
 }
 
 void GatePrinting() {
@@ -126,6 +140,8 @@ bool RegisterEngineTests() {
       {"Plugin", GatePlugin},
       {"DataFile", [] { GateStepsIn(Variable("ENGINE_DATA")); }},
       {"RelativeFile", [] { GateStepsIn("steps.txt"); }},
+      {"Globs", GateMatchingFiles},
+      {"Shell", GateShell},
       {"Prints", GatePrinting},
       {"Cores", GateCores},
       {"Logs", LogCalls},

@@ -22,8 +22,8 @@ const std::string& WorkloadOfTest(int number) {
 
 class Large : public testing::TestWithParam<int> {};
 
-// NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of a std::function
 TEST_P(Large, IsNoSlower) {
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of a std::function
   EXPECT_NO_REGRESSION(peakgate::Workload(MakeWork(WorkloadOfTest(GetParam()))));
 }
 
