@@ -56,6 +56,7 @@ void GateMatchingFiles() {
 }
 
 void GateShell() {
+  // NOLINTNEXTLINE(bugprone-command-processor): starting a shell is the case under test.
   ASSERT_EQ(std::system("true"), 0);
   Gate();
 }
