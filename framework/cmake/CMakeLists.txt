@@ -52,6 +52,8 @@ add_custom_command(OUTPUT "${joined_client}" DEPENDS JoinClient.cmake ${client_f
 add_custom_target(peakgate_joined_client ALL DEPENDS "${joined_client}")
 set_target_properties(peakgate_joined_client PROPERTIES PEAKGATE_SOURCE "${joined_client}")
 install(FILES "${joined_client}" DESTINATION "${source_dir}")
+# So that a build of the tool alone can be installed.
+add_dependencies(peakgate_cli peakgate_joined_client peakgate_client peakgate_redirect)
 
 # Every path starts at the file's own folder, so the prefix may be unpacked anywhere.
 set(prefix "${CMAKE_INSTALL_PREFIX}")
