@@ -120,6 +120,10 @@ std::unique_ptr<FileLog> FairStart::Prepare(const Side& side, Command& command) 
   if (const OldProgram* old = side.old_program) {
     folders.insert(folders.end(),
                    {old->folder, old->recorded_folders.source, old->recorded_folders.build});
+    const fs::path root =
+        project_->repository ? project_->repository->Root() : project_->suite.source_dir;
+    command.variables[kGuardVariable] =
+        root.native() + "\n" + RealPath(project_->suite.build_dir).native();
   }
   std::string& setting = command.variables[kFileLogVariable] = log;
   for (const fs::path& folder : folders) {

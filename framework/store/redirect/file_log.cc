@@ -203,7 +203,22 @@ void LogUse(FileEvent event, int folder, const char* path) {
   }
 }
 
+void RefuseToChange(int folder, const char* path) {
+  const char* guarded = FindVariable(kGuardVariable);
+  const KeepErrno keep;
+  PathBuffer plain;
+  if (guarded == nullptr || path == nullptr || WritePlainPath(folder, path, plain) == 0) return;
+  const auto is_below = [&plain](const char* line) {
+    const auto size = static_cast<std::size_t>(::strchrnul(line, '\n') - line);
+    return std::strncmp(plain.data(), line, size) == 0 && plain[size] == '/';
+  };
+  if (!is_below(guarded) || is_below(std::strchr(guarded, '\n') + 1)) return;
+  std::fprintf(stderr, "peakgate: the baseline was stopped before it changed %s\n", plain.data());
+  ::_exit(1);
+}
+
 void LogWrite(int folder, const char* path, int flags) {
+  RefuseToChange(folder, path);
   if (!IsOn(path) || IsKnownSpelling(kWrittenAsSpeltSalt, folder, path)) return;
   const KeepErrno keep;
   PathBuffer plain;

@@ -8,6 +8,8 @@ namespace peakgate {
 // Lines: the log's path, then the folders below which reads are of interest.
 inline constexpr const char* kFileLogVariable = "PEAKGATE_INTERNAL_FILE_LOG";
 
+// Lines: a folder that the process must not change, then its build folder, which it may.
+inline constexpr const char* kGuardVariable = "PEAKGATE_INTERNAL_GUARD";
 // If set, the log holds all that the process depends on, wherever it lies.
 inline constexpr const char* kLogInputsVariable = "PEAKGATE_INTERNAL_LOG_INPUTS";
 // If set, each process logs its peak memory when it ends.
@@ -47,6 +49,8 @@ char* FindVariable(const char* name);
 // As LogText, under kLogInputsVariable.
 void LogInput(FileEvent event, const char* text);
 
+// Ends the process if the path lies in the guarded folder.
+void RefuseToChange(int folder, const char* path);
 void LogUse(FileEvent event, int folder, const char* path);
 // Before the file is opened with these flags, or is removed, which counts as O_WRONLY.
 void LogWrite(int folder, const char* path, int flags);

@@ -27,6 +27,7 @@ const char* PathToOpen(int folder, const char* path, int flags, PathBuffer& buff
   if ((flags & O_ACCMODE) == O_RDONLY && (flags & (O_CREAT | O_TRUNC)) == 0) {
     return PathToRead(folder, path, buffer);
   }
+  if (path != nullptr && OldPath(folder, path, buffer) == path) RefuseToChange(folder, path);
   if ((flags & O_ACCMODE) != O_WRONLY &&
       (flags & (O_TRUNC | O_APPEND | O_EXCL | O_DIRECTORY)) == 0) {
     if (const char* chosen = PathToUpdate(folder, path, buffer)) return chosen;

@@ -111,6 +111,7 @@ PEAKGATE_HOOK(int, unlinkat, (int folder, const char* path, int flags)) {
 
 PEAKGATE_HOOK(int, rename, (const char* from, const char* to)) {
   static Hidden<int(const char*, const char*)> hidden("rename");
+  RefuseToChange(AT_FDCWD, from);
   LogWrite(AT_FDCWD, to, O_WRONLY | O_TRUNC);
   return hidden.get()(from, to);
 }
