@@ -8,6 +8,8 @@ _peakgate_add_client_libraries("${CMAKE_CURRENT_SOURCE_DIR}" "${CMAKE_CURRENT_SO
 # The tool, from the bottom up. Each folder names the layers that it may use.
 add_subdirectory(core)
 add_subdirectory(machine)
+add_subdirectory(elf)
+add_subdirectory(observe)
 add_subdirectory(store)
 add_subdirectory(diagnosis)
 add_subdirectory(subjects)

@@ -10,9 +10,9 @@
 #include "diagnosis/binaries/code_survey.h"
 #include "diagnosis/binaries/contents.h"
 #include "diagnosis/binaries/gpu_code.h"
-#include "diagnosis/binaries/loader.h"
+#include "elf/libraries.h"
+#include "elf/loader.h"
 #include "store/records/environment.h"
-#include "store/redirect/library_names.h"
 
 namespace peakgate {
 namespace {

@@ -1,5 +1,5 @@
 peakgate_add_layer(store EXCEPT redirect OPTIMIZE 1
-  LIBRARIES peakgate_machine PkgConfig::peakgate_git2)
+  LIBRARIES peakgate_elf PkgConfig::peakgate_git2)
 file(RELATIVE_PATH libraries "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/peakgate")
 target_compile_definitions(peakgate_store
   PRIVATE PEAKGATE_REDIRECT_FROM_BIN="${libraries}/libpeakgate_redirect.so")

@@ -1,1 +1,1 @@
-peakgate_add_layer(subjects OPTIMIZE 1 LIBRARIES peakgate_store PkgConfig::peakgate_dw)
+peakgate_add_layer(subjects OPTIMIZE 1 LIBRARIES peakgate_store peakgate_observe)

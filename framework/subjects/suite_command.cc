@@ -3,7 +3,7 @@
 #include <algorithm>
 #include "core/settings/values.h"
 #include "core/system/text.h"
-#include "store/snapshots/snapshot.h"
+#include "elf/libraries.h"
 #include "store/snapshots/todays_program.h"
 
 namespace peakgate {
@@ -37,17 +37,6 @@ Captured RunForList(const Command& command) {
 void CheckSide(const Side& side, const Suite& today, const LoadedLibraries& loaded) {
   if (side.old_program == nullptr) return CheckTodaysLibraries(today, AllOf(loaded));
   CheckLoadedLibraries(*side.old_program, today, side.libraries, AllOf(loaded));
-}
-
-std::map<fs::path, fs::path> NamesOfFiles(const Side& side, const LoadedLibraries& loaded) {
-  std::vector<fs::path> files = AllOf(loaded);
-  if (const OldProgram* old = side.old_program) {
-    files.push_back(old->executable);
-    for (const auto& [path, copy] : old->redirects) files.push_back(copy);
-  }
-  std::map<fs::path, fs::path> names;
-  for (const fs::path& file : files) names.emplace(RealPath(file), file);
-  return names;
 }
 
 }  // namespace peakgate

@@ -17,8 +17,4 @@ Captured RunForList(const Command& command);
 // Throws Error when an old side has loaded a library that is not its own.
 void CheckSide(const Side& side, const Suite& today, const LoadedLibraries& loaded);
 
-// The names by which the side knows its code, by the real paths, which are all that the kernel
-// tells.
-std::map<fs::path, fs::path> NamesOfFiles(const Side& side, const LoadedLibraries& loaded);
-
 }  // namespace peakgate

@@ -3,7 +3,7 @@
 #include "core/system/text.h"
 #include "diagnosis/binaries/code_shape.h"
 #include "diagnosis/binaries/functions.h"
-#include "diagnosis/binaries/loader.h"
+#include "elf/loader.h"
 #include "examples.h"
 #include "support/error_text.h"
 #include "workshop.h"

@@ -2,8 +2,8 @@
 #include <zstd.h>
 
 #include "devices/stand_ins/stand_in_host.h"
-#include "diagnosis/binaries/elf_file.h"
 #include "diagnosis/binaries/gpu_code.h"
+#include "elf/elf_file.h"
 #include "example_gpus.h"
 #include "workshop.h"
 

@@ -6,8 +6,8 @@
 #include <fstream>
 
 #include "core/system/error.h"
+#include "elf/loader_patches.h"
 #include "old_output.h"
-#include "store/snapshots/loader_patches.h"
 #include "store/snapshots/snapshot.h"
 
 namespace peakgate {

@@ -13,8 +13,8 @@
 #include "core/system/content_hash.h"
 #include "core/system/error.h"
 #include "core/system/text.h"
+#include "elf/loader_patches.h"
 #include "machine/cpu/facts.h"
-#include "store/snapshots/loader_patches.h"
 #include "subjects/kinds/kinds.h"
 
 namespace peakgate {

@@ -7,8 +7,8 @@
 #include "commands/bundle/manifest.h"
 #include "core/system/error.h"
 #include "core/system/text.h"
-#include "diagnosis/binaries/elf_file.h"
-#include "store/snapshots/host_libraries.h"
+#include "elf/elf_file.h"
+#include "elf/libraries.h"
 
 namespace peakgate {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "base/variables.h"
 #include "core/system/files.h"
-#include "diagnosis/binaries/loader.h"
+#include "elf/loader.h"
 
 // What a program loads, and where in a bundle each library belongs.
 namespace peakgate {

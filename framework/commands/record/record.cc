@@ -13,6 +13,7 @@
 #include "core/system/error.h"
 #include "core/system/text.h"
 #include "diagnosis/full_environment.h"
+#include "elf/libraries.h"
 #include "reports/table.h"
 #include "store/project/used_files.h"
 #include "store/recording/capture.h"

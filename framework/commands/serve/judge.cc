@@ -6,6 +6,7 @@
 #include "core/system/encoding.h"
 #include "core/system/error.h"
 #include "core/system/text.h"
+#include "elf/libraries.h"
 #include "gate/causes/device_causes.h"
 #include "gate/causes/find_causes.h"
 #include "gate/first_call.h"

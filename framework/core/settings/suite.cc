@@ -7,6 +7,7 @@
 #include "core/settings/spelling.h"
 #include "core/settings/suite_list.h"
 #include "core/system/error.h"
+#include "core/system/paths.h"
 #include "core/system/text.h"
 
 namespace peakgate {
@@ -56,16 +57,8 @@ std::string CMakeCacheEntry(const std::string& cache, const std::string& name) {
   return "";
 }
 
-// Sorted; empty for what is no folder.
-std::vector<fs::path> SortedEntries(const fs::path& folder) {
-  std::error_code missing;
-  std::vector<fs::path> entries(fs::directory_iterator(folder, missing), fs::directory_iterator{});
-  std::sort(entries.begin(), entries.end());
-  return entries;
-}
-
 std::vector<fs::path> SuiteFilesIn(const fs::path& folder) {
-  std::vector<fs::path> files = SortedEntries(folder);
+  std::vector<fs::path> files = ChildrenOf(folder);
   std::erase_if(files, [](const fs::path& file) { return file.extension() != kSuiteExtension; });
   return files;
 }
@@ -209,7 +202,7 @@ Suite SuiteOf(const fs::path& executable) {
 std::vector<Suite> SuitesIn(const fs::path& build_dir, const std::string& configuration) {
   const fs::path suites_dir = build_dir / "peakgate" / "suites";
   std::vector<std::string> present;
-  for (const fs::path& folder : SortedEntries(suites_dir)) {
+  for (const fs::path& folder : ChildrenOf(suites_dir)) {
     if (!SuiteFilesIn(folder).empty()) present.push_back(folder.filename());
   }
   if (present.empty() || !HasCMakeCache(build_dir)) {

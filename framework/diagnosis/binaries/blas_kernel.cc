@@ -11,7 +11,7 @@
 #include <memory>
 
 #include "core/system/text.h"
-#include "diagnosis/binaries/loader.h"
+#include "elf/loader.h"
 
 namespace peakgate {
 namespace {

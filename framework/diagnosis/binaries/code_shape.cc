@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "diagnosis/binaries/decoder.h"
-#include "diagnosis/binaries/elf_file.h"
+#include "elf/elf_file.h"
 
 namespace peakgate {
 namespace {

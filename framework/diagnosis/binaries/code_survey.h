@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <map>
 
-#include "diagnosis/binaries/elf_file.h"
 #include "diagnosis/binaries/module_facts.h"
+#include "elf/elf_file.h"
 
 namespace peakgate {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "diagnosis/binaries/elf_file.h"
 #include "diagnosis/binaries/module_facts.h"
+#include "elf/elf_file.h"
 
 namespace peakgate {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "diagnosis/binaries/elf_file.h"
+#include "elf/elf_file.h"
 
 namespace peakgate {
 namespace {

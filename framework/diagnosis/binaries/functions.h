@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "diagnosis/binaries/elf_file.h"
+#include "elf/elf_file.h"
 
 namespace peakgate {
 

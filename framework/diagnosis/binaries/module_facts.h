@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/system/files.h"
+#include "elf/loader.h"
 #include "peakgate/gpu.h"
 
 // What was compiled into one ELF file, a program or a library.
@@ -75,12 +76,6 @@ enum class Origin {
   kOwn,         // the project's, or the file that was asked about
   kThirdParty,  // a dependency that the user installed
   kSystem,      // the distribution's, or a compiler's or vendor's runtime
-};
-
-struct MissingLibrary {
-  std::string name;
-  std::string needed_by;
-  std::string other_version;  // one that is there instead, if any
 };
 
 struct ModuleFacts {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/system/text.h"
-#include "diagnosis/binaries/elf_file.h"
+#include "elf/elf_file.h"
 
 namespace peakgate {
 namespace {

@@ -7,8 +7,8 @@
 #include "core/system/error.h"
 #include "core/system/json.h"
 #include "core/system/text.h"
-#include "diagnosis/binaries/elf_file.h"
 #include "diagnosis/kernels/device_code.h"
+#include "elf/elf_file.h"
 
 namespace peakgate {
 namespace {
@@ -40,10 +40,10 @@ class DepthCheck final : public nlohmann::json_sax<Json> {
 };
 
 // One for each unit that was linked into it.
-std::vector<Json> MetadataOf(const ElfImage& object) {
+std::vector<Json> MetadataOf(const ElfFile& object) {
   constexpr std::uint32_t kMetadataNote = 32;
   const auto padded = [](std::uint64_t size) { return (size + 3) / 4 * 4; };
-  const std::string_view notes = object.BytesOf(".note");
+  const std::string_view notes = object.Section(".note");
   std::vector<Json> all;
   for (std::uint64_t at = 0; const auto note = ValueAt<Elf64_Nhdr>(notes, at);) {
     const std::uint64_t start = at + sizeof(Elf64_Nhdr) + padded(note->n_namesz);
@@ -59,13 +59,13 @@ std::vector<Json> MetadataOf(const ElfImage& object) {
   return all;
 }
 
-std::map<std::string_view, std::string_view> CodeByName(const ElfImage& object) {
+std::map<std::string_view, std::string_view> CodeByName(const ElfFile& object) {
   std::map<std::string_view, std::string_view> functions;
-  for (const auto& [name, entry] : object.Symbols()) {
+  for (const auto& [name, entry] : object.SymbolTable()) {
     if (ELF64_ST_TYPE(entry.st_info) != STT_FUNC || entry.st_shndx >= object.sections().size()) {
       continue;
     }
-    const ElfImage::Section& section = object.sections()[entry.st_shndx];
+    const ElfSection& section = object.sections()[entry.st_shndx];
     const std::uint64_t offset = entry.st_value - section.header.sh_addr;
     if (offset < section.bytes.size())
       functions[name] = section.bytes.substr(offset, entry.st_size);
@@ -93,9 +93,9 @@ Kernel KernelOf(const Json& entry) {
 }
 
 // "clang 15.0.6", from "Debian clang version 15.0.6 (...)".
-void AddCompiler(const ElfImage& object, KernelList& list) {
+void AddCompiler(const ElfFile& object, KernelList& list) {
   constexpr std::string_view kMark = "clang version ";
-  const std::string_view comment = object.BytesOf(".comment");
+  const std::string_view comment = object.Section(".comment");
   const std::string_view text = TextAt(comment, comment.find(kMark));
   if (text.empty()) return;
   const std::string_view version = text.substr(kMark.size());
@@ -104,7 +104,7 @@ void AddCompiler(const ElfImage& object, KernelList& list) {
 
 }  // namespace
 
-void ReadAmdCodeObject(const ElfImage& object, std::string target, KernelList& list) try {
+void ReadAmdCodeObject(const ElfFile& object, std::string target, KernelList& list) try {
   const auto code = CodeByName(object);
   for (const Json& metadata : MetadataOf(object)) {
     if (target.empty()) {

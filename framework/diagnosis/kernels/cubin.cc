@@ -8,8 +8,8 @@
 
 #include "core/system/content_hash.h"
 #include "core/system/error.h"
-#include "diagnosis/binaries/elf_file.h"
 #include "diagnosis/kernels/device_code.h"
+#include "elf/elf_file.h"
 
 namespace peakgate {
 namespace {
@@ -74,13 +74,13 @@ struct CubinFunction {
 
 class CubinReader {
  public:
-  CubinReader(const ElfImage& cubin, const std::string& target) : cubin_(&cubin) {
+  CubinReader(const ElfFile& cubin, const std::string& target) : cubin_(&cubin) {
     const Elf64_Ehdr& header = cubin.header();
     constexpr int kFirstNewLayout = 8;
     const int shift = header.e_ident[EI_ABIVERSION] < kFirstNewLayout ? 0 : 8;
     capability_ = static_cast<int>(header.e_flags >> shift & 0xff);
     FindFunctions(target.empty() ? fmt::format("sm_{}", capability_) : target);
-    for (const ElfImage::Section& section : cubin.sections()) {
+    for (const ElfSection& section : cubin.sections()) {
       if (section.name == ".nv.info") ReadFigures(section.bytes);
       if (section.name == ".nv.callgraph") ReadCalls(section.bytes);
       const auto owner = by_section_.find(section.header.sh_info);
@@ -109,14 +109,14 @@ class CubinReader {
   // A function that was compiled into its caller shares that one's section, and is part of it.
   void FindFunctions(const std::string& target) {
     constexpr unsigned kEntryFlag = 0x10;
-    const bool for_debugging = !cubin_->BytesOf(".nv_debug_info_reg_sass").empty();
-    const std::vector<ElfImage::Symbol> symbols = cubin_->Symbols();
+    const bool for_debugging = !cubin_->Section(".nv_debug_info_reg_sass").empty();
+    const std::vector<ElfSymbolEntry> symbols = cubin_->SymbolTable();
     for (std::uint32_t i = 0; i < symbols.size(); ++i) {
       const Elf64_Sym& entry = symbols[i].entry;
       if (ELF64_ST_TYPE(entry.st_info) != STT_FUNC || entry.st_shndx >= cubin_->sections().size()) {
         continue;
       }
-      const ElfImage::Section& code = cubin_->sections()[entry.st_shndx];
+      const ElfSection& code = cubin_->sections()[entry.st_shndx];
       if (!code.name.starts_with(".text.") || entry.st_value != 0) continue;
       const bool is_entry = (entry.st_other & kEntryFlag) != 0;
       // Older cubins keep the registers and the barriers in the section's header.
@@ -209,7 +209,7 @@ class CubinReader {
     return kernel;
   }
 
-  const ElfImage* cubin_;
+  const ElfFile* cubin_;
   int capability_ = 0;                                // 90 for sm_90
   int toolkit_ = 0;                                   // 126 for CUDA 12.6
   std::map<std::uint32_t, CubinFunction> functions_;  // by symbol
@@ -218,7 +218,7 @@ class CubinReader {
 
 }  // namespace
 
-void ReadCubin(const ElfImage& cubin, const std::string& target, KernelList& list) {
+void ReadCubin(const ElfFile& cubin, const std::string& target, KernelList& list) {
   CubinReader(cubin, target).AddTo(list);
 }
 

@@ -34,7 +34,7 @@ void ReadFatbinKernels(std::string_view bytes, KernelList& list) {
       if (image.kind == FatbinImage::Kind::kPtx) {
         ReadPtx(code, image.target, list);
       } else if (code.starts_with(ELFMAG)) {
-        ReadCubin(ElfImage(code), image.target, list);
+        ReadCubin(ElfFile::InMemory(code), image.target, list);
       } else {
         list.has_unfinished_code = true;
       }
@@ -53,7 +53,7 @@ void ReadBundleKernels(std::string_view bytes, KernelList& list) {
     for (const BundleImage& image : bundle.images) {
       const std::string_view code = std::string_view(whole).substr(image.offset, image.size);
       if (code.starts_with(ELFMAG)) {
-        ReadAmdCodeObject(ElfImage(code), image.target, list);
+        ReadAmdCodeObject(ElfFile::InMemory(code), image.target, list);
       } else {
         list.has_unfinished_code = true;
       }
@@ -79,7 +79,7 @@ class KernelFileReader {
     for (Elf_Cmd command = ELF_C_READ_MMAP; command != ELF_C_NULL;) {
       const ElfHandle member(elf_begin(file.get(), command, elf.get()), elf_end);
       if (!member) break;
-      if (BytesOf(member).starts_with(ELFMAG)) ReadElf(ElfImage(BytesOf(member)));
+      if (BytesOf(member).starts_with(ELFMAG)) ReadElf(ElfFile::InMemory(BytesOf(member)));
       command = elf_next(member.get());
     }
   }
@@ -111,10 +111,10 @@ class KernelFileReader {
     to.has_unfinished_code |= from.has_unfinished_code;
   }
 
-  void ReadElf(const ElfImage& image) {
+  void ReadElf(const ElfFile& image) {
     if (image.header().e_machine == EM_CUDA) return ReadCubin(image, "", final_);
     if (image.header().e_machine == EM_AMDGPU) return ReadAmdCodeObject(image, "", final_);
-    for (const ElfImage::Section& section : image.sections()) {
+    for (const ElfSection& section : image.sections()) {
       if (section.header.sh_type == SHT_NOBITS) continue;
       if (section.name == ".nv_fatbin") ReadFatbinKernels(section.bytes, final_);
       if (section.name == "__nv_relfatbin") ReadFatbinKernels(section.bytes, separate_);
@@ -125,7 +125,7 @@ class KernelFileReader {
   }
 
   void ReadBytes(std::string_view bytes) {
-    if (bytes.starts_with(ELFMAG)) return ReadElf(ElfImage(bytes));
+    if (bytes.starts_with(ELFMAG)) return ReadElf(ElfFile::InMemory(bytes));
     if (bytes.starts_with(kFatbinMagic)) return ReadFatbinKernels(bytes, final_);
     if (bytes.starts_with(kBundleMagic) || bytes.starts_with(kPackedBundleMagic)) {
       return ReadBundleKernels(bytes, final_);

@@ -4,9 +4,9 @@
 #include <map>
 #include "diagnosis/kernels/kernel_changes.h"
 #include "diagnosis/kernels/kernel_files.h"
+#include "elf/libraries.h"
 #include "gate/causes/side_profile.h"
 #include "machine/gpu/vendor_traits.h"
-#include "store/snapshots/snapshot.h"
 
 namespace peakgate {
 namespace {

@@ -5,7 +5,7 @@
 #include <utility>
 #include "core/system/error.h"
 #include "diagnosis/program.h"
-#include "store/snapshots/snapshot.h"
+#include "elf/libraries.h"
 
 namespace peakgate {
 namespace {

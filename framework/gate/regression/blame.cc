@@ -3,13 +3,13 @@
 #include <optional>
 #include <vector>
 #include "core/system/text.h"
+#include "elf/libraries.h"
 #include "gate/causes/attempt.h"
 #include "gate/causes/both_sides.h"
 #include "gate/causes/known_causes.h"
 #include "gate/finding_lines.h"
 #include "gate/pairs.h"
 #include "gate/regression/changes.h"
-#include "store/snapshots/snapshot.h"
 
 namespace peakgate {
 namespace {

@@ -5,8 +5,8 @@
 #include "core/system/encoding.h"
 #include "core/system/text.h"
 #include "diagnosis/full_environment.h"
+#include "elf/libraries.h"
 #include "gate/causes/attempt.h"
-#include "store/snapshots/snapshot.h"
 
 namespace peakgate {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
+#include "elf/libraries.h"
 #include "gate/causes/attempt.h"
 #include "gate/pairs.h"
 #include "gate/regression/steps.h"
-#include "store/snapshots/snapshot.h"
 #include "store/snapshots/stand_in.h"
 
 namespace peakgate {

@@ -10,10 +10,10 @@
 #include "core/system/encoding.h"
 #include "core/system/error.h"
 #include "core/system/text.h"
-#include "diagnosis/binaries/loader.h"
+#include "elf/libraries.h"
+#include "elf/loaded_code.h"
+#include "elf/loader.h"
 #include "store/redirect/file_log.h"
-#include "store/redirect/library_names.h"
-#include "store/snapshots/elf_segments.h"
 #include "store/snapshots/paths.h"
 
 namespace peakgate {

@@ -5,10 +5,10 @@
 #include <set>
 
 #include "core/system/content_hash.h"
+#include "elf/libraries.h"
+#include "elf/loader_patches.h"
 #include "store/git/trees.h"
-#include "store/redirect/library_names.h"
 #include "store/snapshots/cache_layout.h"
-#include "store/snapshots/loader_patches.h"
 
 namespace peakgate {
 namespace {

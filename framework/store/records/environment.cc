@@ -8,7 +8,7 @@
 
 #include "core/system/content_hash.h"
 #include "core/system/text.h"
-#include "store/redirect/library_names.h"
+#include "elf/libraries.h"
 
 namespace peakgate {
 namespace {

@@ -30,15 +30,6 @@ struct StoredEntry {
   std::map<ino_t, std::uint64_t> files;  // sizes by inode, since snapshots share files
 };
 
-std::vector<fs::path> ChildrenOf(const fs::path& folder) {
-  std::vector<fs::path> children;
-  std::error_code error;
-  for (fs::directory_iterator it(folder, error), end; !error && it != end; it.increment(error)) {
-    children.push_back(it->path());
-  }
-  return children;
-}
-
 // A running build may change the folder meanwhile.
 std::map<ino_t, std::uint64_t> SizesBelow(const fs::path& folder) {
   std::map<ino_t, std::uint64_t> sizes;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/system/files.h"
-#include "store/snapshots/loader_patches.h"
+#include "elf/loader_patches.h"
 
 // Read-only files named by the hash of their content. Callers hold the cache's lock.
 namespace peakgate {

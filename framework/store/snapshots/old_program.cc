@@ -7,10 +7,10 @@
 #include "core/system/content_hash.h"
 #include "core/system/error.h"
 #include "core/system/text.h"
+#include "elf/libraries.h"
+#include "elf/loader_patches.h"
 #include "store/records/environment.h"
 #include "store/redirect/redirect_table.h"
-#include "store/snapshots/host_libraries.h"
-#include "store/snapshots/loader_patches.h"
 #include "store/snapshots/paths.h"
 
 namespace peakgate {

@@ -5,31 +5,6 @@
 
 namespace peakgate {
 
-fs::path PlainPath(const fs::path& path) {
-  if (path.empty()) return path;
-  const fs::path plain = fs::absolute(path).lexically_normal();
-  return plain.has_filename() ? plain : plain.parent_path();
-}
-
-fs::path RealPath(const fs::path& path) {
-  if (path.empty()) return path;
-  std::error_code error;
-  const fs::path real = fs::weakly_canonical(fs::absolute(path), error);
-  return PlainPath(error ? path : real);
-}
-
-bool PathExists(const fs::path& path) {
-  std::error_code error;
-  return fs::exists(path, error);
-}
-
-std::optional<fs::path> Rebase(const fs::path& path, const fs::path& from, const fs::path& to) {
-  if (from.empty()) return std::nullopt;
-  const fs::path relative = path.lexically_relative(from);
-  if (relative.empty() || *relative.begin() == "..") return std::nullopt;
-  return relative == "." ? to : to / relative;
-}
-
 std::optional<fs::path> Counterpart(const fs::path& path, const ProjectFolders& from,
                                     const ProjectFolders& to) {
   const auto moved = [&path](const fs::path& old_folder, const fs::path& new_folder) {

@@ -6,20 +6,10 @@
 
 #include "core/settings/suite.h"
 #include "core/system/files.h"
+#include "core/system/paths.h"
 
 // One file has many names, and an old program may use any of them.
 namespace peakgate {
-
-// Absolute, with no dots and no final slash. Links stay.
-fs::path PlainPath(const fs::path& path);
-// With every link resolved, as far as the path exists.
-fs::path RealPath(const fs::path& path);
-// Like fs::exists, but a path that cannot be examined is absent.
-bool PathExists(const fs::path& path);
-
-// The path that stands to `to` as `path` does to `from`, by their text alone. Nothing when `path`
-// is not `from` or below it.
-std::optional<fs::path> Rebase(const fs::path& path, const fs::path& from, const fs::path& to);
 
 struct ProjectFolders {
   fs::path source;

@@ -12,8 +12,6 @@
 
 namespace peakgate {
 
-std::vector<fs::path> AllOf(const LoadedLibraries& libraries);
-
 struct TakenSnapshot {
   std::string id;
   std::vector<std::string> notes;  // such as a library left out for its size

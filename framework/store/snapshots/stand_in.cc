@@ -7,7 +7,7 @@
 
 #include "core/system/content_hash.h"
 #include "core/system/error.h"
-#include "store/snapshots/loader_patches.h"
+#include "elf/loader_patches.h"
 
 namespace peakgate {
 namespace {

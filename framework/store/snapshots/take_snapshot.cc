@@ -6,9 +6,9 @@
 #include "core/system/content_hash.h"
 #include "core/system/error.h"
 #include "core/system/text.h"
+#include "elf/libraries.h"
 #include "store/records/environment.h"
 #include "store/snapshots/cache_layout.h"
-#include "store/snapshots/host_libraries.h"
 #include "store/snapshots/manifest.h"
 #include "store/snapshots/objects.h"
 #include "store/snapshots/snapshot.h"
@@ -170,12 +170,6 @@ void PublishSnapshot(const fs::path& root, const fs::path& staged, const fs::pat
 }
 
 }  // namespace
-
-std::vector<fs::path> AllOf(const LoadedLibraries& libraries) {
-  std::vector<fs::path> all(libraries.linked.begin(), libraries.linked.end());
-  all.insert(all.end(), libraries.opened.begin(), libraries.opened.end());
-  return all;
-}
 
 TakenSnapshot TakeSnapshot(const fs::path& cache, const Suite& suite, const std::string& commit,
                            const LoadedLibraries& libraries, std::uint64_t third_party_limit_bytes,

@@ -2,10 +2,10 @@
 
 #include <functional>
 #include <optional>
+#include "observe/profiler/profiler.h"
 #include "subjects/command/command_run.h"
 #include "subjects/command/rate.h"
 #include "subjects/fair_start.h"
-#include "subjects/profiler/profiler.h"
 
 namespace peakgate {
 

@@ -157,14 +157,18 @@ TracedRun CommandSubject::TraceSide(const Side& side, Seconds duration, Seconds 
     wall = typical.wall;
   }
   CommandRunner runner(setting_, side);
-  Profiler profiler(side, run.seen.libraries);
+  Profiler profiler(run.seen.libraries);
   // Samples come more slowly than from within a process, above all from one that is short-lived.
   const double wanted = duration / Seconds(300e-6);
   const Stopwatch stopwatch(RealClock());
   do {
     runner.Profile(profiler);
   } while (profiler.samples() < wanted && stopwatch.Elapsed() < 4 * duration);
-  profiler.Describe(run.seen);
+  if (const auto busiest = profiler.FindBusiest()) {
+    run.seen.program = busiest->program;
+    if (!busiest->variables.empty()) run.seen.variables = busiest->variables;
+    run.seen.use.threads = busiest->threads;
+  }
   // The samples are of whole runs, of which a rate may cover only a part.
   if (setting_.rate) call = wall;
   run.trace = profiler.Finish(call > Seconds(0) ? call : Seconds(run.seen.amount));

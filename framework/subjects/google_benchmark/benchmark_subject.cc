@@ -104,7 +104,7 @@ TracedRun BenchmarkSubject::TraceSide(const Side& side, Seconds duration, Second
   if (!run.seen.Ran()) return run;
   // The samples are of the whole process, so the timed part must outweigh the rest.
   const double seconds = std::clamp(5 * first.use.wall_seconds, 0.2, 2.0);
-  Profiler profiler(side, run.seen.libraries);
+  Profiler profiler(run.seen.libraries);
   alone.Profile(Role::kOld, {.min_seconds = std::max(seconds, 2 * duration.count())}, profiler);
   run.trace = profiler.Finish(Seconds(run.seen.amount));
   return run;

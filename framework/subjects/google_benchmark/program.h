@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "base/clock.h"
+#include "observe/profiler/profiler.h"
 #include "store/project/project.h"
 #include "subjects/fair_start.h"
 #include "subjects/google_benchmark/execution.h"
-#include "subjects/profiler/profiler.h"
 #include "subjects/subject.h"
 
 // Drives an unmodified Google Benchmark program through its flags.

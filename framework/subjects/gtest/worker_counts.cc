@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "core/system/text.h"
+#include "elf/libraries.h"
 #include "subjects/gtest/callgrind.h"
 #include "subjects/gtest/worker_subject.h"
 #include "subjects/suite_command.h"
@@ -65,8 +66,8 @@ WorkerSubject::Counted WorkerSubject::CountUnderValgrind(Side side, const CountO
   if (!counted.counts.why_not.empty()) return counted;
   SimulatedCounts simulated = ReadCallgrindCounts(folder.path());
   counted.counts.instructions = simulated.instructions / order.calls;
-  // Valgrind names a file by its real path, which in a snapshot is a hash.
-  const std::map<fs::path, fs::path> names = NamesOfFiles(side, counted.seen.libraries);
+  // Valgrind names a file by its real path.
+  const std::map<fs::path, fs::path> names = NamesByRealPath(counted.seen.libraries);
   for (std::string& file : simulated.trace.files) {
     if (names.contains(file)) file = names.at(file);
   }

@@ -1,14 +1,30 @@
-#include "store/snapshots/host_libraries.h"
+#include "elf/libraries.h"
 
 #include <algorithm>
 #include <array>
 #include <string>
 #include <string_view>
 
+#include "core/system/paths.h"
 #include "core/system/text.h"
-#include "store/redirect/library_names.h"
 
 namespace peakgate {
+
+std::vector<fs::path> AllOf(const LoadedLibraries& libraries) {
+  std::vector<fs::path> all(libraries.linked.begin(), libraries.linked.end());
+  all.insert(all.end(), libraries.opened.begin(), libraries.opened.end());
+  return all;
+}
+
+std::map<fs::path, fs::path> NamesByRealPath(const LoadedLibraries& libraries) {
+  std::map<fs::path, fs::path> names;
+  for (const fs::path& file : AllOf(libraries)) names.emplace(RealPath(file), file);
+  return names;
+}
+
+bool IsPreloadLibrary(const fs::path& file) {
+  return file.filename() == "libpeakgate_redirect.so" || file.filename() == "libpeakgate_heap.so";
+}
 
 bool IsHostLibrary(const fs::path& library) {
   // Patterns on the name before ".so". Up to glibc 2.33 its files are named like "libc-2.31.so".

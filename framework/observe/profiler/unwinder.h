@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 #include <vector>
-#include "subjects/profiler/thread_state.h"
+#include "observe/profiler/thread_state.h"
 
 namespace peakgate {
 

@@ -1,4 +1,4 @@
-#include "subjects/profiler/process_tree.h"
+#include "observe/profiler/process_tree.h"
 
 #include <fmt/format.h>
 #include "base/strings.h"

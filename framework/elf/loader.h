@@ -6,11 +6,16 @@
 
 #include "base/variables.h"
 #include "core/system/files.h"
-#include "diagnosis/binaries/module_facts.h"
 
 // Finds libraries by the rules of glibc's loader. It only reads files: `ldd` would run the loader
 // that the program names.
 namespace peakgate {
+
+struct MissingLibrary {
+  std::string name;
+  std::string needed_by;
+  std::string other_version;  // one that is there instead, if any
+};
 
 // A library that is too old for a file that uses it.
 struct MissingVersion {

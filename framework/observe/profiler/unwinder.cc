@@ -1,4 +1,4 @@
-#include "subjects/profiler/unwinder.h"
+#include "observe/profiler/unwinder.h"
 
 #include <cstring>
 

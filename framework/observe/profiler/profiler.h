@@ -2,11 +2,16 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <random>
 #include <set>
 #include <string>
-#include "subjects/profiler/process_tree.h"
-#include "subjects/subject.h"
+#include "base/clock.h"
+#include "base/variables.h"
+#include "core/system/files.h"
+#include "observe/profiler/process_tree.h"
+#include "protocol/trace.h"
+#include "protocol/workload.h"
 
 namespace peakgate {
 
@@ -15,8 +20,8 @@ class Unwinder;
 // Samples the stacks of a process and its descendants from outside, so it needs nothing in them.
 class Profiler {
  public:
-  // `libraries` are those that the side is known to load. The trace uses their names.
-  Profiler(const Side& side, const LoadedLibraries& libraries);
+  // `libraries` are those that the program is known to load. The trace uses their names.
+  explicit Profiler(const LoadedLibraries& libraries);
   Profiler(const Profiler&) = delete;
   Profiler& operator=(const Profiler&) = delete;
   ~Profiler();
@@ -27,8 +32,13 @@ class Profiler {
 
   // Nothing where no stack could be read.
   std::optional<Trace> Finish(Seconds call) const;
-  // Adds the busiest program with its variables, and the threads.
-  void Describe(Observation& seen) const;
+  struct Busiest {
+    fs::path program;
+    Variables variables;  // empty where they could not be read
+    int threads = 1;
+  };
+  // Of the programs that were sampled, if any was.
+  std::optional<Busiest> FindBusiest() const;
 
  private:
   struct Program {
@@ -46,7 +56,7 @@ class Profiler {
   std::size_t IndexOf(const std::string& file);
   void AddStacks(const std::vector<Thread>& threads, pid_t root);
 
-  std::map<fs::path, fs::path> names_;  // see NamesOfFiles
+  std::map<fs::path, fs::path> names_;  // see NamesByRealPath
   std::map<pid_t, Process> processes_;
   std::map<fs::path, Program> programs_;
   std::vector<std::string> files_ = {""};  // the first would count as the project's own

@@ -1,4 +1,4 @@
-#include "diagnosis/binaries/elf_file.h"
+#include "elf/elf_file.h"
 
 #include <fcntl.h>
 #include <libelf.h>
@@ -96,6 +96,10 @@ Elf64_Ehdr CheckedElfHeader(const Descriptor& file, const std::string& name) {
   throw Error("{}: its {} damaged; copy or build it again", Printable(path.native()), part);
 }
 
+bool Holds(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
+  return offset <= bytes.size() && size <= bytes.size() - offset;
+}
+
 // Real files have some dozens. The limits bound the work on a damaged one.
 constexpr std::size_t kMaxElfVersions = 4096;
 constexpr std::size_t kMaxElfVersionBytes = 4096;
@@ -146,28 +150,61 @@ std::string_view TextAt(std::string_view bytes, std::uint64_t offset) {
   return {text, ::strnlen(text, bytes.size() - offset)};
 }
 
-ElfFile::ElfFile(const fs::path& path) : file_(OpenElf(path)), elf_(nullptr, elf_end) {
+ElfFile::ElfFile() : elf_(nullptr, elf_end) { elf_version(EV_CURRENT); }
+
+ElfFile::ElfFile(const fs::path& path) : ElfFile() {
+  file_ = OpenElf(path);
   struct stat status {};
   const bool opened = file_ && ::fstat(file_.get(), &status) == 0;
   const int cause = errno;
   const std::string name = Printable(path.native());
   if (!opened) throw Error("{}: cannot read: {}", name, ErrnoText(cause));
   if (!S_ISREG(status.st_mode)) throw Error("{}: not a regular file", name);
-  const Elf64_Ehdr header = CheckedElfHeader(file_, name);
-  is_x86_ = header.e_machine == EM_X86_64;
-  is_program_ = header.e_type == ET_EXEC;
+  header_ = CheckedElfHeader(file_, name);
 
-  elf_version(EV_CURRENT);
   elf_.reset(elf_begin(file_.get(), ELF_C_READ_MMAP, nullptr));
   std::size_t size = 0;
   const char* bytes = elf_ ? elf_rawfile(elf_.get(), &size) : nullptr;
   if (bytes == nullptr || elf_kind(elf_.get()) != ELF_K_ELF) RejectDamagedElf(path, "header is");
   bytes_ = {bytes, size};
   // libelf takes a table that is cut off for no table.
-  Range(path, header.e_phoff, std::uint64_t{header.e_phnum} * sizeof(Elf64_Phdr));
-  Range(path, header.e_shoff, std::uint64_t{header.e_shnum} * sizeof(Elf64_Shdr));
+  RequireRange(path, header_.e_phoff, std::uint64_t{header_.e_phnum} * sizeof(Elf64_Phdr));
+  RequireRange(path, header_.e_shoff, std::uint64_t{header_.e_shnum} * sizeof(Elf64_Shdr));
   ReadSegments(path);
-  ReadSections(path);
+  if (!ReadSections()) RejectDamagedElf(path, "section headers are");
+  for (const auto& [section, content, header] : sections_) {
+    if (header.sh_type != SHT_NOBITS && header.sh_type != SHT_NULL) {
+      RequireRange(path, header.sh_offset, header.sh_size);
+    }
+  }
+}
+
+ElfFile ElfFile::InMemory(std::string_view bytes) {
+  // libelf writes to the image only to change its byte order.
+  const auto header = ValueAt<Elf64_Ehdr>(bytes, 0);
+  if (!header || bytes[EI_CLASS] != ELFCLASS64 || bytes[EI_DATA] != ELFDATA2LSB) {
+    throw Error("it is not a whole 64-bit, little-endian ELF file");
+  }
+  ElfFile file;
+  file.bytes_ = bytes;
+  file.header_ = *header;
+  file.elf_.reset(elf_memory(const_cast<char*>(bytes.data()), bytes.size()));
+  if (!file.ReadSections() || file.sections_.empty()) {
+    throw Error("its section headers are missing or cut off");
+  }
+  // A cubin's sections of shared memory have a type of their own, and no bytes either.
+  for (const ElfSection& section : file.sections_) {
+    if (section.header.sh_type == SHT_PROGBITS && section.bytes.size() != section.header.sh_size) {
+      throw Error("it is cut off within a section");
+    }
+  }
+  return file;
+}
+
+std::optional<ElfFile> ElfFile::TryOpen(const fs::path& path) try {
+  return ElfFile(path);
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 bool ElfFile::IsForeign(const fs::path& path) {
@@ -176,85 +213,83 @@ bool ElfFile::IsForeign(const fs::path& path) {
   return header && start.starts_with(kElfMagic) && !ForeignKind(*header).empty();
 }
 
-std::string_view ElfFile::Range(const fs::path& path, std::uint64_t offset,
-                                std::uint64_t size) const {
-  if (size == 0) return {};
-  if (offset > bytes_.size() || size > bytes_.size() - offset) {
-    throw Error(
-        "{}: is truncated: it has {} bytes, but refers to {} at offset {}; copy or build it again",
-        Printable(path.native()), bytes_.size(), size, offset);
-  }
-  return bytes_.substr(offset, size);
+void ElfFile::RequireRange(const fs::path& path, std::uint64_t offset, std::uint64_t size) const {
+  if (size == 0 || Holds(bytes_, offset, size)) return;
+  throw Error(
+      "{}: is truncated: it has {} bytes, but refers to {} at offset {}; copy or build it again",
+      Printable(path.native()), bytes_.size(), size, offset);
 }
 
 void ElfFile::ReadSegments(const fs::path& path) {
-  const Elf64_Ehdr header = ValueAt<Elf64_Ehdr>(bytes_, 0).value_or(Elf64_Ehdr{});
-  for (std::size_t i = 0; i < header.e_phnum; ++i) {
-    const auto segment = ValueAt<Elf64_Phdr>(bytes_, header.e_phoff + i * sizeof(Elf64_Phdr));
+  bool loads = false;
+  for (std::size_t i = 0; i < header_.e_phnum; ++i) {
+    const auto segment = ValueAt<Elf64_Phdr>(bytes_, header_.e_phoff + i * sizeof(Elf64_Phdr));
     if (!segment) break;
     if (segment->p_type == PT_INTERP) {
-      is_program_ = true;
       interpreter_ = ElfInterpreter{std::string(TextAt(bytes_, segment->p_offset)),
                                     segment->p_offset, segment->p_filesz};
     }
-    if (segment->p_type == PT_DYNAMIC) dynamic_ = Range(path, segment->p_offset, segment->p_filesz);
-    if (segment->p_type != PT_LOAD) continue;
-    segments_.push_back({.address = segment->p_vaddr,
-                         .bytes = Range(path, segment->p_offset, segment->p_filesz),
-                         .is_code = (segment->p_flags & PF_X) != 0});
+    if (segment->p_type == PT_LOAD || segment->p_type == PT_DYNAMIC) {
+      RequireRange(path, segment->p_offset, segment->p_filesz);
+    }
+    loads |= segment->p_type == PT_LOAD;
+    segments_.push_back(*segment);
   }
-  if (segments_.empty()) RejectDamagedElf(path, "program headers are");
+  if (!loads) RejectDamagedElf(path, "program headers are");
 }
 
-void ElfFile::ReadSections(const fs::path& path) {
+bool ElfFile::ReadSections() {
   std::size_t count = 0;
   std::size_t names = 0;
   if (elf_getshdrnum(handle(), &count) != 0 || elf_getshdrstrndx(handle(), &names) != 0) {
-    RejectDamagedElf(path, "section headers are");
+    return false;
   }
-  const std::uint64_t table = ValueAt<Elf64_Ehdr>(bytes_, 0).value_or(Elf64_Ehdr{}).e_shoff;
   for (std::size_t i = 0; i < count; ++i) {
     // A copy, since the table need not be aligned.
-    const auto section = ValueAt<Elf64_Shdr>(bytes_, table + i * sizeof(Elf64_Shdr));
-    if (!section) RejectDamagedElf(path, "section headers are");
-    const bool stored = section->sh_type != SHT_NOBITS && section->sh_type != SHT_NULL;
-    const char* name = elf_strptr(handle(), names, section->sh_name);
-    sections_.push_back({.name = name == nullptr ? "" : name,
-                         .address = section->sh_addr,
-                         .bytes = Range(path, section->sh_offset, stored ? section->sh_size : 0),
-                         .link = section->sh_link});
+    const auto header = ValueAt<Elf64_Shdr>(bytes_, header_.e_shoff + i * sizeof(Elf64_Shdr));
+    if (!header) return false;
+    ElfSection& section = sections_.emplace_back(ElfSection{.header = *header});
+    if (header->sh_type != SHT_NOBITS && Holds(bytes_, header->sh_offset, header->sh_size)) {
+      section.bytes = bytes_.substr(header->sh_offset, header->sh_size);
+    }
   }
+  const std::string_view texts = names < count ? sections_[names].bytes : "";
+  for (ElfSection& section : sections_) section.name = TextAt(texts, section.header.sh_name);
+  return true;
 }
 
-const ElfFile::Part* ElfFile::SectionNamed(std::string_view name) const {
-  for (const Part& section : sections_) {
+const ElfSection* ElfFile::SectionNamed(std::string_view name) const {
+  for (const ElfSection& section : sections_) {
     if (section.name == name) return &section;
   }
   return nullptr;
 }
 
 std::string_view ElfFile::Section(std::string_view name) const {
-  const Part* section = SectionNamed(name);
+  const ElfSection* section = SectionNamed(name);
   return section == nullptr ? std::string_view() : section->bytes;
 }
 
 std::uint64_t ElfFile::SectionAddress(std::string_view name) const {
-  const Part* section = SectionNamed(name);
-  return section == nullptr ? 0 : section->address;
+  const ElfSection* section = SectionNamed(name);
+  return section == nullptr ? 0 : section->header.sh_addr;
 }
 
 std::uint64_t ElfFile::DebugBytes() const {
   std::uint64_t total = 0;
-  for (const Part& section : sections_) {
+  for (const ElfSection& section : sections_) {
     if (section.name.starts_with(".debug_")) total += section.bytes.size();
   }
   return total;
 }
 
 std::string_view ElfFile::LoadedAt(std::uint64_t address, bool code_only) const {
-  for (const Part& segment : segments_) {
-    if (address < segment.address || address - segment.address >= segment.bytes.size()) continue;
-    if (segment.is_code || !code_only) return segment.bytes.substr(address - segment.address);
+  for (const Elf64_Phdr& segment : segments_) {
+    const std::uint64_t at = address - segment.p_vaddr;
+    if (segment.p_type != PT_LOAD || address < segment.p_vaddr || at >= segment.p_filesz) continue;
+    if ((segment.p_flags & PF_X) != 0 || !code_only) {
+      return bytes_.substr(segment.p_offset + at, segment.p_filesz - at);
+    }
   }
   return {};
 }
@@ -263,46 +298,63 @@ std::string_view ElfFile::CodeAt(std::uint64_t address, std::uint64_t size) cons
   return LoadedAt(address, true).substr(0, size);
 }
 
+std::vector<ElfSymbolEntry> ElfFile::SymbolTable() const {
+  std::vector<ElfSymbolEntry> entries;
+  const ElfSection* table = SectionNamed(has_symbol_table() ? ".symtab" : ".dynsym");
+  if (table == nullptr || table->header.sh_link >= sections_.size()) return entries;
+  entries.reserve(table->bytes.size() / sizeof(Elf64_Sym));
+  for (std::size_t at = 0; const auto entry = ValueAt<Elf64_Sym>(table->bytes, at);
+       at += sizeof(Elf64_Sym)) {
+    entries.push_back({TextAt(sections_[table->header.sh_link].bytes, entry->st_name), *entry});
+  }
+  return entries;
+}
+
 const std::vector<ElfSymbol>& ElfFile::Symbols() const {
   if (symbols_) return *symbols_;
   std::vector<ElfSymbol>& symbols = symbols_.emplace();
-  const Part* table = SectionNamed(has_symbol_table() ? ".symtab" : ".dynsym");
-  if (table == nullptr || table->link >= sections_.size()) return symbols;
-  const std::string_view names = sections_[table->link].bytes;
-  symbols.reserve(table->bytes.size() / sizeof(Elf64_Sym));
-  for (std::size_t at = 0; const auto entry = ValueAt<Elf64_Sym>(table->bytes, at);
-       at += sizeof(Elf64_Sym)) {
-    const int type = ELF64_ST_TYPE(entry->st_info);
-    const bool defined = entry->st_shndx != SHN_UNDEF;
+  for (const auto& [name, entry] : SymbolTable()) {
+    const int type = ELF64_ST_TYPE(entry.st_info);
+    const bool defined = entry.st_shndx != SHN_UNDEF;
     // A weak reference only asks whether something is there.
-    const bool optional = !defined && ELF64_ST_BIND(entry->st_info) == STB_WEAK;
-    if (entry->st_name == 0 || type == STT_FILE || optional) continue;
-    const std::string_view name = TextAt(names, entry->st_name);
-    symbols.push_back({name.substr(0, name.find('@')), entry->st_value, entry->st_size,
-                       type == STT_FUNC, defined, ELF64_ST_BIND(entry->st_info) == STB_GLOBAL});
+    const bool optional = !defined && ELF64_ST_BIND(entry.st_info) == STB_WEAK;
+    if (entry.st_name == 0 || type == STT_FILE || optional) continue;
+    symbols.push_back({name.substr(0, name.find('@')), entry.st_value, entry.st_size,
+                       type == STT_FUNC, defined, ELF64_ST_BIND(entry.st_info) == STB_GLOBAL});
   }
   return symbols;
 }
 
-ElfLinks ElfFile::Links() const {
-  std::vector<Elf64_Dyn> entries;
-  std::string_view texts;
-  for (std::size_t at = 0; const auto entry = ValueAt<Elf64_Dyn>(dynamic_, at);
-       at += sizeof(Elf64_Dyn)) {
-    if (entry->d_tag == DT_NULL) break;
-    if (entry->d_tag == DT_STRTAB) texts = LoadedAt(entry->d_un.d_ptr, false);
-    entries.push_back(*entry);
+std::vector<ElfDynamicEntry> ElfFile::DynamicEntries() const {
+  std::vector<ElfDynamicEntry> entries;
+  for (const Elf64_Phdr& segment : segments_) {
+    if (segment.p_type != PT_DYNAMIC) continue;
+    for (std::uint64_t at = 0; at + sizeof(Elf64_Dyn) <= segment.p_filesz;
+         at += sizeof(Elf64_Dyn)) {
+      const auto entry = ValueAt<Elf64_Dyn>(bytes_, segment.p_offset + at);
+      if (!entry || entry->d_tag == DT_NULL) break;
+      entries.push_back({*entry, segment.p_offset + at});
+    }
   }
-  ElfLinks links;
-  for (const Elf64_Dyn& entry : entries) {
-    const auto text = [&] { return std::string(TextAt(texts, entry.d_un.d_val)); };
-    if (entry.d_tag == DT_NEEDED) links.needed.push_back(text());
-    if (entry.d_tag == DT_SONAME) links.soname = text();
-    if (entry.d_tag == DT_RPATH) links.rpath = text();
-    if (entry.d_tag == DT_RUNPATH) links.runpath = text();
-    const auto table = [&] { return LoadedAt(entry.d_un.d_ptr, false); };
-    if (entry.d_tag == DT_VERNEED) links.needed_versions = ReadNeededVersions(table(), texts);
-    if (entry.d_tag == DT_VERDEF) links.defined_versions = ReadDefinedVersions(table(), texts);
+  return entries;
+}
+
+std::string_view ElfFile::DynamicTable(std::int64_t tag) const {
+  for (const auto& [entry, offset] : DynamicEntries()) {
+    if (entry.d_tag == tag) return LoadedAt(entry.d_un.d_ptr);
+  }
+  return {};
+}
+
+ElfLinks ElfFile::Links() const {
+  const std::string_view texts = DynamicTable(DT_STRTAB);
+  ElfLinks links{.needed_versions = ReadNeededVersions(DynamicTable(DT_VERNEED), texts),
+                 .defined_versions = ReadDefinedVersions(DynamicTable(DT_VERDEF), texts)};
+  for (const auto& [entry, offset] : DynamicEntries()) {
+    if (entry.d_tag == DT_NEEDED) links.needed.emplace_back(TextAt(texts, entry.d_un.d_val));
+    if (entry.d_tag == DT_SONAME) links.soname = TextAt(texts, entry.d_un.d_val);
+    if (entry.d_tag == DT_RPATH) links.rpath = TextAt(texts, entry.d_un.d_val);
+    if (entry.d_tag == DT_RUNPATH) links.runpath = TextAt(texts, entry.d_un.d_val);
   }
   return links;
 }

@@ -1,4 +1,4 @@
-#include "subjects/profiler/thread_state.h"
+#include "observe/profiler/thread_state.h"
 
 #include <elf.h>
 #include <fcntl.h>

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 #include <vector>
-#include "subjects/profiler/process_tree.h"
+#include "observe/profiler/process_tree.h"
 
 namespace peakgate {
 

@@ -1,4 +1,4 @@
-#include "diagnosis/binaries/loader.h"
+#include "elf/loader.h"
 
 #include <algorithm>
 #include <deque>
@@ -7,7 +7,7 @@
 
 #include "core/system/error.h"
 #include "core/system/text.h"
-#include "diagnosis/binaries/elf_file.h"
+#include "elf/elf_file.h"
 #include "machine/cpu/facts.h"
 #include "peakgate/machine.h"
 

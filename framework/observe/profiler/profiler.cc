@@ -1,12 +1,12 @@
-#include "subjects/profiler/profiler.h"
+#include "observe/profiler/profiler.h"
 
 #include <fmt/format.h>
 #include <unistd.h>
 #include <algorithm>
 #include "base/averages.h"
 #include "base/strings.h"
-#include "subjects/profiler/unwinder.h"
-#include "subjects/suite_command.h"
+#include "elf/libraries.h"
+#include "observe/profiler/unwinder.h"
 
 namespace peakgate {
 namespace {
@@ -26,8 +26,7 @@ Variables VariablesOf(pid_t process) {
 
 }  // namespace
 
-Profiler::Profiler(const Side& side, const LoadedLibraries& libraries)
-    : names_(NamesOfFiles(side, libraries)) {}
+Profiler::Profiler(const LoadedLibraries& libraries) : names_(NamesByRealPath(libraries)) {}
 
 Profiler::~Profiler() = default;
 
@@ -113,14 +112,13 @@ std::optional<Trace> Profiler::Finish(Seconds call) const {
   return trace;
 }
 
-void Profiler::Describe(Observation& seen) const {
+std::optional<Profiler::Busiest> Profiler::FindBusiest() const {
   const auto busiest = std::max_element(
       programs_.begin(), programs_.end(),
       [](const auto& a, const auto& b) { return a.second.samples < b.second.samples; });
-  if (busiest == programs_.end()) return;
-  seen.program = busiest->first;
-  if (!busiest->second.variables.empty()) seen.variables = busiest->second.variables;
-  seen.use.threads = std::max(1, busiest->second.most_threads);
+  if (busiest == programs_.end()) return std::nullopt;
+  return Busiest{busiest->first, busiest->second.variables,
+                 std::max(1, busiest->second.most_threads)};
 }
 
 }  // namespace peakgate

@@ -1,0 +1,1 @@
+peakgate_add_layer(elf OPTIMIZE 1 LIBRARIES peakgate_machine PkgConfig::peakgate_dw)
