@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(peakgate VERSION 0.2.0 LANGUAGES CXX
+project(peakgate VERSION 0.3.0 LANGUAGES CXX
         DESCRIPTION "Performance gates for GoogleTest")
 
 option(PEAKGATE_BUILD_SUITES "Build the kernels and their suites" ${PROJECT_IS_TOP_LEVEL})

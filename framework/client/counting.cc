@@ -14,6 +14,7 @@ namespace {
 // Makes prepared calls, with `before` and `after` right around each batch of them.
 void CallBetween(Sampler& sampler, const internal::Loop& body, int calls,
                  const std::function<void()>& before, const std::function<void()>& after) {
+  if (&body == &sampler.description().body) sampler.SpendCalls(static_cast<std::uint64_t>(calls));
   const internal::Loop loop = [&](std::uint64_t count) {
     before();
     body(count);

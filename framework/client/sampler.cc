@@ -48,7 +48,14 @@ Sampler::Sampler(const Description& description, Clock& clock)
   clock_seconds_ = MeanOfLowest(readings, 0.9);
 }
 
+void Sampler::SpendCalls(std::uint64_t calls) {
+  if (!calls_left_) return;
+  if (calls > *calls_left_) throw OutOfCalls();
+  *calls_left_ -= calls;
+}
+
 double Sampler::Time(const internal::Loop& loop, std::uint64_t calls) {
+  if (&loop == &description_->body) SpendCalls(calls);
   if (device_timer_) return device_timer_->Time(loop, calls);
   if (!description_->host_only) return TimeOnHost(loop, calls);
   // A full queue would block the host, and so bring the GPU's time back in.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -11,6 +12,9 @@
 namespace peakgate {
 
 class DeviceTimer;
+
+// The workload would be called more often than it may be.
+struct OutOfCalls : std::exception {};
 
 // Times a workload. Times are seconds per call, less the cost of reading the clock.
 class Sampler {
@@ -35,6 +39,10 @@ class Sampler {
   void Prepare();
   // Times `calls` of the body, or of a stand-in for it, with no preparation.
   double Time(const internal::Loop& loop, std::uint64_t calls);
+  // From now on, a call of the body beyond so many throws OutOfCalls before it is made.
+  void LimitCalls(std::optional<std::uint64_t> calls) { calls_left_ = calls; }
+  // For calls of the body that do not go through Time.
+  void SpendCalls(std::uint64_t calls);
   // See DeviceTimer.
   double TakeHostSeconds();
 
@@ -49,6 +57,7 @@ class Sampler {
   const Description* description_;
   Clock* clock_;
   double clock_seconds_ = 0;
+  std::optional<std::uint64_t> calls_left_;
   std::shared_ptr<DeviceTimer> device_timer_;
 };
 

@@ -28,7 +28,7 @@ struct LaunchersSocket {
 LaunchersSocket ReadLaunchersSocket() {
   const std::vector<std::string> words = Split(GetVariable(kSessionVariable).value_or(""), ' ');
   ::unsetenv(kSessionVariable);
-  if (words.size() != 2 || ParseNumber(words[0]) != kSessionProtocol) return {};
+  if (words.size() != 2 || ParseNumber(words[0]) != kProtocol) return {};
   const auto socket = static_cast<int>(ParseNumber(words[1]).value_or(-1));
   ::fcntl(socket, F_SETFD, FD_CLOEXEC);
   return {socket, ::getpid()};

@@ -68,8 +68,8 @@ Descriptor StartTool() {
   const std::string tool = FindTool();
   auto [ours, theirs] = MakeSocketPair();
   pid_t child = 0;
-  const int error = SpawnWithSocket({tool, "serve", Printf("--protocol=%d", kSessionProtocol)},
-                                    theirs.get(), child);
+  const int error =
+      SpawnWithSocket({tool, "serve", Printf("--protocol=%d", kProtocol)}, theirs.get(), child);
   if (error != 0) {
     throw BasicError(
         Printf("cannot run the peakgate tool %s: %s", tool.c_str(), std::strerror(error)));

@@ -123,7 +123,8 @@ void Serve(const Assignment& assignment, const Description& description) {
     std::ignore = ::access(kWorkloadMark, F_OK);
     if (assignment.count_cores) WaitForOtherThreads();
     Sampler sampler(description, RealClock());
-    Ready ready{WorkOf(description), {}, {}, 2, description.tolerance, description.host_tolerance};
+    sampler.LimitCalls(assignment.most_calls);
+    Ready ready{WorkOf(description), {}, {}, description.tolerance, description.host_tolerance};
     if (assignment.count) {
       ready.counts = CountWorkload(sampler, *assignment.count);
     } else {
@@ -132,6 +133,9 @@ void Serve(const Assignment& assignment, const Description& description) {
     ready.libraries = ListLoadedLibraries();
     channel.Send(Encode(std::move(ready)));
     FollowOrders(channel, sampler);
+  } catch (const OutOfCalls&) {
+    channel.Send(Encode(Threw{"", /*is_out_of_calls=*/true}));
+    ::_exit(0);
   } catch (...) {
     channel.Send(Encode(Threw{CaughtException().text}));
     ::_exit(0);

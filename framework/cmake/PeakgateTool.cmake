@@ -9,7 +9,7 @@ set(PEAKGATE_TOOL_CMAKE_ARGS "" CACHE STRING "Further CMake arguments for buildi
 
 # Sets `redirect` to the tool's redirect library, or to nothing if it cannot serve this client.
 function(_peakgate_ask_tool tool redirect)
-  file(STRINGS "${PROJECT_SOURCE_DIR}/framework/protocol/requests.h" line REGEX "kSessionProtocol =")
+  file(STRINGS "${PROJECT_SOURCE_DIR}/framework/protocol/requests.h" line REGEX "kProtocol =")
   string(REGEX MATCH "[0-9]+" protocol "${line}")
   execute_process(COMMAND "${tool}" fits --release=${PROJECT_VERSION} --protocol=${protocol}
                   OUTPUT_VARIABLE library RESULT_VARIABLE status

@@ -46,7 +46,7 @@ void Codec::Descend(const JsonNode& node, Mapping map, void* value) {
   node_ = parent;
 }
 
-void Codec::Member(const char* key, bool required, Mapping map, void* value) {
+void Codec::Member(const char* key, Mapping map, void* value) {
   if (!reading()) {
     if (line_.back() != '{') line_ += ',';
     AppendJsonText(key, line_);
@@ -56,7 +56,7 @@ void Codec::Member(const char* key, bool required, Mapping map, void* value) {
   for (const JsonNode& member : node_->items) {
     if (member.key == key) return Descend(member, map, value);
   }
-  if (required) RejectMessage(Printf("it lacks \"%s\"", key));
+  RejectMessage(Printf("it lacks \"%s\"", key));
 }
 
 void Codec::Item(std::size_t index, Mapping map, void* value) {

@@ -29,12 +29,7 @@ class Codec {
 
   template <typename T>
   void Field(const char* key, T& value) {
-    Member(key, /*required=*/true, ValueOf<T>, &value);
-  }
-  // One that an older writer may lack. It keeps its value when it is absent.
-  template <typename T>
-  void AddedField(const char* key, T& value, bool worth_writing) {
-    if (reading() || worth_writing) Member(key, /*required=*/false, ValueOf<T>, &value);
+    Member(key, ValueOf<T>, &value);
   }
   // Writes the message's "type".
   void Type(const char* name);
@@ -76,7 +71,7 @@ class Codec {
   }
 
  private:
-  void Member(const char* key, bool required, Mapping map, void* value);
+  void Member(const char* key, Mapping map, void* value);
   void Item(std::size_t index, Mapping map, void* value);
   void Descend(const JsonNode& node, Mapping map, void* value);
   std::size_t BeginList(std::size_t size);

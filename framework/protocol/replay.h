@@ -8,12 +8,10 @@
 #include "protocol/counts.h"
 #include "protocol/workload.h"
 
-// What the tool and its workers say to each other. An old worker may
-// have been built with an older peakgate, so fields are only ever added, and a reader of a newer
-// version must have a default for each field that it adds.
+// What the tool and its workers say to each other. Both sides are built with today's client.
+
 namespace peakgate {
 
-inline constexpr int kReplayProtocol = 1;
 inline constexpr const char* kWorkerVariable = "PEAKGATE_INTERNAL_WORKER";
 
 // Reaches the worker in kWorkerVariable.
@@ -29,6 +27,7 @@ struct Assignment {
   bool is_fork_server = false;  // run no test, and follow ForkOrders
   bool brief_warm_up = false;   // an earlier worker has shown what the workload is like
   std::optional<CountOrder> count;
+  std::optional<std::uint64_t> most_calls;  // it gives up before it would make more
 };
 
 // Makes a copy of a fork server, which runs one test. The copy's socket and its output come first,
@@ -50,12 +49,9 @@ struct Ready {
   DeclaredWork work;
   Profile profile;
   LoadedLibraries libraries;
-  // From release 0.2 on, a worker tells its tolerance, takes an Order's `layout`, and runs its test
-  // to the end once the socket is closed. From revision 2 on, it knows `brief_warm_up`.
-  int revision = 0;
   std::optional<double> tolerance;
   std::optional<double> host_tolerance;
-  std::optional<Counts> counts;  // for a CountOrder, from a worker that knows those
+  std::optional<Counts> counts;  // for a CountOrder
 };
 
 // The test ended without reaching the workload.
@@ -69,6 +65,7 @@ struct Absent {
 struct Threw {
   static constexpr const char* kType = "threw";
   std::string text;
+  bool is_out_of_calls = false;  // see Assignment::most_calls
 };
 
 struct Samples {

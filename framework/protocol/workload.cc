@@ -67,7 +67,7 @@ void Map(Codec& codec, Profile& profile) {
   codec.Field("threads", profile.use.threads);
   codec.Field("does_nothing", profile.does_nothing);
   codec.Field("on_device", profile.on_device);
-  codec.AddedField("first_call", profile.first_call, true);
+  codec.Field("first_call", profile.first_call);
 }
 
 void Map(Codec& codec, Slice& slice) {
@@ -93,9 +93,8 @@ void internal::Map(Codec& codec, Description& description) {
   codec.Field("tolerance", description.tolerance);
   codec.Field("percentile", description.percentile);
   codec.Field("cold_cache", description.cold_cache);
-  codec.AddedField("host_tolerance", description.host_tolerance,
-                   description.host_tolerance.has_value());
-  codec.AddedField("host_only", description.host_only, description.host_only);
+  codec.Field("host_tolerance", description.host_tolerance);
+  codec.Field("host_only", description.host_only);
 
   // Of a Reset and a stream, the reader only learns that there is one.
   bool has_reset = static_cast<bool>(description.reset);

@@ -40,7 +40,7 @@ struct Observation {
   std::optional<std::string> error;  // that the program itself reported
   std::optional<std::string> skip;
   bool ran_in_part = false;  // despite the error
-  bool is_current = false;   // a worker of release 0.2 or later, which tells its tolerance
+
   std::optional<double> tolerance;
   double host_seconds = 0;  // of a call on a GPU's stream; 0 where unknown
   std::optional<double> host_tolerance;

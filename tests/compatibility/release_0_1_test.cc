@@ -43,29 +43,6 @@ TEST(Release01, EveryPublicNameBuildsAndWorks) {
                     {"pass: PublicNames.Assertions has a speed-up", "PASSED*3 tests"}));
 }
 
-TEST(Release01, RebuiltCommitWithAProtocolOneWorkerIsReplayed) {
-  Consumer project({.start = false});
-  const auto commit_old_suite = [&](const char* seconds) {
-    project.WriteLists(
-        {.get_peakgate = "",
-         .suites = fmt::format("set(worker [[{}]])\nset(seconds {})\ninclude([[{}]])",
-                               Frozen("consumer/protocol_1_worker.cc").string(), seconds,
-                               Frozen("consumer/release_0_1_suite.cmake").string())});
-    return project.repository().Commit();
-  };
-  const std::string faster = commit_old_suite("1e-07");
-  const std::string slower = commit_old_suite("0.001");
-  project.WriteLists({});
-  project.repository().Commit();
-  project.Start();
-
-  EXPECT_TRUE(Ended(project.Ctest({{"PEAKGATE_BASE", faster}}), kCtestFailed));
-  EXPECT_EQ(project.Judgement(), "fail rebuild " + faster);
-  EXPECT_DOUBLE_EQ(project.ResultOf().figures.at("baseline_seconds"), 1e-7);
-  EXPECT_TRUE(Ended(project.Ctest({{"PEAKGATE_BASE", slower}}), 0));
-  EXPECT_EQ(project.Judgement(), "improved rebuild " + slower);
-}
-
 TEST(Release01, RecordOpensWholeAndIsTheBaseline) {
   if (kIsSanitized) GTEST_SKIP() << "the record is of a build without sanitizers";
   const Consumer project;

@@ -19,11 +19,11 @@ RC_GTEST_PROP(Codec, AnyBytesSurvive, (const std::string& text)) {
   RC_ASSERT(Decode<Threw>(line).text == text);
 }
 
-// Release 0.1 reads and writes its messages with that library.
 RC_GTEST_PROP(Codec, AgreesWithAJsonLibrary,
               (const std::string& bytes, std::vector<double> numbers)) {
   const std::string text = RepairUtf8(bytes);
-  const Json expected = {{"seconds", numbers}, {"trace", text + "."}, {"type", "samples"}};
+  const Json expected = {
+      {"host_seconds", 0}, {"seconds", numbers}, {"trace", text + "."}, {"type", "samples"}};
   RC_ASSERT(Json::parse(Encode(Samples{numbers, text + "."})) == expected);
   const auto read = Decode<Samples>(expected.dump());
   RC_ASSERT(read.seconds == numbers && read.trace == text + ".");

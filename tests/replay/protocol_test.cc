@@ -3,56 +3,39 @@
 #include <gtest/gtest.h>
 
 #include "core/system/text.h"
-#include "replay/protocol_1.h"
 #include "support/error_text.h"
 
 namespace peakgate {
 namespace {
 
-TEST(Protocol, WritesWhatAVersionOneWorkerReads) {
-  EXPECT_EQ(Encode(Assignment{"Blas.Dgemm", 4, 48, true, false, true}), kAssignmentLine);
-  EXPECT_EQ(Encode(Order{{.lead_in = 7, .calls = 5}, 2, 3}), kOrderLine);
-}
-
-TEST(Protocol, ReadsWhatAVersionOneWorkerWrites) {
-  const auto ready = Decode<Ready>(kReadyLine);
-  EXPECT_TRUE(ready.work == (DeclaredWork{128, "fp32", 64, 8, 0.99, true}));
-  EXPECT_EQ(ready.profile.time.count(), 0.001);
+TEST(Protocol, WorkersReportArrivesWhole) {
+  Ready sent{.work = {128, "fp32", 64, 8, 0.99, true},
+             .profile = {.time = Seconds(0.001), .cost = Seconds(0.002)},
+             .libraries = {{"/lib/a.so"}, {"/lib/b.so"}},
+             .tolerance = 0.1};
+  sent.profile.use.threads = 16;
+  const auto ready = Decode<Ready>(Encode(sent));
+  EXPECT_TRUE(ready.work == sent.work);
   EXPECT_EQ(ready.profile.cost.count(), 0.002);
-  EXPECT_EQ(ready.profile.use.cores, 2);
-  EXPECT_TRUE(ready.profile.use.caller_only);
-  EXPECT_EQ(ready.libraries.linked.at(0), "/lib/a.so");
+  EXPECT_EQ(ready.profile.use.threads, 16);
   EXPECT_EQ(ready.libraries.opened.at(0), "/lib/b.so");
-  EXPECT_EQ(Decode<Samples>(kSamplesLine).seconds, (std::vector{0.25, 2e-9}));
-  EXPECT_EQ(Decode<Absent>(kAbsentLine).text, "lacks it");
-  EXPECT_EQ(Decode<Threw>(kThrewLine).text, "a fit");
+  EXPECT_EQ(ready.tolerance, 0.1);
+  EXPECT_FALSE(ready.host_tolerance);
 }
 
-TEST(Protocol, EveryMessageSurvivesARoundTrip) {
-  EXPECT_EQ(Encode(Decode<Ready>(kReadyLine)), kReadyLine);
-  EXPECT_EQ(Encode(Decode<Samples>(kSamplesLine)), kSamplesLine);
-  EXPECT_EQ(Encode(Decode<Absent>(kAbsentLine)), kAbsentLine);
-  EXPECT_EQ(Encode(Decode<Threw>(kThrewLine)), kThrewLine);
-  EXPECT_EQ(Encode(Decode<Assignment>(kAssignmentLine)), kAssignmentLine);
-  EXPECT_EQ(Encode(Decode<Order>(kOrderLine)), kOrderLine);
+TEST(Protocol, OrderArrivesWhole) {
+  const auto order = Decode<Order>(Encode(Order{{.lead_in = 7, .calls = 5}, 2, 3}));
+  EXPECT_EQ(order.slice.lead_in, 7);
+  EXPECT_EQ(order.slice.calls, 5);
+  EXPECT_EQ(order.cpu, 3);
   EXPECT_FALSE(Decode<Order>(Encode(Order{})).cpu);
 }
 
-TEST(Protocol, AWorkerThatCountsNoThreadsHasOne) {
-  auto ready = Decode<Ready>(kReadyLine);
-  EXPECT_EQ(ready.profile.use.threads, 1);
-  ready.profile.use.threads = 16;
-  EXPECT_EQ(Decode<Ready>(Encode(ready)).profile.use.threads, 16);
-}
-
-TEST(Protocol, AWorkerIgnoresTheFieldsOfANewerParent) {
-  const std::string newer = ReplaceAll(kAssignmentLine, R"("protocol":1)", R"("protocol":9,"x":1)");
-  EXPECT_EQ(Decode<Assignment>(newer).key, "Blas.Dgemm");
-}
-
-TEST(Protocol, ANewerWorkerIsRefusedWithAdvice) {
-  const std::string newer = ReplaceAll(kReadyLine, R"("protocol":1)", R"("protocol":9)");
-  EXPECT_TRUE(MatchesPattern(ErrorTextOf([&] { Decode<Ready>(newer); }), "*protocol 9*upgrade*"));
+TEST(Protocol, AnotherReleaseIsNamedAsTheCause) {
+  const std::string line = R"({"protocol":1})";
+  EXPECT_TRUE(MatchesPattern(ErrorTextOf([&] { Decode<Ready>(line); }), "*different releases*"));
+  EXPECT_TRUE(
+      MatchesPattern(ErrorTextOf([&] { Decode<Assignment>(line); }), "*different releases*"));
 }
 
 TEST(Protocol, ADamagedLineIsAnError) {

@@ -8,12 +8,11 @@
 #include "client/worker.h"
 #include "core/system/text.h"
 #include "protocol/channel.h"
-#include "replay/protocol_1.h"
 
 namespace peakgate {
 namespace {
 
-// A script stands in for the test binary. It has `say LINE`, `hear` and the lines of protocol 1.
+// A script stands in for the test binary. It has `say LINE`, `hear` and some lines to say.
 std::unique_ptr<Worker> StartScript(const std::string& script, Seconds patience = Seconds(60)) {
   const std::string preamble = R"sh(
     ready=$1 samples=$2 absent=$3 threw=$4
@@ -21,12 +20,13 @@ std::unique_ptr<Worker> StartScript(const std::string& script, Seconds patience 
     say() { echo "$1" >&"$socket"; }
     hear() { read -r -u "$socket"; }
   )sh";
-  std::unique_ptr<StartingWorker> worker =
-      StartWorkerProcess({.side = "old",
-                          .command = {{"bash", "-c", preamble + script, "worker", kReadyLine,
-                                       kSamplesLine, kAbsentLine, kThrewLine}},
-                          .patience = patience},
-                         {});
+  std::unique_ptr<StartingWorker> worker = StartWorkerProcess(
+      {.side = "old",
+       .command = {{"bash", "-c", preamble + script, "worker",
+                    Encode(Ready{.work = {.flops = 128}}), Encode(Samples{{0.25, 2e-9}}),
+                    Encode(Absent{false, "lacks it"}), Encode(Threw{"a fit"})}},
+       .patience = patience},
+      {});
   worker->AwaitReady();
   return worker;
 }
@@ -95,14 +95,15 @@ TEST(WorkerProcess, AMissingProgramIsAFault) {
 }
 
 // The replies of a real worker whose parent sends one order and hangs up.
-std::vector<std::string> RepliesOf(const Workload& workload) {
+std::vector<std::string> RepliesOf(const Workload& workload,
+                                   std::optional<std::uint64_t> most_calls = {}) {
   auto ends = MakeSocketPair();
   const int parent_socket = ends.first.get();
   Channel parent(std::move(ends.first));
   parent.Send(Encode(Order{.repeats = 3}));
   ::shutdown(parent_socket, SHUT_WR);
   const auto serve = [&] {
-    Serve({.socket = ends.second.get()}, workload.description());
+    Serve({.socket = ends.second.get(), .most_calls = most_calls}, workload.description());
     std::_Exit(0);
   };
   EXPECT_EXIT(serve(), testing::ExitedWithCode(0), "");
@@ -117,6 +118,14 @@ TEST(Serve, FollowsOrdersUntilItsParentHangsUp) {
   ASSERT_EQ(replies.size(), 2U);
   EXPECT_EQ(Decode<Ready>(replies[0]).work.items, 4);
   EXPECT_EQ(Decode<Samples>(replies[1]).seconds.size(), 3U);
+}
+
+TEST(Serve, GivesUpBeforeACallBeyondItsLimit) {
+  const Workload workload([calls = 0]() mutable {
+    if (++calls > 5) std::abort();
+    return ::getpid();
+  });
+  EXPECT_TRUE(Decode<Threw>(RepliesOf(workload, 5).at(0)).is_out_of_calls);
 }
 
 TEST(Serve, ReportsWhatTheBodyThrows) {

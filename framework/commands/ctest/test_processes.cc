@@ -105,7 +105,7 @@ std::unique_ptr<Child> TestProcesses::Start(const std::string& test, bool replay
     return std::make_unique<Child>(server_->Fork({test}, socket.get(), STDOUT_FILENO));
   }
   Command command = CommandFor(GoogleTestFilterFlag(test), replays_ahead);
-  command.variables[kSessionVariable] = fmt::format("{} {}", kSessionProtocol, socket.get());
+  command.variables[kSessionVariable] = fmt::format("{} {}", kProtocol, socket.get());
   // Outside the terminal's group, a test that read from it would be stopped.
   const Descriptor no_input = options_.runs_many ? MakeMemoryFile() : Descriptor();
   return std::make_unique<Child>(command, ChildOptions{.input = no_input.get(),

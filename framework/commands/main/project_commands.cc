@@ -225,7 +225,7 @@ void AddClientCommands(CommandLine& line) {
       [&] { return RunServe(protocol); });
   add("fits",
       {"For CMake: tell whether this tool can serve a client",
-       "fits --protocol=1 --release=0.2.0",
+       "fits --protocol=1 --release=0.3.0",
        {{kExitFine, "it can"}, {kExitFailure, "it cannot"}}},
       [&] { return RunFits(version, protocol); })
       ->add_option("--release", version, "The client's version")

@@ -35,9 +35,9 @@ void EndWhenClosed(int socket) {
 }  // namespace
 
 int RunServe(int protocol) {
-  if (protocol != kSessionProtocol) {
+  if (protocol != kProtocol) {
     throw Error("this is peakgate {}, with session protocol {}, and the test program speaks {}",
-                PEAKGATE_VERSION, kSessionProtocol, protocol);
+                PEAKGATE_VERSION, kProtocol, protocol);
   }
   CloseAllFilesBut(-1);  // a pipe or a lock of the test's must close when the test closes it
   ResetSignals();
@@ -60,7 +60,7 @@ int RunServe(int protocol) {
 
 int RunFits(const std::string& version, int protocol) {
   const fs::path library = OwnRedirectLibrary();
-  if (version != PEAKGATE_VERSION || protocol != kSessionProtocol || library.empty()) {
+  if (version != PEAKGATE_VERSION || protocol != kProtocol || library.empty()) {
     return kExitFailure;
   }
   fmt::print("{}\n", library.string());

@@ -34,11 +34,11 @@ void AddAcceptHint(const Regression& regression) {
   }
 }
 
-// The record tells where the old program is too old to, or cannot be run.
+// The record tells where the old program cannot be run.
 std::optional<double> DeclaredToleranceBefore(const Regression& regression,
                                               std::optional<double> today) {
   const std::optional<RecordedBaseline>& record = regression.baseline.record;
-  if (regression.old_seen && regression.old_seen->is_current) return regression.old_seen->tolerance;
+  if (regression.old_seen) return regression.old_seen->tolerance;
   return record && record->figures.changes > 0 ? record->figures.limit : today;
 }
 

@@ -26,7 +26,7 @@ class ForkServer {
   ~ForkServer();
 
   // Waits for its start. False where a copy would not be as good as a new process, since the
-  // program has threads, children, open files or much memory, or where it is too old to make one.
+  // program has threads, children, open files or much memory.
   bool AwaitReady();
   bool HasEnded() const { return child_->HasExited(); }
   int forks() const { return forks_; }

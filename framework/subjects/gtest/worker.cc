@@ -42,7 +42,7 @@ class WorkerProcess final : public StartingWorker {
 
   // Most tests leave nothing behind, and their workers are simply killed.
   ~WorkerProcess() override {
-    if (!is_sound_ || ready_.revision == 0) return;
+    if (!is_sound_) return;
     const FileUse files = Files();
     if (files.is_known && !files.leaves_something) return;
     if (launch_.patience_beside_test && !files.shared.empty()) return;

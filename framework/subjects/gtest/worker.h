@@ -30,7 +30,7 @@ class Worker {
   // One sample for each repeat.
   virtual std::vector<double> Run(const Order& order) = 0;
   virtual DeviceTurn last_turn() const { return {}; }
-  // Where its time goes, as EncodeTrace gives it. Empty from a worker that is too old to tell.
+  // Where its time goes, as EncodeTrace gives it.
   virtual std::string Trace(Seconds /*duration*/) { return ""; }
   // Why no other worker may live beside it, as a clause; empty when one may.
   virtual std::string WhyAlone() const { return ""; }

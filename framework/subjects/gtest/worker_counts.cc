@@ -33,10 +33,7 @@ bool HasValgrind(const Side& side) try {
 WorkerSubject::Counted WorkerSubject::CountOnce(const Side& side, const CountOrder& order) {
   const std::unique_ptr<Worker> worker = WorkersOf(side)({.key = plan_.key, .count = order});
   const Ready& ready = worker->ready();
-  Counted counted{
-      ObservationOf(ready),
-      ready.counts.value_or(
-          Counts{.why_not = "it was built with an older peakgate that cannot count this metric"})};
+  Counted counted{ObservationOf(ready), ready.counts.value()};
   if (!counted.counts.trace.empty()) counted.trace = DecodeTrace(counted.counts.trace);
   for (std::vector<std::string>* files :
        {&counted.seen.libraries.linked, &counted.seen.libraries.opened}) {

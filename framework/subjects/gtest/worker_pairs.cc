@@ -25,12 +25,8 @@ PairSample SampleOf(const PairTimes& times, double typical, bool judges_percenti
   return {typical, std::log(Mean(times.new_seconds) / Mean(times.old_seconds))};
 }
 
-// Where one side is too old to settle its heap, neither does.
-Order FirstOrder(std::uint32_t layout, const std::vector<const Worker*>& workers) {
-  const auto can_settle = [](const Worker* worker) { return worker->ready().revision > 0; };
-  return {.repeats = 0,
-          .layout = std::all_of(workers.begin(), workers.end(), can_settle) ? layout | 1 : 0};
-}
+// Settles the heap.
+Order FirstOrder(std::uint32_t layout) { return {.repeats = 0, .layout = layout | 1}; }
 
 class WorkerPairs final : public PairSource {
  public:
@@ -134,13 +130,12 @@ class WorkerPairs final : public PairSource {
       old_profile.use.caller_only &= pairing_.may_pin;
       plan_ = PlanTurns(old_profile, new_side->ready().profile, comparison.new_side.work);
       if (plan_->pinned) comparison.schedule = Schedule::kTurnsOnOneCpu;
-      may_be_brief_ =
-          plan_->pinned && std::min(old_side->ready().revision, new_side->ready().revision) >= 2;
+      may_be_brief_ = plan_->pinned;
     }
     std::optional<ScopedAffinity> pin;
     Seconds& first_call = comparison.new_side.first_call;
     first_call = std::min(first_call, new_side->ready().profile.first_call);  // noise only slows
-    Order first_order = FirstOrder(layout_, {old_side.get(), new_side.get()});
+    Order first_order = FirstOrder(layout_);
     if (plan_->pinned) {
       // This process joins them, so that no turn starts on a core that has just been idle.
       first_order.cpu = ::sched_getcpu();
@@ -173,8 +168,6 @@ class WorkerPairs final : public PairSource {
   }
 
   PairTimes RunInTurn(const Assignment& assignment, Comparison& comparison) {
-    // Until both sides have been seen, it is not known whether both can settle their heaps.
-    const bool settles = comparison.old_side.is_current && comparison.new_side.is_current;
     const int cpu = ::sched_getcpu();
     Announce(assignment, comparison);
     PairTimes times;
@@ -182,8 +175,8 @@ class WorkerPairs final : public PairSource {
       const Stopwatch start(*clock_);
       const auto worker = (is_old ? pairing_.start_old : pairing_.start_new)(assignment);
       const Ready& ready = worker->ready();
-      Order first_order = FirstOrder(layout_, {worker.get()});
-      if (!settles) first_order.layout = 0;
+      Order first_order = FirstOrder(layout_);
+
       if (pairing_.may_pin && comparison.old_side.use.caller_only &&
           comparison.new_side.use.caller_only && plan_) {
         first_order.cpu = cpu;
@@ -222,7 +215,7 @@ Observation ObservationOf(const Ready& ready) {
           .libraries = ready.libraries,
           .does_nothing = ready.profile.does_nothing,
           .on_device = ready.profile.on_device,
-          .is_current = ready.revision > 0,
+
           .tolerance = ready.tolerance,
           .host_tolerance = ready.host_tolerance,
           .first_call = ready.profile.first_call};
@@ -249,7 +242,7 @@ SoloRuns MeasureWorkersAlone(const StartWorker& start, Assignment assignment, co
         ready.work.percentile > 0 ? std::optional(ready.work.percentile) : std::nullopt;
     const TurnPlan plan{{0, CallsFor(kQuietSlice, ready.profile.cost, percentile)},
                         ready.profile.cost};
-    worker->Run(FirstOrder(static_cast<std::uint32_t>(random()), {worker.get()}));
+    worker->Run(FirstOrder(static_cast<std::uint32_t>(random())));
     log_times.push_back(std::log(QuietFigure(RunAlone(*worker, plan, kSampling))));
     process_time = stopwatch.Elapsed();
     if (log_times.size() == 1) {

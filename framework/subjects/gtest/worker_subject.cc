@@ -48,9 +48,7 @@ Trace TakeTrace(Worker& worker, Seconds duration, Seconds measured) {
   const Seconds call = measured > Seconds(0) ? std::min(measured, alone) : alone;
   Trace trace;
   const auto take = [&](Seconds length) {
-    const std::string text = worker.Trace(length);
-    if (text.empty()) throw Error("it was built with an older peakgate that has no profiler");
-    trace = DecodeTrace(text);
+    trace = DecodeTrace(worker.Trace(length));
     return DiscountSpinning(trace, call.count());
   };
   const double kept = take(duration);
