@@ -20,7 +20,7 @@
 #include "client/warm_up.h"
 #include "protocol/channel.h"
 #include "protocol/conversation.h"
-#include "protocol/workload_mark.h"
+#include "protocol/trace_marks.h"
 
 namespace peakgate {
 namespace {

@@ -1,4 +1,4 @@
-add_library(peakgate::redirect ALIAS peakgate_redirect)
+
 add_executable(peakgate::cli ALIAS peakgate_cli)
 set(framework "${PROJECT_SOURCE_DIR}/framework")
 if(NOT TARGET GTest::gtest)  # the tool alone
@@ -23,7 +23,7 @@ set_target_properties(peakgate_base peakgate_protocol peakgate_client PROPERTIES
 set(library_dir "${CMAKE_INSTALL_LIBDIR}/peakgate")
 set(source_dir "${CMAKE_INSTALL_DATADIR}/peakgate/src")
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/peakgate")
-install(TARGETS peakgate_cli peakgate_redirect peakgate_heap peakgate_base peakgate_protocol
+install(TARGETS peakgate_cli peakgate_preload peakgate_heap peakgate_base peakgate_protocol
                 peakgate_client
         ARCHIVE DESTINATION "${library_dir}" LIBRARY DESTINATION "${library_dir}")
 install(DIRECTORY ../include/peakgate TYPE INCLUDE)
@@ -53,7 +53,7 @@ add_custom_target(peakgate_joined_client ALL DEPENDS "${joined_client}")
 set_target_properties(peakgate_joined_client PROPERTIES PEAKGATE_SOURCE "${joined_client}")
 install(FILES "${joined_client}" DESTINATION "${source_dir}")
 # So that a build of the tool alone can be installed.
-add_dependencies(peakgate_cli peakgate_joined_client peakgate_client peakgate_redirect)
+add_dependencies(peakgate_cli peakgate_joined_client peakgate_client)
 
 # Every path starts at the file's own folder, so the prefix may be unpacked anywhere.
 set(prefix "${CMAKE_INSTALL_PREFIX}")

@@ -1,5 +1,5 @@
 # Makes peakgate::peakgate and peakgate::main, from a source tree or an installed package. The
-# targets peakgate::cli and peakgate::redirect must exist.
+# target peakgate::cli must exist.
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.22)
 include("${CMAKE_CURRENT_LIST_DIR}/PeakgateGoogleTest.cmake")
@@ -68,7 +68,7 @@ extern \"C\" const char peakgate_tool_path[] = R\"-($<TARGET_FILE:peakgate::cli>
                         INTERPROCEDURAL_OPTIMIZATION OFF CXX_CLANG_TIDY "" PEAKGATE_INTERNAL ON)
   # A baseline's rebuild only serves measurements to the tool that started it.
   if(NOT DEFINED ENV{PEAKGATE_INTERNAL_TOOL})
-    add_dependencies(peakgate_tool_path peakgate::cli peakgate::redirect)
+    add_dependencies(peakgate_tool_path peakgate::cli)
   endif()
 endfunction()
 

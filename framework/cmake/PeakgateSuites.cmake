@@ -228,7 +228,7 @@ function(_peakgate_generate target program filter lines)
     "configuration=$<CONFIG>\n"
     "compiler=${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\n"
     "test_filter=${filter}\n"
-    "redirect_library=$<TARGET_FILE:peakgate::redirect>\n"
+    "client=${CMAKE_CURRENT_FUNCTION_LIST_DIR}\n"
     "${lines}"
     "$<GENEX_EVAL:$<TARGET_PROPERTY:${target},PEAKGATE_LINES>>")
   set(outputs "${suite_file}")
@@ -246,6 +246,10 @@ function(_peakgate_generate target program filter lines)
     set_property(GLOBAL PROPERTY PEAKGATE_CLEARED_SUITES ON)
   endif()
 
+  # In a baseline's rebuild, ctest runs only the project's fixtures.
+  if(DEFINED ENV{PEAKGATE_INTERNAL_TOOL})
+    return()
+  endif()
   set(labels perf ${arg_LABELS})
   set(stem "${CMAKE_CURRENT_BINARY_DIR}/${target}_peakgate")
   file(READ "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/PeakgateTests.cmake.in" script)

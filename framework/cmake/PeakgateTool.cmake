@@ -1,5 +1,5 @@
-# Gives a project that holds peakgate's sources the tool, as peakgate::cli and peakgate::redirect:
-# an installed one that fits, or else one that is built apart from the project's flags and targets.
+# Gives a project that holds peakgate's sources the tool, as peakgate::cli: an installed one that
+# fits, or else one that is built apart from the project's flags and targets.
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.22)
 
@@ -7,32 +7,28 @@ set(PEAKGATE_TOOL "" CACHE STRING "The peakgate tool to use; empty seeks an inst
 option(PEAKGATE_USE_INSTALLED_TOOL "Use an installed peakgate tool where it fits" ON)
 set(PEAKGATE_TOOL_CMAKE_ARGS "" CACHE STRING "Further CMake arguments for building the tool")
 
-# Sets `redirect` to the tool's redirect library, or to nothing if it cannot serve this client.
-function(_peakgate_ask_tool tool redirect)
+# Sets `result` to whether the tool can serve this client.
+function(_peakgate_ask_tool tool result)
   file(STRINGS "${PROJECT_SOURCE_DIR}/framework/protocol/requests.h" line REGEX "kProtocol =")
   string(REGEX MATCH "[0-9]+" protocol "${line}")
   execute_process(COMMAND "${tool}" fits --release=${PROJECT_VERSION} --protocol=${protocol}
-                  OUTPUT_VARIABLE library RESULT_VARIABLE status
-                  OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET TIMEOUT 60)
-  if(NOT status EQUAL 0)
-    set(library "")
-  endif()
-  set(${redirect} "${library}" PARENT_SCOPE)
+                  RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET TIMEOUT 60)
+  string(COMPARE EQUAL "${status}" 0 fits)
+  set(${result} ${fits} PARENT_SCOPE)
 endfunction()
 
-# Sets `tool` and `redirect`, or leaves `tool` empty.
+# Sets `tool`, or leaves it empty.
 function(_peakgate_find_tool)
   set(tool "${PEAKGATE_TOOL}")
   if(NOT tool)
     set(tool "$ENV{PEAKGATE_TOOL}")
   endif()
   if(DEFINED ENV{PEAKGATE_INTERNAL_TOOL})
-    # A baseline's rebuild. Its suites only serve measurements, which any later tool can order.
+    # A baseline's rebuild. Its suites only serve measurements.
     set(tool "$ENV{PEAKGATE_INTERNAL_TOOL}")
-    set(redirect "${PROJECT_BINARY_DIR}/unused")
   elseif(tool)
-    _peakgate_ask_tool("${tool}" redirect)
-    if(NOT redirect OR NOT IS_ABSOLUTE "${tool}")
+    _peakgate_ask_tool("${tool}" fits)
+    if(NOT fits OR NOT IS_ABSOLUTE "${tool}")
       message(FATAL_ERROR "PEAKGATE_TOOL: ${tool} is not the full path of a peakgate "
                           "${PROJECT_VERSION} tool that can serve these sources; name one, or unset it")
     endif()
@@ -42,17 +38,16 @@ function(_peakgate_find_tool)
       file(REAL_PATH "${peakgate_installed_tool}" tool)
       file(REAL_PATH "${PROJECT_BINARY_DIR}" own_folder)
       cmake_path(IS_PREFIX own_folder "${tool}" is_own)
-      _peakgate_ask_tool("${tool}" redirect)
-      if(NOT redirect)
+      _peakgate_ask_tool("${tool}" fits)
+      if(NOT fits)
         message(STATUS "peakgate: ${tool} does not fit peakgate ${PROJECT_VERSION}")
       endif()
-      if(is_own OR NOT redirect)
+      if(is_own OR NOT fits)
         set(tool "")
       endif()
     endif()
   endif()
   set(tool "${tool}" PARENT_SCOPE)
-  set(redirect "${redirect}" PARENT_SCOPE)
 endfunction()
 
 # Makes the target peakgate_cli, which builds the tool in `folder`.
@@ -84,7 +79,7 @@ function(_peakgate_build_tool folder)
   endif()
   add_custom_target(peakgate_cli ALL
     COMMAND ${without_flags} "${CMAKE_COMMAND}" --build "${folder}" --parallel ${jobs}
-            --target peakgate_cli peakgate_redirect
+            --target peakgate_cli
     COMMENT "Building the peakgate tool" USES_TERMINAL VERBATIM)
 endfunction()
 
@@ -98,7 +93,6 @@ function(_peakgate_find_or_build_tool)
     message(STATUS "peakgate: the tool will be built in ${folder}")
     _peakgate_build_tool("${folder}")
     set(tool "${folder}/bin/peakgate")
-    set(redirect "${folder}/lib/libpeakgate_redirect.so")
   endif()
   # Either way, scripts find it in one place.
   set(link "${PROJECT_BINARY_DIR}/bin/peakgate")
@@ -106,12 +100,8 @@ function(_peakgate_find_or_build_tool)
     file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
     file(CREATE_LINK "${tool}" "${link}" SYMBOLIC)
   endif()
-  add_custom_target(peakgate_redirect)
-  add_dependencies(peakgate_redirect peakgate_cli)
 
   add_executable(peakgate::cli IMPORTED GLOBAL)
   set_target_properties(peakgate::cli PROPERTIES IMPORTED_LOCATION "${tool}")
-  add_library(peakgate::redirect SHARED IMPORTED GLOBAL)
-  set_target_properties(peakgate::redirect PROPERTIES IMPORTED_LOCATION "${redirect}")
   add_dependencies(peakgate::cli peakgate_cli)
 endfunction()

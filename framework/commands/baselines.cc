@@ -6,9 +6,9 @@
 #include "core/system/error.h"
 #include "core/system/text.h"
 #include "reports/table.h"
+#include "sides/cache/cache.h"
+#include "sides/snapshot/snapshot.h"
 #include "store/records/store.h"
-#include "store/snapshots/cache.h"
-#include "store/snapshots/snapshot.h"
 
 namespace peakgate {
 namespace {

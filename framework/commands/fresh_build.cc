@@ -10,9 +10,9 @@
 #include "core/system/process.h"
 #include "core/system/text.h"
 #include "machine/cpu/facts.h"
+#include "sides/rebuild/builder.h"
+#include "sides/todays_program.h"
 #include "store/git/trees.h"
-#include "store/snapshots/builder.h"
-#include "store/snapshots/todays_program.h"
 
 namespace peakgate {
 namespace {

@@ -6,7 +6,8 @@
 
 #include "core/results/fail_on.h"
 #include "core/system/text.h"
-#include "store/project/old_side.h"
+#include "gate/replayed_side.h"
+#include "sides/old_side.h"
 #include "subjects/kinds/kinds.h"
 #include "subjects/suite_command.h"
 #include "subjects/worker_fault.h"
@@ -29,17 +30,14 @@ std::optional<bool> OldProgramRunsIt(const Project& project, const std::string& 
                     [](const std::string& line) { fmt::print("peakgate: {}\n", line); });
   if (!old_side.program) return std::nullopt;
   const Command today = SuiteCommand(project.suite);
-  const Side side{
-      "old",
-      CommandFor(*old_side.program, project.suite, today.variables, Libraries::kRecorded, {}),
-      &*old_side.program};
   const StoredFigures& figures = recorded.record->figures;
   const Result workload{
       .test = figures.test, .key = key, .figures = {{MetricOf(figures).unit, figures.amount}}};
   try {
-    return OpenSubject(project, workload, today, Seconds(1))
-        ->MeasureAlone(side, Budget(RealClock(), Seconds(1)))
-        .best.Ran();
+    const std::unique_ptr<Subject> subject = OpenSubject(project, workload, today, Seconds(1));
+    const ReplayedSide replayed(project, *subject, *old_side.program,
+                                {.start = today, .today_has_workload = false});
+    return subject->MeasureAlone(replayed.side(), Budget(RealClock(), Seconds(1))).best.Ran();
   } catch (const WorkerFault& fault) {
     if (fault.kind() == WorkerFault::Kind::kLacksWorkload) return false;
   } catch (const Error&) {

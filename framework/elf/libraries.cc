@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/system/content_hash.h"
+#include "core/system/error.h"
 #include "core/system/paths.h"
 #include "core/system/text.h"
 
@@ -22,8 +24,24 @@ std::map<fs::path, fs::path> NamesByRealPath(const LoadedLibraries& libraries) {
   return names;
 }
 
+fs::path FolderOfLinks(const fs::path& parent, const std::vector<fs::path>& files) {
+  std::string key;
+  for (const fs::path& file : files) key.append(fs::absolute(file)).push_back('\0');
+  fs::path folder = parent / "links" / HashText(key);
+  for (const fs::path& file : files) {
+    if (HasEntry(folder / file.filename())) continue;
+    std::error_code error;
+    fs::create_directories(folder, error);
+    if (!error) fs::create_symlink(fs::absolute(file), folder / file.filename(), error);
+    if (error && error != std::errc::file_exists) {
+      throw Error("{}: cannot write: {}", folder.string(), error.message());
+    }
+  }
+  return folder;
+}
+
 bool IsPreloadLibrary(const fs::path& file) {
-  return file.filename() == "libpeakgate_redirect.so" || file.filename() == "libpeakgate_heap.so";
+  return file.filename() == "libpeakgate_preload.so" || file.filename() == "libpeakgate_heap.so";
 }
 
 bool IsHostLibrary(const fs::path& library) {

@@ -97,6 +97,7 @@ void AddToCapture(const Assertion& assertion, const Variables& variables, Captur
   capture.libraries = assertion.recorded->libraries;
   const std::set<fs::path> inputs = assertion.files.Inputs();
   capture.files.insert(inputs.begin(), inputs.end());
+  capture.examined.insert(assertion.files.examined.begin(), assertion.files.examined.end());
   capture.code.insert(assertion.files.programs.begin(), assertion.files.programs.end());
   capture.code.insert(assertion.files.libraries.begin(), assertion.files.libraries.end());
   capture.workloads[result.key] = assertion.recorded->figures;

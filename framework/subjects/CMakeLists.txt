@@ -1,1 +1,1 @@
-peakgate_add_layer(subjects OPTIMIZE 1 LIBRARIES peakgate_store peakgate_observe)
+peakgate_add_layer(subjects OPTIMIZE 1 LIBRARIES peakgate_sides)

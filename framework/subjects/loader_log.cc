@@ -13,6 +13,7 @@ LoaderLog::LoaderLog(Variables& variables) {
 
 LoadedLibraries LoaderLog::Read(std::optional<pid_t> process) const {
   constexpr std::string_view kInit = "calling init: ";
+  RequireRoomIn(folder_.path());
   LoadedLibraries libraries;
   std::set<fs::path> seen;
   for (const fs::path& log : std::set<fs::path>(fs::directory_iterator(folder_.path()), {})) {

@@ -10,11 +10,11 @@
 #include "core/results/metric.h"
 #include "core/statistics/change.h"
 #include "core/system/process.h"
+#include "observe/tracer/tracer.h"
 #include "protocol/trace.h"
 #include "protocol/workload.h"
+#include "sides/tree/old_program.h"
 #include "store/records/record.h"
-#include "store/snapshots/file_use.h"
-#include "store/snapshots/old_program.h"
 
 namespace peakgate {
 
@@ -23,8 +23,8 @@ struct Side {
   std::string name;  // "old", "new", or a commit
   Command command;   // with its EXTRA_ARGS; the subject adds what picks the workload
   const OldProgram* old_program = nullptr;  // for a snapshot or a rebuild
-  Libraries libraries = Libraries::kRecorded;
-  std::shared_ptr<FileUse> files;  // if set, each of its processes adds to it when it ends
+  std::shared_ptr<const FileUse> files;     // what its trial run used, once it has had one
+  std::optional<std::uint64_t> most_calls;  // in one process; beyond them it throws NotAllOld
 };
 
 // What one side showed.
@@ -134,6 +134,17 @@ struct WorkCounts {
   std::optional<double> cpu_seconds;  // of all threads and processes
 };
 
+// A side's one run that is traced, and so is never timed.
+struct Trial {
+  enum class Length {
+    kWarmUp,
+    kUsual,  // 100 calls, or a second
+    kLong,   // as many calls as a timed run is likely to make
+  };
+  Tracer* tracer = nullptr;  // null where tracing is refused
+  Length length = Length::kUsual;
+};
+
 // One workload of a program. This is all that the gate knows of a kind of program.
 class Subject {
  public:
@@ -144,6 +155,12 @@ class Subject {
 
   // Today's build.
   virtual Side Today() const = 0;
+  // What today's build uses. The first call makes its trial run, and may throw as RunTrial does.
+  const FileUse& TodaysUse();
+  // The same for any side that may change whatever it likes.
+  FileUse TraceFreely(const Side& side);
+  // Returns the calls that it made, at the least. Throws WorkerFault.
+  virtual std::uint64_t RunTrial(const Side& side, const Trial& trial) = 0;
   // How the user's own process of it is started, less what picks the workload.
   virtual Command AsStarted() const { return Today().command; }
   // For a test that goes on to look at what the workload computes.
@@ -185,6 +202,16 @@ class Subject {
                                                       const Budget& /*budget*/) {
     return {};
   }
+
+ protected:
+  // For Today. Until the trial run, it says that nothing is known.
+  std::shared_ptr<const FileUse> todays_files() const { return todays_files_; }
+  // For a subject that runs more than it did in that run.
+  void ForgetTrial() { has_had_trial_ = false; }
+
+ private:
+  std::shared_ptr<FileUse> todays_files_ = std::make_shared<FileUse>();
+  bool has_had_trial_ = false;
 };
 
 // The program of an assertion as it stands now.

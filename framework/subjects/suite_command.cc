@@ -4,7 +4,7 @@
 #include "core/settings/values.h"
 #include "core/system/text.h"
 #include "elf/libraries.h"
-#include "store/snapshots/todays_program.h"
+#include "sides/todays_program.h"
 
 namespace peakgate {
 
@@ -35,8 +35,7 @@ Captured RunForList(const Command& command) {
 }
 
 void CheckSide(const Side& side, const Suite& today, const LoadedLibraries& loaded) {
-  if (side.old_program == nullptr) return CheckTodaysLibraries(today, AllOf(loaded));
-  CheckLoadedLibraries(*side.old_program, today, side.libraries, AllOf(loaded));
+  if (side.old_program == nullptr) CheckTodaysLibraries(today, AllOf(loaded));
 }
 
 }  // namespace peakgate

@@ -14,7 +14,7 @@ Command ListingCommand(const Suite& suite);
 // Throws Error when the program hangs.
 Captured RunForList(const Command& command);
 
-// Throws Error when an old side has loaded a library that is not its own.
+// Throws Error when today's side has loaded another copy of one of its libraries.
 void CheckSide(const Side& side, const Suite& today, const LoadedLibraries& loaded);
 
 }  // namespace peakgate

@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 #include "core/system/error.h"
+#include "sides/tree/old_program.h"
 
 namespace peakgate {
 
@@ -28,6 +29,13 @@ class WorkerFault : public Error {
   std::string side_;
   std::string clause_;
   std::string output_;
+};
+
+// Only a traced run shows that a snapshot leaves the user's folders alone; see Side::most_calls.
+class MoreCallsThanTraced : public NotAllOld {
+ public:
+  MoreCallsThanTraced()
+      : NotAllOld("it can reach today's folders, and needs more calls than could be traced") {}
 };
 
 // A worker cannot run beside the test process, which holds the same port, lock or file.

@@ -8,7 +8,7 @@
 #include "end_to_end/consumer.h"
 #include "main_build.h"
 #include "packages.h"
-#include "store/snapshots/cmake_cache.h"
+#include "sides/rebuild/cmake_cache.h"
 
 namespace peakgate::bisect {
 namespace {
@@ -22,8 +22,7 @@ fs::path MakePackage(const Consumer& project, const char* generator, const char*
 }
 
 void ExpectNothingFromTheCheckout(const fs::path& prefix, const fs::path& build) {
-  EXPECT_THAT(ReadFile(build / "perf.peakgate"),
-              testing::HasSubstr("redirect_library=" + prefix.string()));
+  EXPECT_THAT(ReadFile(build / "perf.peakgate"), testing::HasSubstr("client=" + prefix.string()));
   for (const fs::path& file : FilesNamed(prefix, "*.cmake")) {
     for (const char* folder : {kPeakgateSource, kPeakgateBuild}) {
       EXPECT_EQ(ReadFile(file).find(fmt::format("{}/", folder)), std::string::npos) << file;

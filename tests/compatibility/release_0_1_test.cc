@@ -32,7 +32,7 @@ TEST(Release01, EveryPublicNameBuildsAndWorks) {
   EXPECT_TRUE(Ended(ran, 0));
   for (const char* test :
        {"perf.PublicNames.Machine", "perf.PublicNames.Measure", "perf.PublicNames.Assertions",
-        "perf.PublicNames.MissingGpu", "mixed.PublicNames.Machine", "version", "redirect"}) {
+        "perf.PublicNames.MissingGpu", "mixed.PublicNames.Machine", "version"}) {
     EXPECT_EQ(ran.StatusOf(test), "Passed") << test << ran;
   }
   for (const char* test : {"DeviceBusy", "RequireGpus", "RequireGpu"}) {

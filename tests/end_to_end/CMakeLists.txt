@@ -31,11 +31,12 @@ target_link_libraries(end_to_end_consumer PUBLIC peakgate_machine
                       peakgate_test_support GTest::gmock)
 target_compile_options(end_to_end_consumer PRIVATE -O0)
 list(TRANSFORM suites PREPEND end_to_end_)
-add_dependencies(end_to_end_consumer ${suites} peakgate_client peakgate_cli peakgate_redirect)
+add_dependencies(end_to_end_consumer ${suites} peakgate_client peakgate_cli peakgate_preload)
 
 add_executable(end_to_end_test client_test.cc commands_test.cc faults_test.cc gate_test.cc
-               habits_test.cc judged_test.cc metrics_test.cc old_side_test.cc past_test.cc
-               recording_test.cc run_test.cc runners_test.cc unchanged_test.cc verdicts_test.cc ways_in_test.cc)
+               habits_test.cc judged_test.cc metrics_test.cc old_side_test.cc own_tree_test.cc
+               past_test.cc recording_test.cc run_test.cc runners_test.cc unchanged_test.cc
+               verdicts_test.cc ways_in_test.cc)
 target_link_libraries(end_to_end_test PRIVATE end_to_end_consumer GTest::gtest_main)
 target_compile_options(end_to_end_test PRIVATE -O0)
 
@@ -57,6 +58,7 @@ endfunction()
 peakgate_add_end_to_end_part(fetch_content "FetchContent.*")
 peakgate_add_end_to_end_part(client "Client.*:WaysIn.*")
 peakgate_add_end_to_end_part(old_side "OldSide.*")
+peakgate_add_end_to_end_part(own_tree "OwnTree*")
 peakgate_add_end_to_end_part(recording "Recording.*:Faults.*")
 peakgate_add_end_to_end_part(habits "Habits.*:Judged.*")
 peakgate_add_end_to_end_part(large_suites "Run.*:Unchanged.*")
@@ -67,4 +69,4 @@ set_tests_properties(end_to_end.two_free_cores PROPERTIES
                      RUN_SERIAL ON COST 0 SKIP_REGULAR_EXPRESSION "no two free cores")
 peakgate_add_end_to_end_part(gate
   "-TwoFreeCores.*:FetchContent.*:OldSide.*:Recording.*:Faults.*:Release01.*:Client.*:WaysIn.*:\
-Habits.*:Judged.*:Run.*:Unchanged.*:Metrics.*:Commands.*:Past.*")
+Habits.*:Judged.*:Run.*:Unchanged.*:Metrics.*:Commands.*:Past.*:OwnTree*")

@@ -42,12 +42,12 @@ class Upstream {
 add_library(peakgate_core STATIC flags.cc)
 set(copy "${{CMAKE_COMMAND}}" -E copy)
 add_custom_target(peakgate_cli VERBATIM DEPENDS peakgate_core
-  COMMAND ${{copy}} [[{0}]] "${{PROJECT_BINARY_DIR}}/bin/peakgate")
-add_custom_target(peakgate_redirect VERBATIM
-  COMMAND ${{copy}} [[{1}]] "${{PROJECT_BINARY_DIR}}/lib/libpeakgate_redirect.so")
+  COMMAND ${{copy}} [[{0}]] "${{PROJECT_BINARY_DIR}}/bin/peakgate"
+  COMMAND "${{CMAKE_COMMAND}}" -E make_directory "${{PROJECT_BINARY_DIR}}/lib"
+  COMMAND ${{copy}} [[{1}]] "${{PROJECT_BINARY_DIR}}/lib/libpeakgate_preload.so")
 )",
                     (fs::path(kInstallPrefix) / "bin/peakgate").string(),
-                    FilesNamed(kInstallPrefix, "libpeakgate_redirect.so").at(0).string()));
+                    FilesNamed(kInstallPrefix, "libpeakgate_preload.so").at(0).string()));
     repository_.Commit();
   }
 
@@ -78,8 +78,8 @@ TEST(FetchContent, ToolsOwnBuildHasItsOutputsAndNoneOfTheProjectsFlags) {
                 fmt::format("-DCMAKE_CXX_COMPILER={}", kCxxCompiler),
                 fmt::format("-DCMAKE_PREFIX_PATH={}", kPrefixPath)});
   const Ran commands = project.Must({"ninja", "-C", project.build() / "_deps/peakgate-build/tool",
-                                     "-t", "commands", "peakgate_cli", "peakgate_redirect"});
-  EXPECT_TRUE(Ended(commands, 0, {"-o bin/peakgate ", "-o lib/libpeakgate_redirect.so "}));
+                                     "-t", "commands", "peakgate_cli"});
+  EXPECT_TRUE(Ended(commands, 0, {"-o bin/peakgate ", "-o lib/libpeakgate_preload.so "}));
   EXPECT_EQ(commands.Count("nlohmann=1") + commands.Count("fmt=1") + commands.Count("gtest.a"), 0);
 }
 

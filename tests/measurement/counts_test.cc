@@ -4,7 +4,7 @@
 #include <thread>
 #include "client/event_counter.h"
 #include "gate/causes/work_counts.h"
-#include "store/snapshots/graft.h"
+#include "sides/rebuild/graft.h"
 #include "subjects/gtest/callgrind.h"
 #include "support/error_text.h"
 

@@ -34,9 +34,9 @@ TEST_F(Inputs, AreNamedAlikeInEveryCheckout) {
   const FileUse use{
       .is_known = true,
       .read = {data, folder.path() / "source/build/made", folder.path() / "source/out"},
+      .missing = {"/etc/absent"},
       .written = {folder.path() / "source/out"},
-      .read_elsewhere = {"/etc/absent"},
-      .variables = {"GTEST_COLOR", "SIZE"}};
+      .variables = std::set<std::string>{"GTEST_COLOR", "SIZE"}};
   const InputList inputs = List(use).value();
   EXPECT_THAT(inputs.files,
               testing::UnorderedElementsAre("/etc/absent", "<build>/made", "<source>/data/a.txt"));
@@ -51,15 +51,22 @@ TEST_F(Inputs, AreNamedAlikeInEveryCheckout) {
 TEST_F(Inputs, AreUnknownWhereAnyCannotBeSeen) {
   EXPECT_TRUE(List({.is_known = true}));
   EXPECT_FALSE(List({}));
-  EXPECT_FALSE(List({.is_known = true, .programs = {"/bin/true"}}));
+  EXPECT_FALSE(List({.is_known = true, .programs = {"/bin/sh", "/bin/true"}}));
   EXPECT_FALSE(List({.is_known = true, .shared = {"port 80"}}));
-  EXPECT_FALSE(List({.is_known = true, .has_unseen_input = true}));
-  EXPECT_FALSE(List({.is_known = true, .read_elsewhere = {"/proc/self/exe"}}));
-  EXPECT_FALSE(List({.is_known = true, .read_elsewhere = {"/caf\xe9"}}));
+  EXPECT_FALSE(List({.is_known = true, .has_connected = true}));
+  EXPECT_FALSE(List({.is_known = true, .updated = {data}}));
+  EXPECT_FALSE(List({.is_known = true, .read = {"/caf\xe9"}}));
   FileUse many{.is_known = true};
   for (int i = 0; i < 300; ++i) many.read.insert(folder.path() / std::to_string(i));
   EXPECT_FALSE(List(many));
   EXPECT_EQ(Hash({.files = {"/dev/null"}}), "");
+}
+
+TEST_F(Inputs, OfAProgramThatDoesNotTellItsVariablesAreAllOfThem) {
+  const InputList inputs = List({.is_known = true}).value();
+  const std::string hash = Hash(inputs);
+  start.variables["ANY"] = "1";
+  EXPECT_NE(Hash(inputs), hash);
 }
 
 TEST_F(Inputs, EachChangeGivesAnotherHash) {

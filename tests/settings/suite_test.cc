@@ -43,7 +43,7 @@ TEST_F(SuiteFiles, ValuesStayAsWrittenAndUnknownKeysPass) {
   const Suite suite = Read(
       "name=perf\r\nexecutable=/my build/perf\nsource_dir=/src\nbuild_dir=/my build\n"
       "cmake=/bin/cmake\nconfiguration=Release\ncompiler=GNU 12.2.0\nflags=-DA=\"b;c\" \n"
-      "test_filter=*Perf*\nredirect_library=/r.so\nfrom_a_later_version=1\n\nno key\n"
+      "test_filter=*Perf*\nclient=/lib/cmake\nfrom_a_later_version=1\n\nno key\n"
       "label=a\nlabel=b\nargument=--size=3\nruntime_file=/plugins\nlibrary=/lib.so");
   EXPECT_EQ(suite.name, "perf");
   EXPECT_EQ(suite.executable, "/my build/perf");
@@ -54,7 +54,7 @@ TEST_F(SuiteFiles, ValuesStayAsWrittenAndUnknownKeysPass) {
   EXPECT_EQ(suite.compiler, "GNU 12.2.0");
   EXPECT_EQ(suite.flags, "-DA=\"b;c\" ");
   EXPECT_EQ(suite.test_filter, "*Perf*");
-  EXPECT_EQ(suite.redirect_library, "/r.so");
+  EXPECT_EQ(suite.client, "/lib/cmake");
   EXPECT_EQ(Join(suite.labels, "|"), "a|b");
   EXPECT_EQ(Join(suite.arguments, "|"), "--size=3");
   EXPECT_EQ(suite.runtime_files, std::vector<fs::path>{"/plugins"});

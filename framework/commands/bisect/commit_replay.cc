@@ -9,7 +9,7 @@
 #include "gate/pairs.h"
 #include "gate/verdict.h"
 #include "machine/lock/machine_lock.h"
-#include "store/snapshots/rebuild.h"
+#include "sides/rebuild/rebuild.h"
 #include "subjects/kinds/kinds.h"
 #include "subjects/worker_fault.h"
 
@@ -108,8 +108,8 @@ Step CommitReplay::Replay(const std::string& earlier, const std::string& later,
   const std::optional<FileLock> lock = LockMachine();
   while (true) {
     try {
-      std::optional<OldProgram> earlier_program;
-      std::optional<OldProgram> later_program;
+      Replayed earlier_program;
+      Replayed later_program;
       const Side old_side = Prepare(earlier, earlier_program);
       return method(old_side, Prepare(later, later_program));
     } catch (const WorkerFault& fault) {
@@ -124,9 +124,10 @@ Step CommitReplay::Replay(const std::string& earlier, const std::string& later,
   }
 }
 
-Side CommitReplay::Prepare(const std::string& commit, std::optional<OldProgram>& program) {
+Side CommitReplay::Prepare(const std::string& commit, Replayed& replayed) {
   const Suite& today = project_->suite;
-  Side side{.name = ShortCommit(commit), .command = TodaysCommand(today, *gate_)};
+  Side side = subject_->Today();
+  side.name = ShortCommit(commit);
   if (commit == kWorkTree) return side;
 
   static const std::string kRun = fmt::format("bisect-{}-{}", ::getpid(), ::time(nullptr));
@@ -141,6 +142,7 @@ Side CommitReplay::Prepare(const std::string& commit, std::optional<OldProgram>&
                     .run_id = fmt::format("{}-{}", kRun, side.name),
                     .progress = progress_,
                     .jobs = project_->fingerprint.usable_cores,
+                    .cpu = project_->fingerprint.cpu,
                     .grafts = grafted_.contains(commit)});
   };
   Rebuilt rebuilt = rebuild();
@@ -150,12 +152,17 @@ Side CommitReplay::Prepare(const std::string& commit, std::optional<OldProgram>&
   }
   if (rebuilt.lacks_suite) throw Error("{} has no CMake project", side.name);
   if (!rebuilt.program || !rebuilt.suite) throw Error("{}", rebuilt.failure);
-  program = std::move(rebuilt.program);
-  side.old_program = &*program;
-  side.command = CommandFor(*program, today, VariablesAt(*rebuilt.suite, today, gate_->variables),
-                            Libraries::kRecorded, {});
-  side.command.directory = gate_->directory;
-  return side;
+  side.command.variables = VariablesAt(*rebuilt.suite, today, gate_->variables);
+  replayed.program = std::move(rebuilt.program);
+  try {
+    return replayed.side
+        .emplace(
+            *project_, *subject_, *replayed.program,
+            ReplayedSide::Request{.name = side.name, .start = side.command, .progress = progress_})
+        .side();
+  } catch (const NotAllOld& fault) {
+    throw Error("{} could not be run: {}", side.name, fault.what());
+  }
 }
 
 }  // namespace peakgate::bisect

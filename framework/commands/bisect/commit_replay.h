@@ -8,8 +8,8 @@
 #include <memory>
 #include "commands/bisect/culprit.h"
 #include "commands/bisect/gate_run.h"
+#include "gate/replayed_side.h"
 #include "store/project/project.h"
-#include "store/snapshots/old_program.h"
 #include "subjects/subject.h"
 
 namespace peakgate::bisect {
@@ -44,8 +44,13 @@ class CommitReplay {
   bool TurnToGraft(const std::string& commit);
   PairOptions Options() const;
   Step StepOf(const Comparison& comparison, const Side& old_side, const Budget& budget) const;
-  // `program` is set for a commit, and must outlive the side.
-  Side Prepare(const std::string& commit, std::optional<OldProgram>& program);
+  // A commit's program, while it is compared.
+  struct Replayed {
+    std::optional<OldProgram> program;
+    std::optional<ReplayedSide> side;
+  };
+  // `replayed` is filled for a commit, and must outlive the side.
+  Side Prepare(const std::string& commit, Replayed& replayed);
 
   const Project* project_;
   const GateRun* gate_;

@@ -57,7 +57,7 @@ fs::path BundleStage::Add(const BundledSuite& suite) const {
     if (line.starts_with("library=")) {
       line = "library=" + (bundle_ / kBundleLibraries / fs::path(line).filename()).string();
     }
-    if (!line.starts_with("redirect_library=")) text += line + "\n";
+    text += line + "\n";
   }
   // A later line outranks an earlier one. No CMake is ever run; naming one marks a real suite.
   text += fmt::format("name={}\nexecutable={}\nsource_dir={}\nbuild_dir={}\ncmake=cmake\n",

@@ -13,18 +13,6 @@
 namespace peakgate {
 namespace {
 
-// A CMake bracket argument, in which nothing is special.
-std::string Bracketed(const std::string& text) {
-  std::string fence;
-  while ((text + "]").find(fmt::format("]{}]", fence)) != std::string::npos) fence += '=';
-  return fmt::format("[{0}[{1}]{0}]", fence, text);
-}
-
-std::string CMakeCall(const char* command, std::vector<std::string> arguments) {
-  for (std::string& argument : arguments) argument = Bracketed(argument);
-  return fmt::format("{}({})\n", command, Join(arguments, " "));
-}
-
 std::string SetProperties(const std::string& test, std::vector<std::string> properties) {
   properties.insert(properties.begin(), {test, "PROPERTIES"});
   return CMakeCall("set_tests_properties", std::move(properties));

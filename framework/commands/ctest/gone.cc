@@ -13,11 +13,13 @@
 #include "core/system/error.h"
 #include "core/system/text.h"
 #include "machine/lock/machine_lock.h"
-#include "store/project/old_side.h"
+#include "sides/old_side.h"
+#include "sides/todays_program.h"
+#include "sides/tree/tree_lease.h"
 #include "store/project/origin.h"
 #include "store/recording/capture.h"
-#include "store/snapshots/todays_program.h"
 #include "subjects/kinds/kinds.h"
+#include "subjects/suite_command.h"
 
 namespace peakgate {
 namespace {
@@ -35,13 +37,18 @@ std::optional<Baseline> UnrecordedBase(const Project& project) {
 std::set<std::string> TestsOnlyAt(const Project& project, const Baseline& base) {
   const OldSide old_side = ChooseOldSide(project, base, [](const std::string& /*line*/) {});
   if (!old_side.program) return {};
-  Suite old = project.suite;
-  old.executable = old_side.program->executable;
-  old.arguments = old_side.program->arguments;
+  const OldProgram& program = *old_side.program;
+  Suite old = program.suite;
+  old.test_filter = project.suite.test_filter;
   old.peak_words.clear();
   std::set<std::string> tests;
   try {
-    tests = ListTests(old);
+    // Its main runs, and so may write.
+    const TreeLease lease(program, {});
+    Command start = CommandFor(program, project.suite, ListingCommand(project.suite));
+    std::optional<Tracer> tracer;
+    if (CanTrace()) tracer.emplace(GuardFor(program, project.repository.get())).Follow(start);
+    tests = ListTests(old, start);
   } catch (const Error& error) {
     fmt::print("warning: the base revision's tests are not known: {}\n", error.what());
   }

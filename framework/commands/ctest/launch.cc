@@ -12,10 +12,10 @@
 #include "core/system/text.h"
 #include "machine/lock/machine_lock.h"
 #include "reports/measurements.h"
-#include "store/project/old_side.h"
+#include "sides/old_side.h"
+#include "sides/todays_program.h"
 #include "store/project/origin.h"
 #include "store/recording/capture.h"
-#include "store/snapshots/todays_program.h"
 
 namespace peakgate {
 namespace {

@@ -9,10 +9,10 @@
 #include "core/system/error.h"
 #include "gate/regression/unchanged.h"
 #include "machine/lock/machine_lock.h"
-#include "store/project/old_side.h"
+#include "sides/old_side.h"
+#include "sides/todays_program.h"
 #include "store/project/run_size.h"
 #include "store/recording/capture.h"
-#include "store/snapshots/todays_program.h"
 #include "subjects/kinds/kinds.h"
 #include "subjects/suite_command.h"
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/settings/suite.h"
-#include "store/snapshots/old_program.h"
+#include "sides/tree/old_program.h"
 
 // What a run of a suite consists of, through ctest or without it.
 namespace peakgate {

@@ -11,8 +11,8 @@
 #include "gate/regression/kernel_check.h"
 #include "gate/regression/regression.h"
 #include "machine/lock/machine_lock.h"
+#include "sides/todays_program.h"
 #include "store/project/origin.h"
-#include "store/snapshots/todays_program.h"
 #include "subjects/command/command_subject.h"
 #include "subjects/suite_command.h"
 

@@ -92,7 +92,8 @@ Command TestProcesses::CommandFor(const std::string& filter, bool replays_ahead)
 }
 
 void TestProcesses::StartServer() {
-  if (server_.emplace(CommandFor(kAllTestsFlag, /*replays_ahead=*/false), nullptr).AwaitReady()) {
+  if (server_.emplace(CommandFor(kAllTestsFlag, /*replays_ahead=*/false), /*ends_its_main=*/true)
+          .AwaitReady()) {
     shared_->fork_servers.emplace();
   } else {
     server_.reset();
@@ -110,7 +111,8 @@ std::unique_ptr<Child> TestProcesses::Start(const std::string& test, bool replay
   const Descriptor no_input = options_.runs_many ? MakeMemoryFile() : Descriptor();
   return std::make_unique<Child>(command, ChildOptions{.input = no_input.get(),
                                                        .inherited = socket.get(),
-                                                       .own_group = options_.runs_many});
+                                                       .own_group = options_.runs_many,
+                                                       .ends_descendants = true});
 }
 
 TestRun TestProcesses::Run(const std::string& test, bool replays_ahead) {

@@ -15,11 +15,11 @@
 #include "diagnosis/full_environment.h"
 #include "elf/libraries.h"
 #include "reports/table.h"
-#include "store/project/used_files.h"
+#include "sides/cache/cache.h"
+#include "sides/old_side.h"
+#include "sides/snapshot/snapshot.h"
 #include "store/recording/capture.h"
 #include "store/records/store.h"
-#include "store/snapshots/cache.h"
-#include "store/snapshots/snapshot.h"
 
 namespace peakgate {
 namespace {
@@ -46,13 +46,10 @@ void AddMissing(std::vector<std::string>& to, const std::vector<std::string>& fr
 }
 
 // A record is of use without its snapshot, since the commit can be rebuilt.
-std::string TrySnapshot(const Project& project, const std::string& head,
-                        const LoadedLibraries& libraries, const FileUse& files,
-                        fs::file_time_type start) {
+std::string TrySnapshot(const Project& project, const std::string& head, const RecordedUse& use) {
+  if (!WhyNoSnapshot(project.suite).empty()) return "";
   try {
-    const TakenSnapshot snapshot =
-        TakeSnapshot(project.settings.cache, project.suite, head, libraries, kThirdPartyLimitBytes,
-                     FilesForSnapshot(project, files, start));
+    const TakenSnapshot snapshot = TakeSnapshot(project, head, use);
     for (const std::string& note : snapshot.notes) fmt::print("note: {}\n", note);
     return snapshot.id;
   } catch (const std::exception& error) {
@@ -72,8 +69,8 @@ struct HardwareShare {
 std::vector<Record> MakeRecords(const Project& project, const std::string& head,
                                 const std::vector<const Capture*>& captures,
                                 const std::string& reason, fs::file_time_type start) {
-  LoadedLibraries libraries;
-  FileUse files;
+  RecordedUse use{.start = start};
+  LoadedLibraries& libraries = use.libraries;
   std::map<std::string, int> removed;
   std::map<std::string, HardwareShare> shares;
   bool replayed = false;
@@ -81,8 +78,9 @@ std::vector<Record> MakeRecords(const Project& project, const std::string& head,
     const Capture& capture = *one;
     AddMissing(libraries.linked, capture.libraries.linked);
     AddMissing(libraries.opened, capture.libraries.opened);
-    files.read.insert(capture.files.begin(), capture.files.end());
-    files.programs.insert(capture.code.begin(), capture.code.end());
+    use.examined.insert(capture.examined.begin(), capture.examined.end());
+    use.read.insert(capture.files.begin(), capture.files.end());
+    use.code.insert(capture.code.begin(), capture.code.end());
     removed.insert(capture.removed.begin(), capture.removed.end());
     for (const auto& [key, figures] : capture.workloads) {
       const GpuPlacement placement =
@@ -101,7 +99,7 @@ std::vector<Record> MakeRecords(const Project& project, const std::string& head,
     if (share.by_variables.empty()) share.by_variables.emplace();
     share.by_variables.begin()->second.removed = removed;
   }
-  const std::string snapshot = replayed ? TrySnapshot(project, head, libraries, files, start) : "";
+  const std::string snapshot = replayed ? TrySnapshot(project, head, use) : "";
   const std::string source_hash = project.repository->SourceHash(head, project.settings.baselines);
   std::vector<Record> records;
   for (auto& [id, share] : shares) {

@@ -8,7 +8,7 @@
 #include "core/results/result_files.h"
 #include "core/system/error.h"
 #include "core/system/text.h"
-#include "store/snapshots/todays_program.h"
+#include "sides/todays_program.h"
 #include "subjects/kinds/kinds.h"
 
 namespace peakgate::reports {

@@ -15,8 +15,8 @@
 #include "gate/regression/regression.h"
 #include "machine/gpu/recording.h"
 #include "machine/lock/machine_lock.h"
+#include "sides/todays_program.h"
 #include "store/project/origin.h"
-#include "store/snapshots/todays_program.h"
 #include "subjects/gtest/live_subject.h"
 
 namespace peakgate {

@@ -13,7 +13,7 @@ std::vector<Sighting> ListWorkloads(const WorkerPlan& plan, bool all_workloads) 
   const Descriptor list = MakeMemoryFile();
   const Descriptor nothing = MakeMemoryFile();
   const Descriptor output = MakeMemoryFile();
-  Command command = WorkerCommand(plan, plan.today);
+  Command command = WorkerCommand(plan, {.command = plan.today});
   command.variables[kWorkerVariable] =
       Encode(Assignment{.listing_file = list.get(), .lists_all = all_workloads});
   Child(command, {.input = nothing.get(),

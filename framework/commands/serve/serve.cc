@@ -10,7 +10,7 @@
 #include "commands/serve/session.h"
 #include "core/system/error.h"
 #include "core/system/janitor.h"
-#include "store/snapshots/old_program.h"
+#include "observe/preloading.h"
 
 namespace peakgate {
 namespace {
@@ -39,7 +39,7 @@ int RunServe(int protocol) {
     throw Error("this is peakgate {}, with session protocol {}, and the test program speaks {}",
                 PEAKGATE_VERSION, kProtocol, protocol);
   }
-  CloseAllFilesBut(-1);  // a pipe or a lock of the test's must close when the test closes it
+  CloseAllFilesBut({});  // a pipe or a lock of the test's must close when the test closes it
   ResetSignals();
   const pid_t child = ::fork();
   if (child < 0) throw Error("cannot start a process: {}", ErrnoText(errno));
@@ -59,12 +59,9 @@ int RunServe(int protocol) {
 }
 
 int RunFits(const std::string& version, int protocol) {
-  const fs::path library = OwnRedirectLibrary();
-  if (version != PEAKGATE_VERSION || protocol != kProtocol || library.empty()) {
-    return kExitFailure;
-  }
-  fmt::print("{}\n", library.string());
-  return kExitFine;
+  const bool is_whole = !OwnLibrary(kPreloadLibrary).empty();
+  return version == PEAKGATE_VERSION && protocol == kProtocol && is_whole ? kExitFine
+                                                                          : kExitFailure;
 }
 
 }  // namespace peakgate

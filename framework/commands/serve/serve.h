@@ -9,7 +9,7 @@ namespace peakgate {
 int RunServe(int protocol);
 
 // `peakgate fits`: for CMake, whether this tool can serve a client of that release and protocol.
-// If so, it prints the path of its redirect library.
+// Whether this tool can serve a client of that release.
 int RunFits(const std::string& version, int protocol);
 
 }  // namespace peakgate

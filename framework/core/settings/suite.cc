@@ -31,7 +31,7 @@ void SetSuiteField(std::string_view key, const std::string& value, Suite& suite)
   if (key == "compiler") suite.compiler = value;
   if (key == "flags") suite.flags = value;
   if (key == "test_filter") suite.test_filter = value;
-  if (key == "redirect_library") suite.redirect_library = value;
+  if (key == "client") suite.client = value;
   if (key == "label") suite.labels.push_back(value);
   if (key == "argument") suite.arguments.push_back(value);
   if (key == "runtime_file") suite.runtime_files.emplace_back(value);
@@ -174,9 +174,11 @@ fs::path SuiteFileOf(const Suite& suite) {
          fmt::format("{}{}", suite.name, kSuiteExtension);
 }
 
-Suite ReadSuite(const fs::path& file) {
+Suite ReadSuite(const fs::path& file) { return ParseSuite(ReadFile(file), file); }
+
+Suite ParseSuite(const std::string& text, const fs::path& file) {
   Suite suite;
-  for (std::string& line : Split(ReadFile(file), '\n')) {
+  for (std::string& line : Split(text, '\n')) {
     if (line.ends_with('\r')) line.pop_back();
     const std::size_t equals = line.find('=');
     if (equals == std::string::npos) continue;

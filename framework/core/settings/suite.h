@@ -15,8 +15,7 @@ namespace peakgate {
 // suites in peakgate.json, and the tool writes the first of those files.
 //
 // The file is a list of `key=value` lines, with a key repeated for a list, because CMake cannot
-// escape what a generator expression yields. Unknown keys are passed over: the file may come from
-// a rebuilt commit with another version of peakgate.
+// escape what a generator expression yields.
 struct Suite {
   std::string name;  // the CMake target
   fs::path executable;
@@ -27,8 +26,8 @@ struct Suite {
   std::string configuration;  // "Release"; may be empty
   std::string compiler;       // "GNU 12.2.0"
   std::string flags;
-  std::string test_filter;  // set when the binary also holds other tests
-  fs::path redirect_library;
+  std::string test_filter;              // set when the binary also holds other tests
+  fs::path client;                      // the folder of the CMake functions that made it
   std::vector<std::string> labels;      // key "label"
   std::vector<std::string> properties;  // key "property": names and values in turn
   std::vector<std::string> arguments;   // key "argument", or "word" if it may be empty
@@ -77,6 +76,7 @@ fs::path SuiteFileOf(const Suite& suite);
 
 // Throws Error when the file is missing or lacks a name or an executable.
 Suite ReadSuite(const fs::path& file);
+Suite ParseSuite(const std::string& text, const fs::path& file);
 
 // From the file beside the executable. Without one, the name is the executable's and both folders
 // are the current one.

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <random>
 
+#include "base/variables.h"
 #include "core/system/error.h"
 
 namespace peakgate {
@@ -107,11 +108,34 @@ bool IsInside(const fs::path& path, const fs::path& folder) {
   return !relative.empty() && *relative.begin() != "..";
 }
 
+fs::path TemporaryFilesFolder() {
+  const fs::path folder = GetVariable("TMPDIR").value_or("/tmp");
+  std::error_code absent;
+  if (fs::is_directory(folder, absent)) return fs::absolute(folder);
+  throw Error(
+      "{}: there is no such folder for temporary files; create it, or set TMPDIR to another",
+      folder.string());
+}
+
+void RequireRoomIn(const fs::path& folder) {
+  constexpr std::size_t kTrialBytes = 16 << 10;
+  const fs::path trial = folder / ".room";
+  const Descriptor file(::open(trial.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  const bool has_room = file && WriteAll(file.get(), std::string(kTrialBytes, ' '));
+  const int cause = errno;
+  ::unlink(trial.c_str());
+  if (has_room) return;
+  throw Error(
+      "{}: cannot write temporary files: {}; make room there, or set TMPDIR to another folder",
+      folder.parent_path().string(), ErrnoText(cause));
+}
+
 TemporaryFolder::TemporaryFolder(const fs::path& parent, std::string_view prefix) {
   CreateFolders(parent);
   std::string name = (parent / fmt::format("{}XXXXXX", prefix)).string();
   if (::mkdtemp(name.data()) == nullptr) {
-    throw Error("{}: cannot create a folder in it: {}", parent.string(), ErrnoText(errno));
+    throw Error("{}: cannot create a folder in it: {}{}", parent.string(), ErrnoText(errno),
+                GetVariable("TMPDIR") == parent ? "; set TMPDIR to another folder" : "");
   }
   path_ = fs::canonical(name);
   last_resort_.emplace(RemoveQuietly, path_);

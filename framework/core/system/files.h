@@ -35,10 +35,16 @@ std::string ReadMemoryFile(const Descriptor& file);
 // Whether `path` is `folder` or lies below it, once links are resolved.
 bool IsInside(const fs::path& path, const fs::path& folder);
 
+// TMPDIR or /tmp. Throws Error where it is no folder.
+fs::path TemporaryFilesFolder();
+// Throws Error where nothing more can be written there, so that what a child wrote may be cut
+// short.
+void RequireRoomIn(const fs::path& folder);
+
 // A new, empty folder that is removed with its content, also after Ctrl-C.
 class TemporaryFolder {
  public:
-  explicit TemporaryFolder(const fs::path& parent = fs::temp_directory_path(),
+  explicit TemporaryFolder(const fs::path& parent = TemporaryFilesFolder(),
                            std::string_view prefix = "peakgate-");
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;

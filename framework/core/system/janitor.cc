@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <csignal>
@@ -29,7 +30,7 @@ struct Note {
   // Out of reach of the terminal's Ctrl-C, and holding no pipe or lock that others wait for.
   ::setsid();
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, SIG_IGN);
-  CloseAllFilesBut(socket);
+  CloseAllFilesBut({socket});
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (stream != socket) ::close(stream);
   }
@@ -111,14 +112,15 @@ LastResort::~LastResort() {
   if (number_ != 0) TheJanitor().Withdraw(number_);
 }
 
-void CloseAllFilesBut(int kept) {
+void CloseAllFilesBut(std::initializer_list<int> kept) {
   std::vector<int> files;
   std::error_code no_proc;
   for (const fs::directory_entry& entry : fs::directory_iterator("/proc/self/fd", no_proc)) {
     files.push_back(std::stoi(entry.path().filename()));
   }
   for (const int file : files) {
-    if (file > STDERR_FILENO && file != kept) ::close(file);
+    if (file > STDERR_FILENO && std::find(kept.begin(), kept.end(), file) == kept.end())
+      ::close(file);
   }
 }
 

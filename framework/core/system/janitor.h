@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 
 // Tidies up after Ctrl-C, `kill -9` or a crash, where no destructor runs. The janitor is a fork of
@@ -25,6 +26,6 @@ class LastResort {
 };
 
 // A process's standard streams stay.
-void CloseAllFilesBut(int kept);
+void CloseAllFilesBut(std::initializer_list<int> kept);
 
 }  // namespace peakgate

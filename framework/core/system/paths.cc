@@ -38,6 +38,28 @@ std::vector<fs::path> ChildrenOf(const fs::path& folder) {
   return children;
 }
 
+std::vector<fs::path> FilesBelow(const fs::path& folder, const fs::path& skipped) {
+  std::vector<fs::path> files;
+  std::vector<fs::path> ancestors = {RealPath(folder)};
+  for (fs::recursive_directory_iterator it(folder, fs::directory_options::follow_directory_symlink);
+       it != fs::recursive_directory_iterator(); ++it) {
+    std::error_code dangling;
+    if (it->is_regular_file(dangling)) files.push_back(it->path().lexically_relative(folder));
+    if (!it->is_directory(dangling)) {
+      it.disable_recursion_pending();
+      continue;
+    }
+    ancestors.resize(static_cast<std::size_t>(it.depth()) + 1);
+    const fs::path real = RealPath(it->path());
+    if (real == skipped || std::find(ancestors.begin(), ancestors.end(), real) != ancestors.end()) {
+      it.disable_recursion_pending();
+    }
+    ancestors.push_back(real);
+  }
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
 bool IsAtOrBelow(const fs::path& path, const fs::path& folder) {
   const std::string& text = path.native();
   const std::string& start = folder.native();

@@ -20,6 +20,9 @@ inline bool HasEntry(const fs::path& path) { return TypeOfEntry(path) != fs::fil
 // Sorted; empty for what is no folder.
 std::vector<fs::path> ChildrenOf(const fs::path& folder);
 
+// The regular files of a folder, through links too, as relative paths. Leaves out `skipped`.
+std::vector<fs::path> FilesBelow(const fs::path& folder, const fs::path& skipped = {});
+
 // Whether `path` is `folder` or lies below it, by their text alone. Both must be plain.
 bool IsAtOrBelow(const fs::path& path, const fs::path& folder);
 // The path that stands to `to` as `path` does to `from`, by their text alone. Nothing when `path`

@@ -36,6 +36,7 @@ struct Launch {
   char* const* variables;
   const char* directory;
   ChildOptions options;
+  const BeforeExec* before_exec;
   pid_t parent;
   int error_pipe;
   sigset_t mask;
@@ -50,12 +51,14 @@ bool Redirect(int from, int to) {
 // Runs on the parent's memory, so it makes system calls and nothing else.
 [[noreturn]] __attribute__((no_sanitize("address"))) void BecomeChild(const Launch& launch) {
   const ChildOptions& options = launch.options;
+  if (options.joins != nullptr) options.joins->Add(0);
   // SIGKILL also ends a child that is stopped at that moment.
   if (::prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && ::getppid() == launch.parent &&
       (!options.own_group || ::setpgid(0, 0) == 0) && Redirect(options.input, STDIN_FILENO) &&
       Redirect(options.output, STDOUT_FILENO) && Redirect(options.errors, STDERR_FILENO) &&
       (options.inherited < 0 || ::fcntl(options.inherited, F_SETFD, 0) == 0) &&
-      (*launch.directory == '\0' || ::chdir(launch.directory) == 0)) {
+      (*launch.directory == '\0' || ::chdir(launch.directory) == 0) &&
+      (launch.before_exec == nullptr || launch.before_exec->Run())) {
     ::sigprocmask(SIG_SETMASK, &launch.mask, nullptr);
     ::execve(launch.program, launch.arguments, launch.variables);
   }
@@ -82,8 +85,6 @@ PipeEnds MakePipe() {
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw Error("cannot make a pipe: {}", ErrnoText(errno));
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
-
-void KillGroup(const std::string& group) { ::kill(-std::stoi(group), SIGKILL); }
 
 std::size_t SizeOf(const Descriptor& file) {
   struct stat status {};
@@ -119,8 +120,16 @@ Child::Child(const Command& command, const ChildOptions& options) : own_group_(o
   const std::vector<char*> argv = NullTerminated(arguments);
   const std::vector<char*> envp = NullTerminated(variables);
   PipeEnds pipe = MakePipe();
-  Launch launch{program.c_str(), argv.data(), envp.data(),       command.directory.c_str(),
-                options,         ::getpid(),  pipe.writer.get(), {}};
+  Launch launch{program.c_str(),
+                argv.data(),
+                envp.data(),
+                command.directory.c_str(),
+                options,
+                command.before_exec,
+                ::getpid(),
+                pipe.writer.get(),
+                {}};
+  if (options.ends_descendants) launch.options.joins = &descendants_.emplace();
 
   sigset_t all;
   ::sigfillset(&all);
@@ -129,20 +138,16 @@ Child::Child(const Command& command, const ChildOptions& options) : own_group_(o
   int cause = errno;
   ::pthread_sigmask(SIG_SETMASK, &launch.mask, nullptr);
   pipe.writer.Close();
-  if (pid_ > 0 && TEMP_FAILURE_RETRY(::read(pipe.reader.get(), &cause, sizeof cause)) <= 0) {
-    if (own_group_) last_resort_.emplace(KillGroup, std::to_string(pid_));
-    return;
-  }
+  if (pid_ > 0 && TEMP_FAILURE_RETRY(::read(pipe.reader.get(), &cause, sizeof cause)) <= 0) return;
   if (pid_ > 0) Wait();
   throw Error("cannot run {}{}: {}", program,
               command.directory.empty() ? "" : " in " + command.directory.string(),
               ErrnoText(cause));
 }
 
-Child::Child(pid_t orphan)
-    : pid_(orphan),
-      own_group_(true),
-      last_resort_(std::in_place, KillGroup, std::to_string(orphan)) {}
+Child::Child(pid_t orphan) : pid_(orphan), own_group_(true), descendants_(std::in_place) {
+  descendants_->Add(orphan);
+}
 
 Child::~Child() {
   Signal(SIGKILL);
@@ -151,11 +156,12 @@ Child::~Child() {
 
 ExitStatus Child::Wait() {
   if (status_) return *status_;
-  if (own_group_) {
+  if (descendants_) {
     // Until the child is reaped its id cannot be reused, so the rest of its group is safe to end.
     AwaitExit();
     Signal(SIGKILL);
-    last_resort_.reset();
+    descendants_->End(pid_);
+    descendants_.reset();
   }
   int status = 0;
   if (TEMP_FAILURE_RETRY(::waitpid(pid_, &status, 0)) < 0) {

@@ -10,15 +10,26 @@
 
 #include "base/clock.h"
 #include "base/variables.h"
+#include "core/system/descendants.h"
 #include "core/system/files.h"
 
 namespace peakgate {
+
+// What a child does last before its program starts.
+class BeforeExec {
+ public:
+  virtual ~BeforeExec() = default;
+  // Runs on the parent's memory, so it makes system calls and nothing else. False, with errno set,
+  // keeps the program from starting.
+  virtual bool Run() const = 0;
+};
 
 // Never goes through a shell.
 struct Command {
   std::vector<std::string> arguments;  // the first is the program; a bare name is sought in PATH
   fs::path directory;                  // empty: this process's
   Variables variables = CurrentVariables();
+  const BeforeExec* before_exec = nullptr;
 };
 
 // The file that the command would start. Throws Error for a bare name that is not in its PATH.
@@ -39,8 +50,10 @@ struct ChildOptions {
   int input = -1;
   int output = -1;
   int errors = -1;
-  int inherited = -1;      // stays open in the child under the same number
-  bool own_group = false;  // its children then get its signals too, and end with it
+  int inherited = -1;                  // stays open in the child under the same number
+  bool own_group = false;              // its children then get its signals too
+  bool ends_descendants = own_group;   // all that it has started ends with it
+  const Descendants* joins = nullptr;  // or else with these
 };
 
 // Of a process and of the descendants that it waited for.
@@ -80,7 +93,7 @@ class Child {
   pid_t pid_ = -1;
   bool own_group_ = false;
   std::optional<ExitStatus> status_;
-  std::optional<LastResort> last_resort_;
+  std::optional<Descendants> descendants_;
 };
 
 struct Captured {

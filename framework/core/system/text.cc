@@ -45,6 +45,15 @@ std::string ShellQuote(std::string_view word) {
   return "'" + ReplaceAll(std::string(word), "'", "'\\''") + "'";
 }
 
+std::string CMakeCall(const char* command, std::vector<std::string> arguments) {
+  for (std::string& argument : arguments) {
+    std::string fence;
+    while ((argument + "]").find(fmt::format("]{}]", fence)) != std::string::npos) fence += '=';
+    argument = fmt::format("[{0}[{1}]{0}]", fence, argument);
+  }
+  return fmt::format("{}({})\n", command, Join(arguments, " "));
+}
+
 std::string FormatRate(double per_second, std::string_view unit) {
   const char* prefix = Scale(per_second, 1000, std::array{"", "k", "M", "G", "T", "P"});
   return fmt::format("{} {}{}/s", ThreeDigits(per_second), prefix, unit);

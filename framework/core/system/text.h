@@ -17,6 +17,9 @@ std::string GoogleTestFilterFlag(const std::string& test);
 // One word that can be pasted into a POSIX shell.
 std::string ShellQuote(std::string_view word);
 
+// A line of CMake code, in whose arguments nothing is special.
+std::string CMakeCall(const char* command, std::vector<std::string> arguments);
+
 std::string FormatRate(double per_second, std::string_view unit);    // "12.3 GFLOP/s"
 std::string FormatBytes(double bytes);                               // "32 KiB"
 std::string FormatShare(double share);                               // "80%", "2.5%"

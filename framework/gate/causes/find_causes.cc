@@ -11,7 +11,7 @@
 #include "gate/causes/wasted_threads.h"
 #include "gate/finding_lines.h"
 #include "protocol/requests.h"
-#include "store/project/old_side.h"
+#include "sides/old_side.h"
 
 namespace peakgate {
 namespace {

@@ -44,19 +44,8 @@ Suite SuiteOfSide(const Suite& today, const Side& side) {
     const fs::path file = side.command.arguments.front();  // as `peakgate compare` is given it
     return {.executable = file, .source_dir = file.parent_path(), .build_dir = file.parent_path()};
   }
-  const OldProgram& old = *side.old_program;
-  suite.executable = old.executable;
+  suite = side.old_program->suite;
   suite.flags.clear();
-  // A snapshot's files are links to where they are stored.
-  std::error_code absent;
-  for (const fs::directory_entry& library : fs::directory_iterator(old.own_libraries, absent)) {
-    suite.libraries.push_back(library.path());
-  }
-  for (const auto& [path, copy] : old.redirects) suite.runtime_files.push_back(copy);
-  if (!old.build_dir.empty()) {
-    suite.build_dir = old.build_dir;
-    suite.source_dir = old.source_dir;
-  }
   return suite;
 }
 

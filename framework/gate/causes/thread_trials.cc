@@ -4,7 +4,7 @@
 #include <cmath>
 #include "diagnosis/rules.h"
 #include "gate/pairs.h"
-#include "store/redirect/file_log.h"
+#include "observe/preload/settings.h"
 
 namespace peakgate {
 

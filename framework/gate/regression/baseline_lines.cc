@@ -38,6 +38,7 @@ void AddBaselineNotes(Assertion& assertion, const Baseline& baseline, const OldS
   Result& result = assertion.result;
   const Project& project = assertion.project;
   for (const std::string& warning : old_side.warnings) result.Add("warning", warning);
+  if (!old_side.why_no_snapshot.empty()) result.Add("note", old_side.why_no_snapshot);
   for (const std::string& note : baseline.notes) result.Add("note", note);
   if (baseline.accepted_since_base && baseline.record) {
     result.Add("accepted", fmt::format("by a record since the base revision: {}",

@@ -2,7 +2,7 @@
 
 #include <string>
 #include "gate/assertion.h"
-#include "store/project/old_side.h"
+#include "sides/old_side.h"
 
 // What a result says of its baseline, whatever is compared.
 namespace peakgate {

@@ -46,7 +46,7 @@ Finding EnvironmentChanged(const std::string& sentence, const std::vector<Differ
 }
 
 // Runs the old side with today's libraries and variables. Returns the slowdown that is left.
-std::optional<CodeSlowdown> SplitOffEnvironment(const Regression& regression,
+std::optional<CodeSlowdown> SplitOffEnvironment(const Regression& regression, Side old_side,
                                                 const CodeSlowdown& whole,
                                                 const std::vector<Difference>& replayed,
                                                 const Budget& budget) {
@@ -54,13 +54,10 @@ std::optional<CodeSlowdown> SplitOffEnvironment(const Regression& regression,
   Result& result = assertion.result;
   const double tolerance = regression.terms.tolerance;
   const Side today = assertion.subject->Today();
-  Side old_side{
-      .name = "old", .old_program = &*regression.old_side.program, .libraries = Libraries::kTodays};
   Comparison rest;
   Attempt(result, "The baseline could not be run in today's environment", [&] {
-    old_side.command =
-        CommandFor(*old_side.old_program, assertion.project.suite, today.command.variables,
-                   old_side.libraries, AllOf(assertion.inspect().libraries));
+    old_side.command = CommandFor(*old_side.old_program, assertion.project.suite, today.command,
+                                  Libraries::kTodays, AllOf(assertion.inspect().libraries));
     rest = CompareSides(*assertion.subject, old_side, today, tolerance,
                         Budget(RealClock(), budget.Left() * 0.8),
                         PairOptionsFor(regression.baseline.record));
@@ -112,7 +109,8 @@ void BlameReplay(const Regression& regression, const Side& old_side, const Compa
   std::optional<CodeSlowdown> code =
       CodeSlowdown{comparison.judgement, Seconds(comparison.old_side.amount)};
   if (!replayed.empty()) {
-    code = SplitOffEnvironment(regression, *code, replayed, StartBudgetForBlame(regression));
+    code =
+        SplitOffEnvironment(regression, old_side, *code, replayed, StartBudgetForBlame(regression));
   }
   if (!regression.assertion.result.findings.empty()) {  // it lists them
     std::erase_if(changes, [&](const Difference& one) { return WasReplayed(regression, one); });

@@ -1,9 +1,9 @@
 #include <algorithm>
-#include "elf/libraries.h"
 #include "gate/causes/attempt.h"
 #include "gate/pairs.h"
 #include "gate/regression/steps.h"
-#include "store/snapshots/stand_in.h"
+#include "sides/tree/control_tree.h"
+#include "sides/tree/fixtures.h"
 
 namespace peakgate {
 
@@ -11,14 +11,15 @@ std::optional<Interval> MeasureBias(const Regression& regression, const Side& ol
   const double negligible = 1 + std::min(0.005, regression.terms.tolerance / 2);
   Assertion& assertion = regression.assertion;
   std::optional<Interval> bias;
-  if (!assertion.subject->NeedsControl()) return bias;
+  // A copy would not find its fixtures, nor the files of a run that was not traced.
+  if (!assertion.subject->NeedsControl() || !old_side.files->is_known ||
+      NeedsFixtures(old_side.old_program->suite))
+    return bias;
   Attempt(assertion.result, "The control run of the baseline against itself failed", [&] {
-    const Suite& suite = assertion.project.suite;
-    const StandIn stand_in(*old_side.old_program, suite, AllOf(assertion.inspect().libraries));
-    const Side control{
-        "control",
-        CommandFor(stand_in.program(), suite, OldVariables(regression), Libraries::kRecorded, {}),
-        old_side.old_program};
+    const ControlTree copy(*old_side.old_program, *old_side.files);
+    Side control = old_side;
+    control.name = "control";
+    control.command = copy.Move(old_side.command);
     const Budget budget(RealClock(), std::max(Seconds(1), regression.budget.Elapsed()));
     const Comparison comparison =
         CompareSides(*assertion.subject, old_side, control, regression.terms.tolerance, budget,

@@ -9,12 +9,11 @@
 #include "core/system/content_hash.h"
 #include "core/system/encoding.h"
 #include "core/system/error.h"
+#include "core/system/paths.h"
 #include "core/system/text.h"
 #include "elf/libraries.h"
 #include "elf/loaded_code.h"
 #include "elf/loader.h"
-#include "store/redirect/file_log.h"
-#include "store/snapshots/paths.h"
 
 namespace peakgate {
 namespace {
@@ -23,7 +22,10 @@ namespace {
 constexpr std::size_t kMostInputs = 200;
 constexpr std::uintmax_t kMostInputBytes = 1 << 30;
 
-// Read by the loader, the C library or OpenMP in ways that no hook sees.
+// Among the variables of a list, these stand for the working folder and for every variable.
+constexpr const char* kWorkingFolderName = ".";
+constexpr const char* kEveryVariable = "*";
+// Read by the loader, the C library or OpenMP without getenv.
 constexpr const char* kAlwaysRead =
     "LD_*:GLIBC_*:MALLOC_*:LANG:LANGUAGE:LC_*:LOCPATH:TZ:OMP_*:GOMP_*:KMP_*:*SAN_OPTIONS";
 // Read by peakgate and GoogleTest, for their own output.
@@ -83,6 +85,9 @@ std::string KindAndSizeOf(const fs::path& path) {
 
 std::string ContentOf(const fs::path& path, std::string (*hash)(const fs::path&)) {
   std::error_code absent;
+  // What it leads to is an input of its own.
+  if (hash == HashFile && fs::is_symlink(path, absent))
+    return "link " + fs::read_symlink(path).native();
   const fs::file_status status = fs::status(path, absent);
   if (status.type() == fs::file_type::not_found) return "absent";
   if (fs::is_regular_file(status)) return HashUnlessKnown(path, hash);
@@ -102,7 +107,9 @@ Variables VariablesIn(const InputList& inputs, const Suite& suite, const Command
            inputs.variables.end();
   };
   for (const auto& [name, value] : start.variables) {
-    if (is_listed(name) || MatchesFilter(name, kAlwaysRead) ||
+    const bool may_be_read = is_listed(kEveryVariable) && !MatchesFilter(name, kOfTheHarness) &&
+                             !MatchesFilter(name, "PEAKGATE_*:CTEST_*:_:SHLVL:PWD:OLDPWD");
+    if (is_listed(name) || may_be_read || MatchesFilter(name, kAlwaysRead) ||
         (declared.contains(name) && !name.starts_with("PEAKGATE_"))) {
       read[name] = value;
     }
@@ -130,6 +137,17 @@ std::set<fs::path> OpenedCode(const Project& project, const std::vector<fs::path
   return code;
 }
 
+// The loader's search for what the program links, which is made anew each time.
+bool IsLoadersSearch(const fs::path& path, const std::vector<fs::path>& linked) {
+  const auto has_its_name = [&](const fs::path& library) {
+    return library.filename() == path.filename();
+  };
+  return IsPreloadLibrary(path) || std::any_of(linked.begin(), linked.end(), has_its_name) ||
+         MatchesFilter(path.native(),
+                       "/etc/ld.so.*:*/glibc?hwcaps*:*/tls:*/tls/*:*/x86_64:*/aarch64:*/atomics:*/"
+                       "haswell:*/avx512_1:*/xeon_phi");
+}
+
 bool IsTooMuch(const std::set<fs::path>& files) {
   std::uintmax_t bytes = 0;
   std::error_code absent;
@@ -145,21 +163,30 @@ std::optional<InputList> ListInputs(const Project& project, const Command& start
                                     const FileUse& use, const LoadedLibraries& loaded) try {
   const Suite& suite = project.suite;
   const std::optional<std::vector<fs::path>> linked = LinkedBy(project, start);
-  if (!linked || !use.is_known || use.has_unseen_input || !use.programs.empty() ||
-      !use.shared.empty() || use.read_elsewhere.contains("/proc/self/exe")) {
+  // A child may read any variable, and a server may answer anything.
+  const auto matters = [](const fs::path& path) { return !IsSafeToShare(path); };
+  if (!linked || !use.is_known || use.has_connected || use.programs.size() > 1 ||
+      !use.shared.empty() || std::any_of(use.updated.begin(), use.updated.end(), matters) ||
+      !suite.command.empty()) {
     return std::nullopt;
   }
   const std::set<fs::path> code = OpenedCode(project, *linked, use, loaded);
   std::set<fs::path> files = use.read;
-  files.insert(use.read_elsewhere.begin(), use.read_elsewhere.end());
-  // These may be read in ways that no hook sees.
-  for (const fs::path& path : suite.runtime_files) {
-    files.insert(path);
+  files.insert(use.missing.begin(), use.missing.end());
+  // These may first be read in a later call than those that were traced.
+  for (const fs::path& spelt : suite.runtime_files) {
+    const fs::path path = RealPath(spelt);
+    files.insert({spelt, path});
     if (!fs::is_directory(path)) continue;
-    for (const fs::path& file : FilesBelow(path)) files.insert(path / file);
+    for (const fs::path& file : FilesBelow(path))
+      files.insert({path / file, RealPath(path / file)});
   }
-  std::erase_if(files, [&](const fs::path& path) { return code.contains(path); });
-  const std::size_t count = code.size() + files.size() + use.examined.size();
+  std::erase_if(files, [&](const fs::path& path) {
+    return code.contains(path) || use.libraries.contains(path) || IsLoadersSearch(path, *linked);
+  });
+  std::set<fs::path> examined = use.examined;
+  std::erase_if(examined, [&](const fs::path& path) { return files.contains(path); });
+  const std::size_t count = code.size() + files.size() + examined.size();
   if (count > kMostInputs || IsTooMuch(files)) return std::nullopt;
 
   InputList inputs;
@@ -170,13 +197,16 @@ std::optional<InputList> ListInputs(const Project& project, const Command& start
   };
   const auto add_all = [&](const std::set<fs::path>& paths, std::vector<std::string>& names) {
     for (const fs::path& path : paths) {
-      if (!use.IsOutput(path)) add(NameOfInput(path, suite, start), names);
+      if (!use.IsOutput(path) && !MatchesPattern(path.native(), "*/peakgate-*/links/*"))
+        add(NameOfInput(path, suite, start), names);
     }
   };
   add_all(code, inputs.code);
   add_all(files, inputs.files);
-  add_all(use.examined, inputs.examined);
-  for (const std::string& name : use.variables) {
+  add_all(examined, inputs.examined);
+  if (use.uses_working_folder) inputs.variables.emplace_back(kWorkingFolderName);
+  // A static program does not tell which it reads.
+  for (const std::string& name : use.variables.value_or(std::set<std::string>{kEveryVariable})) {
     if (!MatchesFilter(name, kOfTheHarness) && !MatchesFilter(name, kAlwaysRead))
       add(name, inputs.variables);
   }

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "core/system/process.h"
+#include "observe/tracer/file_use.h"
 #include "store/project/project.h"
-#include "store/snapshots/file_use.h"
 
 // All that a workload's code and data depend on. A program that is the same, and finds the same in
 // all that it looked at last time, does the same again.

@@ -20,7 +20,7 @@ int CountKernels(const KernelList& list) { return static_cast<int>(MatchKernels(
 bool AreUnchanged(const Assertion& assertion, const Baseline& before, const KernelList& today) try {
   const OldSide old_side = ChooseOldSide(assertion.project, before, assertion.progress);
   return old_side.program &&
-         CompareKernels(ReadKernels({old_side.program->executable}), today).empty();
+         CompareKernels(ReadKernels({old_side.program->suite.executable}), today).empty();
 } catch (const Error&) {
   return false;
 }
@@ -74,7 +74,8 @@ void JudgeKernelsAgainst(Assertion& assertion, const Baseline& baseline, const K
   result.baseline = ResultBaselineOf(baseline);
   if (old_side.program && old_side.why_not_comparable.empty()) {
     result.baseline->method = NameOf(old_side.method);
-    EndByKernelChanges(assertion, baseline, ReadKernels({old_side.program->executable}), today);
+    EndByKernelChanges(assertion, baseline, ReadKernels({old_side.program->suite.executable}),
+                       today);
   } else {
     const bool is_comparable = old_side.why_not_comparable.empty();
     if (is_comparable && assertion.project.settings.replay) {

@@ -112,7 +112,8 @@ void RecordRegression(Assertion& assertion, std::optional<double> declared) {
   assertion.recorded = {runs.figures, runs.best.libraries};
   assertion.recorded->figures.limit = declared;
   if (&subject.metric() != &kTimeMetric) assertion.recorded->figures.metric = subject.metric().name;
-  assertion.files = *subject.Today().files;
+  if (assertion.project.settings.replay && subject.WhyNoProcesses().empty())
+    assertion.files = subject.TodaysUse();
   RecordInputs(assertion);
   NoteChange(assertion, before, declared);
 }

@@ -8,7 +8,7 @@
 #include "gate/regression/calibration.h"
 #include "gate/regression/steps.h"
 #include "gate/regression/unchanged.h"
-#include "store/project/used_files.h"
+#include "sides/todays_program.h"
 
 namespace peakgate {
 namespace {
@@ -16,6 +16,13 @@ namespace {
 // Which roofline plot of the report it belongs on.
 void NoteCores(Result& result, const Observation& today) {
   if (today.Ran() && !today.on_device) result.figures["cores"] = today.use.cores;
+}
+
+// The next test may change the others.
+std::set<fs::path> UnchangingInputs(const FileUse& use) {
+  std::set<fs::path> inputs = use.Inputs();
+  std::erase_if(inputs, [&](const fs::path& path) { return use.updated.contains(path); });
+  return inputs;
 }
 
 void AddAcceptHint(const Regression& regression) {
@@ -91,7 +98,7 @@ bool JudgeAgainstSide(Assertion& assertion, const Baseline& baseline, const OldS
   NoteLoosenedTolerance(assertion, baseline.commit, declared,
                         DeclaredToleranceBefore(regression, declared));
   assertion.files = *subject.Today().files;
-  result.inputs = HashesOfInputs(assertion.files);
+  result.inputs = HashesOfInputs(assertion.project.suite, UnchangingInputs(assertion.files));
   return (regression.lacks_test || old_side.lacks_suite) && result.verdict == Verdict::kNoBaseline;
 }
 
@@ -103,13 +110,17 @@ void JudgeAgainst(Assertion& assertion, const Baseline& baseline, std::optional<
     if (JudgeAgainstSide(assertion, baseline, old_side, declared, explains))
       JudgeByGraft(assertion, baseline, declared);
   };
-  try {
-    return judge();
-  } catch (const NotAllOld& fault) {
-    if (old_side.method != Method::kSnapshot) throw;
-    old_side = ChooseOldSide(project, baseline, assertion.progress, fault.what());
+  while (true) {
+    try {
+      return judge();
+    } catch (const NotAllOld& fault) {
+      if (old_side.method != Method::kSnapshot) {
+        throw Error("The baseline {} could not be run: {}.", ShortCommit(baseline.commit),
+                    fault.what());
+      }
+      old_side = ChooseOldSide(project, baseline, assertion.progress, fault.what());
+    }
   }
-  judge();
 }
 
 void JudgeRegression(Assertion& assertion, std::optional<double> tolerance) {

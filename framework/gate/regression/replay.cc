@@ -4,36 +4,20 @@
 #include "gate/pairs.h"
 #include "gate/regression/changes.h"
 #include "gate/regression/steps.h"
-#include "store/project/used_files.h"
+#include "gate/replayed_side.h"
+#include "sides/tree/all_old.h"
 #include "subjects/worker_fault.h"
 
 namespace peakgate {
 namespace {
 
-void CheckOldFiles(const Regression& regression, const Side& old_side) {
-  const Project& project = regression.assertion.project;
-  const FileUse& files = *old_side.files;
-  CheckLoadedLibraries(*old_side.old_program, project.suite, old_side.libraries,
-                       {files.libraries.begin(), files.libraries.end()});
-  if (regression.old_side.method != Method::kSnapshot) return;
-  const fs::path lacking =
-      FileThatSnapshotLacks(project, *old_side.old_program, regression.baseline.commit, files);
-  if (!lacking.empty()) throw NotAllOld("it has no copy of {}", Printable(lacking.native()));
-}
-
 Comparison Compare(const Regression& regression, const Side& old_side, double tolerance,
                    const Budget& budget) {
   Subject& subject = *regression.assertion.subject;
-  Comparison comparison;
   PairOptions options = PairOptionsFor(regression.baseline.record);
   options.may_share_starts = true;
-  try {
-    comparison = CompareSides(subject, old_side, subject.Today(), tolerance, budget, options);
-  } catch (const WorkerFault&) {
-    CheckOldFiles(regression, old_side);
-    throw;
-  }
-  CheckOldFiles(regression, old_side);
+  Comparison comparison =
+      CompareSides(subject, old_side, subject.Today(), tolerance, budget, options);
   // Noise only lowers a count of cores, so the higher of two is the truer.
   CoreUse& use = comparison.new_side.use;
   use.cores = std::max(use.cores, regression.today.use.cores);
@@ -82,8 +66,8 @@ void AllowForBias(Regression& regression, const Side& old_side, Comparison& comp
 
 void NameOldFiles(const Regression& regression, const Side& old_side) {
   constexpr std::size_t kMostNamed = 8;
-  const std::vector<fs::path> files =
-      OldFilesThatDiffer(regression.assertion.project, *old_side.old_program, *old_side.files);
+  std::vector<fs::path> files = OldFilesThatDiffer(*old_side.old_program, *old_side.files);
+  std::erase(files, regression.assertion.project.suite.executable);
   std::vector<std::string> lines;
   for (std::size_t i = 0; i < std::min(files.size(), kMostNamed); ++i) {
     lines.push_back(
@@ -94,8 +78,7 @@ void NameOldFiles(const Regression& regression, const Side& old_side) {
   if (!lines.empty()) regression.assertion.result.Add("uses", Join(lines, "\n"));
 }
 
-}  // namespace
-
+// Today's, with the tuning that the old side had.
 Variables OldVariables(const Regression& regression) {
   Variables today = regression.assertion.subject->Today().command.variables;
   if (HasOwnRecord(regression)) {
@@ -112,26 +95,30 @@ Variables OldVariables(const Regression& regression) {
   return WithTuningVariables(today, *tuning);
 }
 
+}  // namespace
+
 void JudgeByReplay(Regression& regression) {
   Assertion& assertion = regression.assertion;
   Result& result = assertion.result;
   const Terms& terms = regression.terms;
   result.baseline->method = NameOf(regression.old_side.method);
 
-  const OldProgram& program = *regression.old_side.program;
-  const Side old_side{.name = "old",
-                      .command = CommandFor(program, assertion.project.suite,
-                                            OldVariables(regression), Libraries::kRecorded, {}),
-                      .old_program = &program,
-                      .files = std::make_shared<FileUse>()};
+  Command start = assertion.subject->Today().command;
+  start.variables = OldVariables(regression);
+  std::optional<ReplayedSide> replayed;
   Comparison comparison;
   try {
-    comparison = Compare(regression, old_side, terms.tolerance, regression.budget);
+    replayed.emplace(assertion.project, *assertion.subject, *regression.old_side.program,
+                     ReplayedSide::Request{.start = start, .progress = assertion.progress});
+    // Neither a trial run nor a further build is measuring.
+    regression.budget = assertion.StartBudget();
+    comparison = Compare(regression, replayed->side(), terms.tolerance, regression.budget);
     while (const std::optional<double> own = OwnAmountIfWorkersDiffer(regression, comparison)) {
       if (!assertion.subject->ReplayMore()) {
         return EndForOtherMeasurement(regression, *own, comparison.new_side.amount);
       }
-      comparison = Compare(regression, old_side, terms.tolerance, assertion.StartBudget());
+      replayed->RepeatTrial();
+      comparison = Compare(regression, replayed->side(), terms.tolerance, assertion.StartBudget());
     }
   } catch (const WorkerFault& fault) {
     if (fault.kind() != WorkerFault::Kind::kLacksWorkload) {
@@ -144,6 +131,7 @@ void JudgeByReplay(Regression& regression) {
     return EndWithNoBaseline(assertion, fmt::format("at {}, {}", terms.old_name, fault.what()),
                              regression.today);
   }
+  const Side& old_side = replayed->side();
   regression.old_seen = comparison.old_side;
   regression.lacks_test = !comparison.same_work;
   if (IsWorse(comparison.judgement.change)) AllowForBias(regression, old_side, comparison);

@@ -3,7 +3,7 @@
 #include <string>
 #include "gate/assertion.h"
 #include "gate/verdict.h"
-#include "store/project/old_side.h"
+#include "sides/old_side.h"
 
 // The steps of JudgeRegression.
 namespace peakgate {
@@ -14,7 +14,7 @@ struct Regression {
   const OldSide& old_side;
   Observation today;
   Terms terms;
-  const Budget& budget;
+  Budget budget;
   bool explains = true;                 // false where only the verdict and the ratio are of use
   std::optional<Observation> old_seen;  // once the old side has run
   bool lacks_test = false;              // the old side has no such workload, or one with other work
@@ -38,8 +38,6 @@ std::optional<Baseline> BaselineBefore(const Assertion& assertion);
 // Under `peakgate record`.
 void RecordRegression(Assertion& assertion, std::optional<double> declared);
 
-// Today's, with the tuning that the old side had.
-Variables OldVariables(const Regression& regression);
 // Sets the old program against itself, started as the old side is and as today's is. Returns the
 // ratio of the second way to the first, if that shows a bias against today's side.
 std::optional<Interval> MeasureBias(const Regression& regression, const Side& old_side);

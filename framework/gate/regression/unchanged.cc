@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include "core/system/text.h"
-#include "gate/causes/side_profile.h"
 #include "gate/loosened.h"
 #include "gate/regression/baseline_lines.h"
 #include "gate/regression/inputs.h"
-#include "store/project/old_side.h"
-#include "store/project/used_files.h"
+#include "sides/old_side.h"
+#include "sides/snapshot/manifest.h"
+#include "sides/todays_program.h"
 
 namespace peakgate {
 namespace {
@@ -35,9 +35,12 @@ bool BaseIsAsRecorded(const Assertion& assertion, const Baseline& base,
     return false;
   }
   Command start = assertion.subject->AsStarted();
-  start.arguments = old_side.program->arguments;
-  start.arguments.insert(start.arguments.begin(), old_side.program->executable);
-  const Suite suite = SuiteOfSide(project.suite, {.old_program = &*old_side.program});
+  const Suite& suite = old_side.program->suite;
+  const Command own = CommandFor(*old_side.program, project.suite, start);
+  // It is not run, so its variables may go on naming today's folders.
+  if (HashOfSettings(suite) != HashOfSettings(project.suite)) return false;
+  start.arguments = own.arguments;
+  start.directory = own.directory;
   return HashInputs(project, suite, start, *record.inputs, DriverOf(assertion)) ==
          record.figures.inputs;
 }
@@ -53,7 +56,8 @@ bool IsAsRecorded(const Project& project, const Command& start, const RecordedBa
   return settings.skip_unchanged && !judges_machine && record.inputs &&
          record.fingerprint.id == project.fingerprint.id &&
          HashInputs(project, project.suite, start, *record.inputs, gpu_driver) ==
-             record.figures.inputs;
+             record.figures.inputs &&
+         CanTrace();
 }
 
 std::optional<RecordedBaseline> RecordIfUnchanged(const Assertion& assertion,
@@ -98,8 +102,9 @@ void PassAsUnchanged(Assertion& assertion, const Baseline& baseline, const Recor
              "PEAKGATE_SKIP_UNCHANGED=off measures it anyway.");
   AddBaselineNotes(assertion, baseline, {});
   NoteLoosenedTolerance(assertion, baseline.commit, declared, declared);
-  result.inputs = HashesOfInputs({.read = ProjectFilesIn(*record.inputs, assertion.project.suite,
-                                                         assertion.subject->AsStarted())});
+  const Suite& suite = assertion.project.suite;
+  result.inputs =
+      HashesOfInputs(suite, ProjectFilesIn(*record.inputs, suite, assertion.subject->AsStarted()));
 }
 
 void RecordInputs(Assertion& assertion) {

@@ -30,7 +30,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadedLibraries, linked, opened)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fingerprint, id, cpu, usable_cores, caches, memory_gib, gpu)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuPlacement, fingerprint, driver)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Capture, suite, test, workloads, libraries, variables, gpus,
-                                   files, code, reached, has_skip, removed, inputs)
+                                   files, code, examined, reached, has_skip, removed, inputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordingRequest, folder, tests, new_only, calibrates)
 
 namespace {

@@ -9,7 +9,6 @@
 #include "base/variables.h"
 #include "protocol/requests.h"
 #include "store/records/record.h"
-#include "store/snapshots/snapshot.h"
 
 // How `peakgate record` and the tests that it runs talk: by files in one folder.
 namespace peakgate {
@@ -39,8 +38,9 @@ struct Capture {
   LoadedLibraries libraries;
   Variables variables;                       // tuning variables
   std::map<std::string, GpuPlacement> gpus;  // by key
-  std::set<std::string> files;               // of the project, that it read, started or loaded
+  std::set<std::string> files;               // that it read, started or loaded
   std::set<std::string> code;                // the programs and libraries among them
+  std::set<std::string> examined;            // that it only asked about
   std::set<std::string> reached;             // keys, whether or not they were recorded
   bool has_skip = false;                     // of an assertion, which then may have no key
   std::map<std::string, int> removed;        // see Recording::removed

@@ -7,8 +7,10 @@
 #include <string_view>
 
 #include "core/system/content_hash.h"
+#include "core/system/paths.h"
 #include "core/system/text.h"
 #include "elf/libraries.h"
+#include "store/records/secrets.h"
 
 namespace peakgate {
 namespace {
@@ -126,11 +128,12 @@ std::string DescribeBuild(const Environment& environment) {
 
 Environment DescribeEnvironment(const Suite& suite, const std::vector<fs::path>& libraries,
                                 const Variables& variables) {
-  Environment environment{.compiler = suite.compiler,
-                          .configuration = suite.configuration,
-                          .flags = WithFolderNames(std::string(Trim(suite.flags)), suite),
-                          .instrumentation = InstrumentationOf(suite.flags),
-                          .variables = TuningVariables(variables)};
+  Environment environment{
+      .compiler = suite.compiler,
+      .configuration = suite.configuration,
+      .flags = FlagsWithoutSecrets(WithFolderNames(std::string(Trim(suite.flags)), suite)),
+      .instrumentation = InstrumentationOf(suite.flags),
+      .variables = TuningVariables(variables)};
   for (const fs::path& library : libraries) {
     std::error_code error;
     const fs::path file = fs::canonical(library, error);
@@ -155,12 +158,14 @@ std::string WithFolderNames(std::string text, const Suite& suite) {
   return text;
 }
 
+bool IsPackageEnvironment(const fs::path& folder) {
+  return PathExists(folder / "conda-meta") || PathExists(folder / "pyvenv.cfg");
+}
+
 bool IsInPackageEnvironment(const fs::path& file) {
-  std::error_code absent;
   for (fs::path folder = file.parent_path(); folder.has_relative_path();
        folder = folder.parent_path()) {
-    if (fs::exists(folder / "conda-meta", absent) || fs::exists(folder / "pyvenv.cfg", absent))
-      return true;
+    if (IsPackageEnvironment(folder)) return true;
   }
   return false;
 }

@@ -22,7 +22,7 @@ struct LibraryVersion {
 struct Environment {
   std::string compiler;
   std::string configuration;
-  std::string flags;            // with the source and build folders as <source> and <build>
+  std::string flags;            // with the folders as <source> and <build>, and without secrets
   std::string instrumentation;  // sanitizers and coverage, from the flags: "address,undefined"
   std::map<std::string, LibraryVersion> libraries;  // third-party ones, by the name loaded
   Variables variables;                              // tuning variables alone
@@ -51,7 +51,8 @@ std::string WithFolderNames(std::string text, const Suite& suite);
 // Whether the file is built by, or kept in, the suite's project.
 bool BelongsToProject(const fs::path& file, const Suite& suite);
 
-// Whether the file lies in a conda environment or in a virtual environment of Python's.
+// Whether it is a conda environment or a virtual environment of Python's.
+bool IsPackageEnvironment(const fs::path& folder);
 bool IsInPackageEnvironment(const fs::path& file);
 
 // The allow-list, used on writing and on reading: thread counts, BLAS kernels, allocators. Never a

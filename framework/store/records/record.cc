@@ -8,6 +8,7 @@
 #include "core/system/error.h"
 #include "core/system/json_field.h"
 #include "core/system/text.h"
+#include "store/records/secrets.h"
 
 namespace peakgate {
 namespace {
@@ -41,7 +42,7 @@ DeclaredWork WorkFrom(const JsonField& field) {
                     .percentile = field["percentile"].NumberOrZero(),
                     .cold_cache = field["cold_cache"].FlagOr(false),
                     .on_stream = field["on_stream"].FlagOr(false),
-                    .command = field["command"].TextOrEmpty()};
+                    .command = CommandWithoutSecrets(field["command"].TextOrEmpty())};
   field["percentile"].Require(work.percentile <= 1, "a share from 0 to 1");
   return work;
 }
@@ -92,7 +93,7 @@ Environment EnvironmentFrom(const JsonField& field) {
                        "kernel", "libraries", "optimization", "system", "variables"});
   Environment environment{.compiler = field["compiler"].Text(),
                           .configuration = field["configuration"].Text(),
-                          .flags = field["flags"].Text(),
+                          .flags = FlagsWithoutSecrets(field["flags"].Text()),
                           .instrumentation = field["instrumentation"].TextOrEmpty()};
   for (const auto& [name, library] : field["libraries"].Members()) {
     if (!IsFileName(name)) library.Fail("must be named without a folder");

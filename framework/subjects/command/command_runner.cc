@@ -5,8 +5,7 @@
 #include <utility>
 #include "core/system/content_hash.h"
 #include "core/system/text.h"
-#include "store/redirect/file_log.h"
-#include "store/snapshots/snapshot.h"
+#include "sides/snapshot/snapshot.h"
 #include "subjects/command/side_command.h"
 #include "subjects/loader_log.h"
 #include "subjects/suite_command.h"
@@ -32,41 +31,23 @@ Seconds PatienceFor(const CommandSetting& setting) {
 }  // namespace
 
 CommandRunner::CommandRunner(CommandSetting& setting, Side side)
-    : setting_(&setting),
-      side_(std::move(side)),
-      command_(CommandOfSide(side_, setting.today, setting.project->suite)) {
+    : setting_(&setting), side_(std::move(side)), command_(CommandOfSide(side_)) {
   if (!IsOfAProject(setting)) return;
-  // Python would take today's compiled module for the old side's source, and never open that.
-  const std::string owner = side_.old_program == nullptr ? "" : side_.old_program->folder;
+  // So that both sides compile their modules once, and write none among the user's files.
+  const std::string owner = side_.old_program == nullptr ? "" : side_.old_program->entry;
   command_.variables["PYTHONPYCACHEPREFIX"] = setting.scratch.path() / HashText(owner);
   command_.variables.erase("PYTHONDONTWRITEBYTECODE");
-  // The tool starts it, so no hook sees that.
-  const fs::path program = ProgramOf(setting.today);
-  if (!side_.files) return;
-  side_.files->programs.insert(program);
-  const bool is_old = side_.old_program != nullptr;
-  if (is_old && OldCopyOfFile(*side_.old_program, program) != program) {
-    side_.files->redirected.insert(program);
-  } else if (!is_old || command_.arguments.front() == program) {
-    side_.files->read.insert(program);
-  }
 }
 
-CommandRunner::Run CommandRunner::Execute(Command command, bool is_timed,
+CommandRunner::Run CommandRunner::Execute(Command command, const Tracer* tracer,
                                           const std::function<void(pid_t)>& watch) {
-  std::unique_ptr<FileLog> log;
-  // Without an old copy to redirect to, a timed run is spared the preloaded library.
-  if (IsOfAProject(*setting_) || !is_timed || command.variables.contains(kForcedVariable)) {
-    log = setting_->fair_start.Prepare(side_, command);
-  } else {
-    setting_->fair_start.MoveStack(command);
-  }
+  setting_->fair_start.Prepare(command, tracer);
   Run run{.totals = RunCommand(command, {.side = side_.name,
                                          .patience = PatienceFor(*setting_),
                                          .keeps_output = setting_->rate.has_value(),
                                          .watch = watch})};
   setting_->longest_run = std::max(setting_->longest_run, run.totals.wall);
-  if (!is_timed && run.totals.peak_bytes == 0) run.totals.peak_bytes = log->Read().peak_bytes;
+
   try {
     run.amount =
         setting_->rate ? 1 / setting_->rate->In(run.totals.output) : run.totals.wall.count();
@@ -77,24 +58,25 @@ CommandRunner::Run CommandRunner::Execute(Command command, bool is_timed,
   return run;
 }
 
-Observation CommandRunner::WarmUp() {
+Observation CommandRunner::WarmUp(Tracer* tracer) {
   Command command = command_;
-  command.variables[kLogMemoryVariable] = "1";
+
   const LoaderLog log(command.variables);
-  const Run run = Execute(std::move(command), /*is_timed=*/false);
-  Observation seen{.amount = run.amount,
-                   .per = setting_->rate ? "in a run" : "a run",
-                   .use = CoreUseOf(run.totals),
-                   .libraries = log.Read(),
-                   .peak_bytes = run.totals.peak_bytes};
+  const Run run = Execute(std::move(command), tracer);
+  Observation seen{
+      .amount = run.amount,
+      .per = setting_->rate ? "in a run" : "a run",
+      .use = CoreUseOf(run.totals),
+      .libraries = log.Read(),
+      .peak_bytes = tracer == nullptr ? run.totals.peak_bytes : tracer->Read().peak_bytes};
   if (IsOfAProject(*setting_)) CheckSide(side_, setting_->project->suite, seen.libraries);
   return seen;
 }
 
-CommandRunner::Run CommandRunner::Measure() { return Execute(command_, /*is_timed=*/true); }
+CommandRunner::Run CommandRunner::Measure() { return Execute(command_, nullptr); }
 
 void CommandRunner::Profile(Profiler& profiler) {
-  Execute(command_, /*is_timed=*/true, [&](pid_t root) { profiler.Sample(root); });
+  Execute(command_, nullptr, [&](pid_t root) { profiler.Sample(root); });
 }
 
 CoreUse CoreUseOf(const CommandRun& run) {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include "observe/profiler/profiler.h"
+#include "store/project/project.h"
 #include "subjects/command/command_run.h"
 #include "subjects/command/rate.h"
 #include "subjects/fair_start.h"
@@ -31,14 +32,13 @@ class CommandRunner {
   // The setting must outlive it.
   CommandRunner(CommandSetting& setting, Side side);
 
-  // A first run, which fills the caches, and shows what the side loads and how much memory it
-  // needs.
-  Observation WarmUp();
+  // A first run, which fills the caches, and shows what the side loads. The tracer may be null.
+  Observation WarmUp(Tracer* tracer);
   Run Measure();
   void Profile(Profiler& profiler);
 
  private:
-  Run Execute(Command command, bool is_timed, const std::function<void(pid_t)>& watch = {});
+  Run Execute(Command command, const Tracer* tracer, const std::function<void(pid_t)>& watch = {});
 
   CommandSetting* setting_;
   Side side_;

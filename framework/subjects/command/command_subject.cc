@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <random>
 #include <utility>
 #include "base/averages.h"
@@ -10,9 +11,8 @@
 #include "core/system/encoding.h"
 #include "core/system/text.h"
 #include "store/records/environment.h"
-#include "store/redirect/file_log.h"
+#include "store/records/secrets.h"
 #include "subjects/command/command_pairs.h"
-#include "subjects/command/side_command.h"
 #include "subjects/worker_fault.h"
 
 namespace peakgate {
@@ -49,7 +49,7 @@ WorkCounts CountsOf(const std::vector<CommandRun>& runs) {
 CommandSubject::CommandSubject(const Project& project, Command today)
     : setting_{.project = &project,
                .today = std::move(today),
-               .fair_start = FairStart(project),
+
                .scratch = TemporaryFolder()} {
   const Suite& suite = project.suite;
   if (!suite.rate.empty())
@@ -60,21 +60,33 @@ CommandSubject::KnownSide& CommandSubject::Known(const Side& side) {
   return known_[IdentityOf(side)];
 }
 
-Observation CommandSubject::WarmUp(const Side& side) {
-  std::optional<Observation>& seen = Known(side).seen;
-  if (seen) return *seen;
-  try {
-    seen = CommandRunner(setting_, side).WarmUp();
-  } catch (const WorkerFault& fault) {
-    if (!HadOtherArguments(side, setting_.project->suite)) throw;
-    throw WorkerFault(WorkerFault::Kind::kLacksWorkload, side.name,
-                      fmt::format("{} with today's arguments", fault.clause()), fault.output());
-  }
-  seen->work = Work(Budget(RealClock(), {}));
-  return *seen;
+std::uint64_t CommandSubject::RunTrial(const Side& side, const Trial& trial) try {
+  Observation& seen = Known(side).seen.emplace(CommandRunner(setting_, side).WarmUp(trial.tracer));
+  seen.work = Work(Budget(RealClock(), {}));
+  return std::numeric_limits<std::uint64_t>::max();  // a timed run does no more
+} catch (const WorkerFault& fault) {
+  if (side.old_program == nullptr || !side.old_program->had_other_arguments) throw;
+  throw WorkerFault(WorkerFault::Kind::kLacksWorkload, side.name,
+                    fmt::format("{} with today's arguments", fault.clause()), fault.output());
 }
 
-Observation CommandSubject::Observe(const Budget& /*budget*/) { return WarmUp(Today()); }
+Observation CommandSubject::WarmUp(const Side& side) {
+  if (!Known(side).seen && IdentityOf(side) == IdentityOf(Today())) TodaysUse();
+  if (!Known(side).seen && !side.files) TraceFreely(side);  // for its memory
+  if (!Known(side).seen) RunTrial(side, {});
+  return Known(side).seen.value();
+}
+
+Observation CommandSubject::Observe(const Budget& /*budget*/) {
+  // The tracer has slowed the first run. A long one is not worth another.
+  constexpr Seconds kLongestRepeatedRun{1};
+  Observation seen = WarmUp(Today());
+  if (!untraced_amount_ && setting_.longest_run < kLongestRepeatedRun) {
+    untraced_amount_ = CommandRunner(setting_, Today()).Measure().amount;
+  }
+  seen.amount = untraced_amount_.value_or(seen.amount);
+  return seen;
+}
 
 DeclaredWork CommandSubject::Work(const Budget& /*budget*/) {
   const Suite& suite = setting_.project->suite;
@@ -86,7 +98,7 @@ DeclaredWork CommandSubject::Work(const Budget& /*budget*/) {
   }
   if (!suite.rate.empty()) words.push_back("RATE " + suite.rate);
   const std::string text = Join(words, " ");
-  return {.command = IsUtf8(text) ? text : HashText(text)};
+  return {.command = IsUtf8(text) ? CommandWithoutSecrets(text) : HashText(text)};
 }
 
 SoloRuns CommandSubject::MeasureAlone(const Side& side, const Budget& budget) {
@@ -128,11 +140,7 @@ Observation CommandSubject::MeasureLike(const StoredFigures& /*stored*/, double 
 std::unique_ptr<PairSource> CommandSubject::StartPairs(const Side& old_side, const Side& new_side,
                                                        const PairOptions& /*options*/) {
   std::pair alike(old_side, new_side);
-  // A forced variable needs the preload library.
-  if (!setting_.project->suite.cmake.empty() ||
-      old_side.command.variables.contains(kForcedVariable)) {
-    setting_.fair_start.MakeAlike(alike.first, alike.second);
-  }
+  setting_.fair_start.MakeAlike(alike.first, alike.second);
   const auto side_of = [this](const Side& side, const Side& as_started) {
     return CommandSide{
         .warm_up = [this, side] { return WarmUp(side); },

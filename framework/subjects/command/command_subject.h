@@ -18,8 +18,10 @@ class CommandSubject final : public Subject {
   }
 
   Side Today() const override {
-    return {.name = "new", .command = setting_.today, .files = files_};
+    return {.name = "new", .command = setting_.today, .files = todays_files()};
   }
+  // One whole run, which is also its warm-up.
+  std::uint64_t RunTrial(const Side& side, const Trial& trial) override;
   Observation Observe(const Budget& budget) override;
   DeclaredWork Work(const Budget& budget) override;
   SoloRuns MeasureForRecord(bool may_restart, const Budget& budget) override;
@@ -52,8 +54,9 @@ class CommandSubject final : public Subject {
   Observation WarmUp(const Side& side);
 
   CommandSetting setting_;
-  std::shared_ptr<FileUse> files_ = std::make_shared<FileUse>();  // today's
+
   std::map<std::string, KnownSide> known_;
+  std::optional<double> untraced_amount_;  // of today's side
 };
 
 }  // namespace peakgate

@@ -1,6 +1,8 @@
 #include "subjects/google_benchmark/benchmark_subject.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <utility>
 #include "core/system/error.h"
 #include "core/system/text.h"
@@ -19,9 +21,9 @@ SoloRuns SoloRunsOf(const std::vector<Execution>& runs) {
 
 }  // namespace
 
-std::set<std::string> ListBenchmarkTests(const Suite& suite) {
+std::set<std::string> ListBenchmarkTests(const Suite& suite, const Command& start) {
   std::set<std::string> tests;
-  for (const std::string& name : ListBenchmarks(ListingCommand(suite))) {
+  for (const std::string& name : ListBenchmarks(start)) {
     if (MatchesFilter(name, suite.test_filter)) tests.insert(name);
   }
   for (const PeakCheck& peak : ParsePeakChecks(suite.peak_words)) {
@@ -39,6 +41,29 @@ BenchmarkSubject::BenchmarkSubject(const Project& project, std::string name, Com
       name_(std::move(name)),
       today_(std::move(today)),
       runner_(name_, {}, Today(), project) {}
+
+// The library chooses the number of calls, so the run is made longer until they are enough.
+std::uint64_t BenchmarkSubject::RunTrial(const Side& side, const Trial& trial) {
+  constexpr int kMostRuns = 5;
+  constexpr double kUsualCalls = 100;
+  const bool is_long = trial.length == Trial::Length::kLong;
+  ProgramRunner alone(name_, side, {}, *project_);
+  RunPlan plan{.min_seconds = 0.0002};
+  for (int count = 1;; ++count) {
+    const Execution run = alone.Traced(Role::kOld, plan, trial.tracer);
+    if (!run.benchmark.Ran()) return std::numeric_limits<std::uint64_t>::max();  // it is not timed
+    const double calls = RowsOf(run.benchmark).front().iterations;
+    if (trial.length == Trial::Length::kWarmUp || count == kMostRuns ||
+        SetsItsOwnLength(run.benchmark) || run.use.wall_seconds > 0.6 ||
+        (!is_long && calls >= kUsualCalls)) {
+      return static_cast<std::uint64_t>(calls);
+    }
+    const double growth =
+        std::min(0.8 / run.use.wall_seconds, is_long ? INFINITY : 1.5 * kUsualCalls / calls);
+    plan.min_seconds =
+        std::max(2.0, growth) * std::max(plan.min_seconds, calls * QuietSeconds(run));
+  }
+}
 
 Observation BenchmarkSubject::Observe(const Budget& /*budget*/) {
   if (runs_.empty()) runs_.push_back(RunFirst(runner_, Role::kNew));
@@ -86,7 +111,10 @@ std::unique_ptr<PairSource> BenchmarkSubject::StartPairs(const Side& old_side, c
       new_side.command.variables == today_.variables) {
     first = runs_.front();
   }
-  auto runner = std::make_shared<ProgramRunner>(name_, old_side, new_side, *project_);
+  Side traced = old_side;
+  if (!traced.files) traced.files = std::make_shared<FileUse>(TraceFreely(old_side));
+  if (new_side.files == todays_files()) TodaysUse();
+  auto runner = std::make_shared<ProgramRunner>(name_, traced, new_side, *project_);
   return MakeBenchmarkPairs(std::move(runner), std::move(first));
 }
 

@@ -9,7 +9,7 @@
 
 namespace peakgate::gbench {
 
-std::set<std::string> ListBenchmarkTests(const Suite& suite);
+std::set<std::string> ListBenchmarkTests(const Suite& suite, const Command& start);
 
 // One benchmark of an unmodified Google Benchmark program.
 class BenchmarkSubject final : public Subject {
@@ -21,7 +21,10 @@ class BenchmarkSubject final : public Subject {
     return !WorkDiffers(a, b);
   }
 
-  Side Today() const override { return {.name = "new", .command = today_, .files = files_}; }
+  Side Today() const override {
+    return {.name = "new", .command = today_, .files = todays_files()};
+  }
+  std::uint64_t RunTrial(const Side& side, const Trial& trial) override;
   Observation Observe(const Budget& budget) override;
   DeclaredWork Work(const Budget& budget) override;
   SoloRuns MeasureForRecord(bool may_restart, const Budget& budget) override;
@@ -42,7 +45,7 @@ class BenchmarkSubject final : public Subject {
   const Project* project_;
   std::string name_;
   Command today_;
-  std::shared_ptr<FileUse> files_ = std::make_shared<FileUse>();  // today's
+
   ProgramRunner runner_;
   std::vector<Execution> runs_;  // of today's build, alone
 };

@@ -24,7 +24,7 @@ struct ProcessUse {
   double waits = 0;                           // times that a thread blocked
   bool seen_asleep = false;                   // the main thread, at a glance
   double memory_bytes = 0;
-  bool holds_something = false;  // a file, lock or port that a second copy would want too
+  int process = 0;  // its id
 };
 
 struct Execution {
@@ -47,6 +47,8 @@ class Runner {
   // Both at once on one CPU; the old side's comes first in the result.
   virtual std::pair<Execution, Execution> Together(const RunPlan& plan) = 0;
 
+  // False where both would want one file, lock or port.
+  virtual bool CanRunAtOnce() const { return true; }
   // Whether the old program crashes or reports an error beside a copy of itself.
   virtual bool OldCopiesCollide(const RunPlan& plan) = 0;
 };

@@ -59,8 +59,7 @@ double LogRatioSideBySide(const Execution& old_run, const Execution& new_run) {
 }
 
 bool MayShareACpu(const Execution& alone) {
-  return IsOneBusyThread(alone) && alone.use.memory_bytes < kMostBytesForTwoCopies &&
-         !alone.use.holds_something;
+  return IsOneBusyThread(alone) && alone.use.memory_bytes < kMostBytesForTwoCopies;
 }
 
 // A longer run can meet a rare sleep or thread that the first one missed.
@@ -95,7 +94,7 @@ class BenchmarkPairs final : public PairSource {
     comparison.pair_time = Seconds(old_runs_[0].use.wall_seconds + new_runs_[0].use.wall_seconds);
     comparison.warning = WarningOfLibraries(old_runs_[0].benchmark, new_runs_[0].benchmark);
     if (!comparison.warning.empty()) comparison.warning += " The times were converted.";
-    together_ = MayShareACpu(old_runs_[0]) && MayShareACpu(new_runs_[0]);
+    together_ = runner_->CanRunAtOnce() && MayShareACpu(old_runs_[0]) && MayShareACpu(new_runs_[0]);
     if (together_ && TimerOf(Name()) == Timer::kReal) least_repetition_ = kTurn;
     return true;
   }

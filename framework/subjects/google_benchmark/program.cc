@@ -10,7 +10,7 @@
 #include "base/affinity.h"
 #include "base/tasks.h"
 #include "core/system/text.h"
-#include "store/redirect/layout.h"
+#include "observe/preload/settings.h"
 #include "subjects/google_benchmark/flags.h"
 #include "subjects/loader_log.h"
 #include "subjects/suite_command.h"
@@ -30,7 +30,7 @@ bool TimedForLongerThanItRan(const Execution& run) {
 class BenchmarkProcess {
  public:
   BenchmarkProcess(const Side& side, std::string name, const RunPlan& plan, FairStart& fair_start,
-                   std::size_t padding)
+                   std::size_t padding, const Tracer* tracer = nullptr)
       : side_(side.name), name_(std::move(name)) {
     Command command = WithFlags(
         side.command,
@@ -43,7 +43,8 @@ class BenchmarkProcess {
          fmt::format("--benchmark_min_time={:.0f}e-6", plan.min_seconds * 1e6),
          fmt::format("--benchmark_repetitions={}", plan.repetitions),
          "--benchmark_report_aggregates_only=false"});
-    log_ = fair_start.Prepare(side, command);
+    fair_start.Prepare(command, tracer);
+    fair_start.AddPreloadLibrary(command);
     command.variables[kSettleHeapVariable] = "1";
     const Descriptor no_input = MakeMemoryFile();
     try {
@@ -100,7 +101,7 @@ class BenchmarkProcess {
     }
     const Benchmark* benchmark = file.Find(name_);
     if (benchmark == nullptr) Fault(WorkerFault::Kind::kLacksWorkload, "has no such benchmark");
-    use_.holds_something = !log_->Read().shared.empty();
+
     Execution execution{.benchmark = *benchmark, .use = use_};
     if (!file.has_schema_version) execution.benchmark.library_version.clear();
     if (TimedForLongerThanItRan(execution)) execution.benchmark.sums_threads = true;
@@ -113,6 +114,7 @@ class BenchmarkProcess {
     const ProcessTotals totals = child_->AwaitTotals();
     use_.cpu_seconds = totals.cpu.count();
     use_.waits = totals.waits;
+    use_.process = pid();
     use_.memory_bytes = totals.peak_bytes;
     const Seconds running = ReadMainThreadTimes(pid()).running;
     if (running > Seconds(0)) use_.main_thread_seconds = running.count();
@@ -127,7 +129,7 @@ class BenchmarkProcess {
   Descriptor report_ = MakeMemoryFile();
   Descriptor output_ = MakeMemoryFile();
   Stopwatch stopwatch_{RealClock()};
-  std::unique_ptr<FileLog> log_;  // outlives the child
+
   std::optional<Child> child_;
   ProcessUse use_;
   bool ended_ = false;
@@ -141,30 +143,61 @@ ProgramRunner::ProgramRunner(std::string name, Side old_side, Side new_side, con
     : name_(std::move(name)),
       suite_(&project.suite),
       sides_{std::move(old_side), std::move(new_side)},
-      patience_(std::max(project.settings.budget.value_or(Seconds(600)), Seconds(60))),
-      fair_start_(project) {
+      patience_(std::max(project.settings.budget.value_or(Seconds(600)), Seconds(60))) {
   if (!sides_[0].name.empty() && !sides_[1].name.empty())
     fair_start_.MakeAlike(sides_[0], sides_[1]);
 }
 
-Execution ProgramRunner::Alone(Role side, const RunPlan& plan) {
-  const auto index = static_cast<std::size_t>(side);
-  Side program = sides_.at(index);
-  std::optional<LoaderLog> log;
-  if (!std::exchange(has_run_.at(index), true)) log.emplace(program.command.variables);
-  BenchmarkProcess process(program, name_, plan, fair_start_, random_() % kPaddings);
-  while (!process.Poll(patience_)) process.Pause();
-  Execution execution = process.Finish();
-  if (log) {
-    execution.libraries = log->Read(process.pid());
-    CheckSide(sides_.at(index), *suite_, execution.libraries);
-  }
-  return execution;
+double ProgramRunner::ShareAllowed(const Side& side, const RunPlan& plan) const {
+  const auto latest = latest_.find(side.name);
+  if (!side.most_calls || latest == latest_.end() || !latest->second.benchmark.Ran())
+    return INFINITY;
+  const Execution& run = latest->second;
+  // The library aims above the time that it is given, and first searches for that count.
+  const double calls =
+      SetsItsOwnLength(run.benchmark)
+          ? plan.repetitions * RowsOf(run.benchmark).front().iterations
+          : (plan.repetitions + 1) * std::max(1.0, 1.5 * plan.min_seconds / QuietSeconds(run));
+  return static_cast<double>(*side.most_calls) / calls;
 }
 
-void ProgramRunner::Profile(Role side, const RunPlan& plan, Profiler& profiler) {
-  BenchmarkProcess process(sides_.at(static_cast<std::size_t>(side)), name_, plan, fair_start_,
-                           random_() % kPaddings);
+void ProgramRunner::RequireAllowed(const Side& side, const RunPlan& plan) const {
+  if (ShareAllowed(side, plan) < 1) throw MoreCallsThanTraced();
+}
+
+Execution ProgramRunner::RunToEnd(const Side& side, const RunPlan& plan, const Tracer* tracer) {
+  BenchmarkProcess process(side, name_, plan, fair_start_, random_() % kPaddings, tracer);
+  while (!process.Poll(patience_)) process.Pause();
+  return process.Finish();
+}
+
+Execution ProgramRunner::Alone(Role side, const RunPlan& plan) {
+  Side program = sides_.at(static_cast<std::size_t>(side));
+  RequireAllowed(program, plan);
+  std::optional<LoaderLog> log;
+  if (!latest_.contains(program.name)) log.emplace(program.command.variables);
+  Execution execution = RunToEnd(program, plan, nullptr);
+  if (log) {
+    execution.libraries = log->Read(execution.use.process);
+    CheckSide(program, *suite_, execution.libraries);
+  }
+  return latest_[program.name] = execution;
+}
+
+Execution ProgramRunner::Traced(Role side, const RunPlan& plan, const Tracer* tracer) {
+  return RunToEnd(sides_.at(static_cast<std::size_t>(side)), plan, tracer);
+}
+
+bool ProgramRunner::CanRunAtOnce() const {
+  const auto is_known = [](const Side& side) { return side.files && side.files->is_known; };
+  return is_known(sides_[0]) && is_known(sides_[1]) &&
+         CollisionOf(*sides_[0].files, *sides_[1].files).empty();
+}
+
+void ProgramRunner::Profile(Role side, RunPlan plan, Profiler& profiler) {
+  const Side& program = sides_.at(static_cast<std::size_t>(side));
+  plan.min_seconds *= std::min(1.0, ShareAllowed(program, plan));
+  BenchmarkProcess process(program, name_, plan, fair_start_, random_() % kPaddings);
   while (!process.Poll(patience_)) profiler.Sample(process.pid());
   process.Finish();
 }
@@ -184,6 +217,7 @@ bool ProgramRunner::OldCopiesCollide(const RunPlan& plan) {
 
 std::pair<Execution, Execution> ProgramRunner::AtOnce(const std::array<const Side*, 2>& sides,
                                                       const RunPlan& plan) {
+  for (const Side* side : sides) RequireAllowed(*side, plan);
   // The children inherit it. This process stays too: each time it wakes, they may change places.
   const ScopedAffinity one_cpu({::sched_getcpu()});
   std::array<std::optional<BenchmarkProcess>, 2> processes;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <random>
 #include <string>
 #include <vector>
@@ -23,16 +24,23 @@ class ProgramRunner final : public Runner {
   Execution Alone(Role side, const RunPlan& plan) override;
   std::pair<Execution, Execution> Together(const RunPlan& plan) override;
   bool OldCopiesCollide(const RunPlan& plan) override;
-  void Profile(Role side, const RunPlan& plan, Profiler& profiler);
+  bool CanRunAtOnce() const override;
+  // As Alone, for a trial run. The tracer may be null.
+  Execution Traced(Role side, const RunPlan& plan, const Tracer* tracer);
+  void Profile(Role side, RunPlan plan, Profiler& profiler);
 
  private:
+  Execution RunToEnd(const Side& side, const RunPlan& plan, const Tracer* tracer);
+  // How much of the plan the side may run, as a share, by its latest run.
+  double ShareAllowed(const Side& side, const RunPlan& plan) const;
+  void RequireAllowed(const Side& side, const RunPlan& plan) const;
   std::pair<Execution, Execution> AtOnce(const std::array<const Side*, 2>& sides,
                                          const RunPlan& plan);
 
   std::string name_;
   const Suite* suite_;
-  std::array<Side, 2> sides_;  // by Role
-  std::array<bool, 2> has_run_{};
+  std::array<Side, 2> sides_;                // by Role
+  std::map<std::string, Execution> latest_;  // by the side's name
   Seconds patience_;
   FairStart fair_start_;
   std::mt19937 random_{std::random_device{}()};

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/affinity.h"
+#include "core/system/content_hash.h"
 #include "core/system/error.h"
 #include "core/system/text.h"
 #include "subjects/gtest/memory_room.h"
@@ -40,7 +41,7 @@ bool CanBeCopied(pid_t pid, int socket) try {
 
 }  // namespace
 
-ForkServer::ForkServer(Command command, std::unique_ptr<FileLog> log) : log_(std::move(log)) {
+ForkServer::ForkServer(Command command, bool ends_its_main) : ends_its_main_(ends_its_main) {
   AdoptOrphans();
   auto [ours, theirs] = MakeSocketPair();
   channel_ = Channel(std::move(ours));
@@ -57,10 +58,8 @@ ForkServer::ForkServer(Command command, std::unique_ptr<FileLog> log) : log_(std
                                        .own_group = true});
 }
 
-// The rest of its main may have something to tidy up.
 ForkServer::~ForkServer() {
-  const FileUse files = log_ ? log_->Read() : FileUse();
-  if (files.is_known && !files.leaves_something) return;
+  if (!ends_its_main_) return;
   channel_ = Channel(Descriptor());
   child_->AwaitExit(kServerPatience);
 }
@@ -71,11 +70,7 @@ std::optional<Forked> ForkServer::AwaitAnswer() {
   return Decode<Forked>(*line);
 }
 
-bool ForkServer::AwaitReady() {
-  if (!AwaitAnswer() || !CanBeCopied(child_->pid(), socket_there_)) return false;
-  const FileUse files = log_ ? log_->Read() : FileUse();
-  return files.written.empty() && files.shared.empty();
-}
+bool ForkServer::AwaitReady() { return AwaitAnswer() && CanBeCopied(child_->pid(), socket_there_); }
 
 pid_t ForkServer::Fork(const ForkOrder& order, int socket, int output) {
   channel_.SendDescriptors(socket, output);
@@ -87,19 +82,16 @@ pid_t ForkServer::Fork(const ForkOrder& order, int socket, int output) {
   throw Error("the test program could not fork");
 }
 
-std::unique_ptr<FileLog> ForkServer::LogOfFork(std::shared_ptr<FileUse> sum) const {
-  return std::make_unique<FileLog>(*log_, std::move(sum));
-}
-
-std::shared_ptr<ForkServer> ForkServers::For(
-    const std::string& side, std::size_t slot, Command command,
-    const std::function<std::unique_ptr<FileLog>(Command&)>& prepare) {
+std::shared_ptr<ForkServer> ForkServers::For(const std::string& side, std::size_t slot,
+                                             Command command, FairStart& fair_start) {
   constexpr std::size_t kSlots = 16;
   constexpr std::size_t kMostServers = 3 * kSlots;
   constexpr int kMostForks = 500;  // so that an unlucky layout does not last for a whole suite
   const std::string program = command.arguments.front();
   if (slot >= kSlots || unfit_programs_.contains(program)) return nullptr;
-  std::string key = fmt::format("{} {} {}", side, slot, command.directory.native());
+  // With the stamp, since an old tree may have been made anew.
+  std::string key =
+      fmt::format("{} {} {} {}", side, slot, StampOfFile(program), command.directory.native());
   for (const std::string& argument : command.arguments) key.append(1, '\0').append(argument);
   for (const auto& [name, value] : command.variables) {
     key.append(1, '\0').append(name).append("=").append(value);
@@ -110,8 +102,8 @@ std::shared_ptr<ForkServer> ForkServers::For(
   }
   if (servers_.size() >= kMostServers) servers_.clear();
   try {
-    std::unique_ptr<FileLog> log = prepare(command);
-    auto server = std::make_shared<ForkServer>(std::move(command), std::move(log));
+    fair_start.Prepare(command);
+    auto server = std::make_shared<ForkServer>(std::move(command), /*ends_its_main=*/false);
     if (server->AwaitReady()) return servers_[key] = server;
   } catch (const BasicError&) {
     // A worker that is started afresh meets the same fault, and reports it.

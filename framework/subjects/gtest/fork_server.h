@@ -19,8 +19,8 @@ inline constexpr const char* kAllTestsFlag = "--gtest_filter=*";
 // ready far sooner than a new process.
 class ForkServer {
  public:
-  // `command` has kAllTestsFlag. `log` may be null.
-  ForkServer(Command command, std::unique_ptr<FileLog> log);
+  // `command` has kAllTestsFlag. With `ends_its_main`, it gets time to tidy up when it goes.
+  ForkServer(Command command, bool ends_its_main);
   ForkServer(const ForkServer&) = delete;
   ForkServer& operator=(const ForkServer&) = delete;
   ~ForkServer();
@@ -33,13 +33,11 @@ class ForkServer {
 
   // Returns the copy, for a Child to adopt. Throws Error.
   pid_t Fork(const ForkOrder& order, int socket, int output);
-  // The log of the next copy.
-  std::unique_ptr<FileLog> LogOfFork(std::shared_ptr<FileUse> sum) const;
 
  private:
   std::optional<Forked> AwaitAnswer();
 
-  std::unique_ptr<FileLog> log_;
+  bool ends_its_main_;
   Channel channel_{Descriptor()};
   int socket_there_ = -1;  // its number in the server
   std::optional<Child> child_;
@@ -50,9 +48,9 @@ class ForkServer {
 // its bias. Each pair of a workload therefore has servers of its own: those of its slot.
 class ForkServers {
  public:
-  // Null where workers must be started afresh. `prepare` is as FairStart::Prepare.
+  // Null where workers must be started afresh. The program must be known to leave nothing behind.
   std::shared_ptr<ForkServer> For(const std::string& side, std::size_t slot, Command command,
-                                  const std::function<std::unique_ptr<FileLog>(Command&)>& prepare);
+                                  FairStart& fair_start);
 
  private:
   std::map<std::string, std::shared_ptr<ForkServer>> servers_;

@@ -20,14 +20,15 @@ std::string WithBytesRestored(std::string json) {
 
 }  // namespace
 
-std::set<std::string> ListGoogleTests(const Suite& suite) {
+std::set<std::string> ListGoogleTests(const Suite& suite, Command command) {
   // From a file, since main() may print anything.
   const TemporaryFolder folder;
   const fs::path file = folder.path() / "tests.json";
-  Command command = ListingCommand(suite);
+
   command.arguments.emplace_back("--gtest_list_tests");
   command.arguments.push_back(fmt::format("--gtest_output=json:{}", file.string()));
   const Captured run = RunForList(command);
+  RequireRoomIn(folder.path());
   if (!run.status.ok() || !fs::exists(file)) {
     throw Error("{} --gtest_list_tests {} and gave no list:\n{}{}", suite.executable.string(),
                 Describe(run.status), run.output, run.errors);

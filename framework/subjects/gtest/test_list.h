@@ -3,9 +3,10 @@
 #include <set>
 #include <string>
 #include "core/settings/suite.h"
+#include "core/system/process.h"
 
 namespace peakgate {
 
-std::set<std::string> ListGoogleTests(const Suite& suite);
+std::set<std::string> ListGoogleTests(const Suite& suite, Command command);
 
 }  // namespace peakgate

@@ -43,8 +43,8 @@ class WorkerProcess final : public StartingWorker {
   // Most tests leave nothing behind, and their workers are simply killed.
   ~WorkerProcess() override {
     if (!is_sound_) return;
-    const FileUse files = Files();
-    if (files.is_known && !files.leaves_something) return;
+    const FileUse& files = Files();
+    if (!files.LeavesSomething()) return;
     if (launch_.patience_beside_test && !files.shared.empty()) return;
     channel_ = Channel(Descriptor());
     Wake();
@@ -60,7 +60,6 @@ class WorkerProcess final : public StartingWorker {
       throw;
     }
     ThrowIfItCollides(Seconds(0));
-    NoteWhatIsShared();
     is_set_up_ = is_sound_ = true;
     Quiet();
   }
@@ -68,7 +67,7 @@ class WorkerProcess final : public StartingWorker {
   const Ready& ready() const override { return ready_; }
 
   std::string WhyAlone() const override {
-    if (!shared_.empty()) return "both would use " + shared_;
+    if (!launch_.why_alone.empty()) return launch_.why_alone;
     return idling_ == Idling::kSpinningAndBlocked
                ? "one of its threads busy-waits, and pausing the process would interrupt a system "
                  "call in another"
@@ -95,21 +94,25 @@ class WorkerProcess final : public StartingWorker {
   }
 
  private:
-  FileUse Files() const { return launch_.log ? launch_.log->Read() : FileUse(); }
-
-  void NoteWhatIsShared() {
-    const FileUse files = Files();
-    if (!files.shared.empty()) shared_ = Printable(*files.shared.begin());
+  const FileUse& Files() const {
+    return launch_.tracer == nullptr ? *launch_.files : launch_.tracer->Read();
   }
 
-  void ThrowIfItCollides(Seconds waited) {
+  void ThrowIfItCollides(Seconds waited) const {
     if (!launch_.patience_beside_test || waited < *launch_.patience_beside_test) return;
-    NoteWhatIsShared();
-    if (!shared_.empty()) throw Collision("each copy of the test uses {}", shared_);
+    const FileUse& files = Files();
+    if (!files.shared.empty())
+      throw Collision("each copy of the test uses {}", Printable(*files.shared.begin()));
+    // The test process has started it, and the old side would be served by today's code.
+    if (launch_.tracer != nullptr && launch_.side == "new" &&
+        std::any_of(files.servers.begin(), files.servers.end(), IsOwnedElsewhere)) {
+      throw Collision("each copy of the test uses a server that the first one starts");
+    }
   }
 
   // Only spinning threads are worth a signal, which may break the call that another one is in.
   void Quiet() {
+    if (launch_.tracer != nullptr) return;  // nothing is timed beside it
     if (!idling_ || idling_ == Idling::kAsleep) idling_ = AwaitIdle(child_->pid());
     is_stopped_ = idling_ == Idling::kAlone || idling_ == Idling::kSpinning;
     if (is_stopped_) child_->Stop();
@@ -173,10 +176,15 @@ class WorkerProcess final : public StartingWorker {
     using Kind = WorkerFault::Kind;
     std::string fault = "sent an unexpected message";
     Kind kind = Kind::kDied;
+    bool is_out_of_calls = false;
     try {
       const std::string type = TypeOf(line);
       if (type == Reply::kType) return Decode<Reply>(line);
-      if (type == Threw::kType) fault = "threw " + Decode<Threw>(line).text;
+      if (type == Threw::kType) {
+        const auto threw = Decode<Threw>(line);
+        is_out_of_calls = threw.is_out_of_calls;
+        fault = "threw " + threw.text;
+      }
       if (type == Absent::kType) {
         const auto absent = Decode<Absent>(line);
         kind = absent.failed ? Kind::kSetUpFailed : Kind::kLacksWorkload;
@@ -185,6 +193,7 @@ class WorkerProcess final : public StartingWorker {
     } catch (const BasicError& error) {
       fault = fmt::format("cannot be replayed: {}", error.what());
     }
+    if (is_out_of_calls) throw MoreCallsThanTraced();
     Fault(kind, fault);
   }
 
@@ -200,7 +209,7 @@ class WorkerProcess final : public StartingWorker {
   double host_seconds_ = 0;
   bool is_set_up_ = false;
   bool is_sound_ = false;  // it waits for an order
-  std::string shared_;
+
   std::optional<Idling> idling_;
   bool is_stopped_ = false;
 };

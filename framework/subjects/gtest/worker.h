@@ -46,7 +46,10 @@ struct WorkerLaunch {
   std::function<Seconds()> time_left;  // if set, no wait outlasts it
   std::shared_ptr<ForkServer> server;  // if set, the worker is a copy of it, which runs `test`
   std::string test;
-  std::shared_ptr<FileLog> log;  // may be null
+  Tracer* tracer = nullptr;  // for a trial run, whose command it follows
+  std::shared_ptr<const FileUse> files =
+      std::make_shared<FileUse>();  // otherwise, what that run used
+  std::string why_alone;            // see Worker::WhyAlone
   // The test process holds the same set-up. A worker that meets its files never tears them down,
   // and is a Collision if it fails, or is not ready within this time.
   std::optional<Seconds> patience_beside_test;

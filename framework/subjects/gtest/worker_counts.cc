@@ -109,7 +109,7 @@ std::pair<WorkCounts, WorkCounts> WorkerSubject::CountWork(const Side& old_side,
   const bool may_simulate = start < Seconds(0.05) && budget.Allows(Seconds(8));
   std::pair sides(old_side, Today());
   MakeAlike(sides.first, sides.second);
-  sides.first.files = sides.second.files = nullptr;
+
   CountOrder heap{.metric = Metric::kAllocations};
   CountOrder instructions{.metric = Metric::kInstructions};
   const auto count = [&](const Side& side) {

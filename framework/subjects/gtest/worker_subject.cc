@@ -60,7 +60,42 @@ Trace TakeTrace(Worker& worker, Seconds duration, Seconds measured) {
   return trace;
 }
 
-Command CommandWithFilter(const WorkerPlan& plan, const Command& side, const std::string& filter) {
+// Returns them, with the one that the warm-up has made at the least.
+std::uint64_t MakeTrialCalls(Worker& worker, Trial::Length length) {
+  constexpr std::uint64_t kUsualCalls = 100;
+  constexpr std::uint64_t kMostCallsAtOnce = 1 << 20;
+  constexpr Seconds kLongest{1};
+  const Seconds shortest(length == Trial::Length::kLong ? 0.6 : 0.005);
+  const Seconds cost = worker.ready().profile.cost;
+  const Stopwatch stopwatch(RealClock());
+  std::uint64_t calls = 1;
+  while (length != Trial::Length::kWarmUp && stopwatch.Elapsed() + cost < kLongest &&
+         (calls < kUsualCalls || stopwatch.Elapsed() < shortest)) {
+    const Seconds left =
+        calls < kUsualCalls ? std::min(kLongest - stopwatch.Elapsed(), cost * (kUsualCalls - calls))
+                            : shortest - stopwatch.Elapsed();
+    const std::uint64_t more =
+        std::min(CallsFor(std::min(left, Seconds(0.1)), cost), kMostCallsAtOnce);
+    worker.Run({.slice = {.calls = more}});
+    calls += more;
+  }
+  return calls;
+}
+
+std::string WhyApart(const Side& a, const Side& b) {
+  if (!a.files || !b.files) return "";
+  if (!a.files->is_known || !b.files->is_known)
+    return "without ptrace it is not known what both would use";
+  const std::string collision = CollisionOf(*a.files, *b.files);
+  return collision.empty() ? "" : "both would use " + Printable(collision);
+}
+
+bool LeavesNothing(const Side& side) {
+  return side.files && !side.files->LeavesSomething() && side.files->claimed.empty();
+}
+
+Command CommandWithFilter(const WorkerPlan& plan, const Side& of, const std::string& filter) {
+  const Command& side = of.command;
   // The side's EXTRA_ARGS take the place of today's, where the test process was given those.
   const std::vector<std::string>& today = plan.today.arguments;
   std::vector<std::string> words = plan.given_arguments;
@@ -71,11 +106,15 @@ Command CommandWithFilter(const WorkerPlan& plan, const Command& side, const std
   }
   // Repeats, shards and reports are the test process's business, not a worker's.
   std::erase_if(words, IsGoogleTestFlag);
+  if (of.old_program != nullptr) {
+    for (std::string& word : words) word = MoveIntoTree(*of.old_program, word);
+  }
   words.insert(words.begin(), side.arguments.front());
   words.push_back(filter);
   words.emplace_back("--gtest_also_run_disabled_tests");
   words.push_back(fmt::format("--gtest_random_seed={}", plan.random_seed));
-  Command command{words, plan.today.directory, side.variables};
+  Command command{words, side.directory.empty() ? plan.today.directory : side.directory,
+                  side.variables};
   std::erase_if(command.variables, [](const auto& entry) {
     return MatchesFilter(entry.first,
                          "GTEST_*:TESTBRIDGE_*:XML_OUTPUT_FILE:TEST_PREMATURE_EXIT_FILE:"
@@ -87,7 +126,7 @@ Command CommandWithFilter(const WorkerPlan& plan, const Command& side, const std
 
 }  // namespace
 
-Command WorkerCommand(const WorkerPlan& plan, const Command& side,
+Command WorkerCommand(const WorkerPlan& plan, const Side& side,
                       const std::vector<std::string>& earlier_tests) {
   std::string filter = GoogleTestFilterFlag(plan.test);
   for (const std::string& test : earlier_tests) filter += ":" + GoogleTestPattern(test);
@@ -100,8 +139,7 @@ WorkerSubject::WorkerSubject(const Project& project, WorkerPlan plan, DeclaredWo
       plan_(std::move(plan)),
       work_(std::move(work)),
       profile_(profile),
-      schedule_(schedule),
-      fair_start_(project) {}
+      schedule_(schedule) {}
 
 Command WorkerSubject::AsStarted() const {
   Command command = plan_.today;
@@ -109,6 +147,23 @@ Command WorkerSubject::AsStarted() const {
   std::erase_if(command.arguments, IsGoogleTestFlag);
   command.arguments.insert(command.arguments.begin(), plan_.today.arguments.front());
   return command;
+}
+
+std::uint64_t WorkerSubject::RunTrial(const Side& side, const Trial& trial) {
+  next_servers_.clear();
+  launched_.clear();
+  Assignment assignment = AssignmentOfWorkers();
+  assignment.brief_warm_up = true;
+  trial_ = trial;
+  std::unique_ptr<Worker> worker;
+  try {
+    worker = Start(side, assignment);
+  } catch (...) {
+    trial_.reset();
+    throw;
+  }
+  trial_.reset();
+  return MakeTrialCalls(*worker, trial.length);
 }
 
 Observation WorkerSubject::Observe(const Budget& /*budget*/) {
@@ -147,6 +202,7 @@ std::unique_ptr<PairSource> WorkerSubject::StartPairs(const Side& old_side, cons
   fair_start_.MakeAlike(sides.first, sides.second);
   pairing.start_old = WorkersOf(sides.first);
   pairing.start_new = WorkersOf(sides.second);
+  why_apart_ = WhyApart(old_side, new_side);
   pairing.announce = [this, sides, options](NextPair pair) {
     pair.may_be_copies &= options.may_share_starts;
     PreparePair(sides.first, sides.second, pair);
@@ -162,6 +218,9 @@ TracedRun WorkerSubject::TraceSide(const Side& side, Seconds duration, Seconds c
   Assignment assignment = AssignmentOfWorkers();
   assignment.count_cores = true;
   const std::unique_ptr<Worker> worker = WorkersOf(side)(assignment);
+  if (side.most_calls)
+    duration = std::min(duration,
+                        worker->ready().profile.cost * static_cast<double>(*side.most_calls) / 3);
   return {ObservationOf(worker->ready()), TakeTrace(*worker, duration, call)};
 }
 
@@ -169,25 +228,29 @@ Assignment WorkerSubject::AssignmentOfWorkers() const {
   return {.key = plan_.key, .long_calls = profile().cost > Seconds(0.01)};
 }
 
-// A test may check what an earlier assertion's workload computed, or build on an earlier test.
 bool WorkerSubject::ReplayMore() {
+  if (!RunMoreOfTheTest()) return false;
+  ForgetTrial();
+  return true;
+}
+
+// A test may check what an earlier assertion's workload computed, or build on an earlier test.
+bool WorkerSubject::RunMoreOfTheTest() {
   if (!calls_the_rest_) return calls_the_rest_ = true;
   return !plan_.earlier_tests.empty() && !std::exchange(runs_earlier_tests_, true);
 }
 
 void WorkerSubject::RewriteSharedFiles() {
-  if (!files_->shared.empty()) Start(Today(), AssignmentOfWorkers());
+  if (!todays_files()->shared.empty()) Start(Today(), AssignmentOfWorkers());
 }
 
 void WorkerSubject::ShareStarts(const std::vector<Side>& sides, std::size_t slot) {
   next_servers_.clear();
   if (!may_hurry_ || plan_.fork_servers == nullptr || runs_earlier_tests_) return;
   for (const Side& side : sides) {
-    Side unlogged = side;
-    unlogged.files.reset();
+    if (!LeavesNothing(side)) return next_servers_.clear();
     next_servers_[side.name] = plan_.fork_servers->For(
-        side.name, slot, CommandWithFilter(plan_, side.command, kAllTestsFlag),
-        [&](Command& command) { return fair_start_.Prepare(unlogged, command); });
+        side.name, slot, CommandWithFilter(plan_, side, kAllTestsFlag), fair_start_);
     if (!next_servers_[side.name]) return next_servers_.clear();
   }
 }
@@ -197,11 +260,8 @@ void WorkerSubject::PreparePair(const Side& old_side, const Side& new_side, cons
   constexpr Seconds kLongestLightSetUp{0.05};
   launched_.clear();
   if (pair.may_be_copies) ShareStarts({old_side, new_side}, pair.number);
-  const auto writes_nothing = [](const Side& side) {
-    return !side.files || (side.files->is_known && side.files->written.empty());
-  };
   if (!may_hurry_ || !pair.may_start_together || plan_.set_up_time > kLongestLightSetUp ||
-      !writes_nothing(Today()) || !writes_nothing(old_side))
+      !LeavesNothing(new_side) || !LeavesNothing(old_side))
     return;
   for (const Side* side :
        {pair.old_first ? &old_side : &new_side, pair.old_first ? &new_side : &old_side}) {
@@ -217,17 +277,18 @@ std::unique_ptr<StartingWorker> WorkerSubject::Launch(const Side& side, Assignme
       .set_up_time = plan_.set_up_time + 2 * profile().cost,
       .time_left = time_left_,
       .server = std::move(next_servers_[side.name]),
-      .test = plan_.test};
-  if (launch.server) {
-    launch.log = launch.server->LogOfFork(side.files);
-  } else {
-    launch.command =
-        WorkerCommand(plan_, side.command,
-                      runs_earlier_tests_ ? plan_.earlier_tests : std::vector<std::string>());
-    launch.log = fair_start_.Prepare(side, launch.command);
+      .test = plan_.test,
+      .tracer = trial_ ? trial_->tracer : nullptr,
+      .why_alone = why_apart_};
+  if (side.files) launch.files = side.files;
+  if (!launch.server) {
+    launch.command = WorkerCommand(
+        plan_, side, runs_earlier_tests_ ? plan_.earlier_tests : std::vector<std::string>());
+    fair_start_.Prepare(launch.command, launch.tracer);
     launch.command.arguments.insert(launch.command.arguments.begin(), launcher_.begin(),
                                     launcher_.end());
   }
+  if (launch.tracer != nullptr) launch.set_up_time *= 2;
   if (assignment.count) {
     constexpr double kValgrindSlowness = 50;
     launch.set_up_time *= launcher_.empty() ? 2 : kValgrindSlowness;
@@ -237,6 +298,7 @@ std::unique_ptr<StartingWorker> WorkerSubject::Launch(const Side& side, Assignme
         plan_.can_replay_ahead ? Seconds(0) : Seconds(2) + 5 * launch.set_up_time;
   }
   assignment.call_the_rest = calls_the_rest_;
+  assignment.most_calls = side.most_calls;
   return StartWorkerProcess(std::move(launch), std::move(assignment));
 }
 
@@ -247,14 +309,6 @@ std::unique_ptr<Worker> WorkerSubject::StartOnce(const Side& side, const Assignm
   has_started_ = true;
   if (plan_.devices.empty()) return worker;
   return std::make_unique<WatchedWorker>(std::move(worker), plan_.devices);
-}
-
-bool WorkerSubject::TodayFailsToo(const Side& failed, const Assignment& assignment) {
-  try {
-    return failed.old_program == nullptr || StartOnce(Today(), assignment) == nullptr;
-  } catch (const WorkerFault&) {
-    return true;
-  }
 }
 
 std::unique_ptr<Worker> WorkerSubject::Start(const Side& side, const Assignment& assignment) {
@@ -269,11 +323,12 @@ std::unique_ptr<Worker> WorkerSubject::Start(const Side& side, const Assignment&
       launched_.clear();
       return Start(side, assignment);
     }
-    const bool may_need_more =
-        fault.kind() == Kind::kSetUpFailed || (!has_started_ && !plan_.earlier_tests.empty());
-    if (!may_need_more || !ReplayMore()) {
+    // Only in a trial run, since the old side must run nothing that the tracer has not seen.
+    const bool may_need_more = trial_ && (fault.kind() == Kind::kSetUpFailed ||
+                                          (!has_started_ && !plan_.earlier_tests.empty()));
+    if (!may_need_more || !RunMoreOfTheTest()) {
       // The test process got through the very same set-up.
-      if (plan_.can_replay_ahead && !has_started_ && TodayFailsToo(side, assignment)) {
+      if (plan_.can_replay_ahead && !has_started_ && side.old_program == nullptr) {
         throw Collision("a second copy of the test fails in its set-up");
       }
       if (fault.kind() != Kind::kLacksWorkload || side.old_program != nullptr) throw;
@@ -287,6 +342,7 @@ std::unique_ptr<Worker> WorkerSubject::Start(const Side& side, const Assignment&
 }
 
 StartWorker WorkerSubject::WorkersOf(const Side& side) {
+  if (side.files == todays_files()) TodaysUse();
   return [this, side, checked = false](const Assignment& assignment) mutable {
     std::unique_ptr<Worker> worker = Start(side, assignment);
     if (!std::exchange(checked, true)) CheckSide(side, project_->suite, worker->ready().libraries);

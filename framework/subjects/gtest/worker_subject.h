@@ -29,7 +29,7 @@ struct WorkerPlan {
 };
 
 // The side's program, to run the plan's test, alone or after these.
-Command WorkerCommand(const WorkerPlan& plan, const Command& side,
+Command WorkerCommand(const WorkerPlan& plan, const Side& side,
                       const std::vector<std::string>& earlier_tests = {});
 
 // A workload of a GoogleTest program that only workers run. What a warm-up would show is given.
@@ -39,7 +39,10 @@ class WorkerSubject : public Subject {
   WorkerSubject(const Project& project, WorkerPlan plan, DeclaredWork work, Profile profile,
                 Schedule schedule);
 
-  Side Today() const override { return {.name = "new", .command = plan_.today, .files = files_}; }
+  Side Today() const override {
+    return {.name = "new", .command = plan_.today, .files = todays_files()};
+  }
+  std::uint64_t RunTrial(const Side& side, const Trial& trial) override;
   Command AsStarted() const override;
   Observation Observe(const Budget& budget) override;
   DeclaredWork Work(const Budget& /*budget*/) override { return work_; }
@@ -79,6 +82,8 @@ class WorkerSubject : public Subject {
   virtual Schedule ScheduleOfPairs() { return schedule_; }
 
   Assignment AssignmentOfWorkers() const;
+  // As ReplayMore, without a new trial run.
+  bool RunMoreOfTheTest();
   // Has the next worker of each side copied from that slot's server, if all of them can be.
   void ShareStarts(const std::vector<Side>& sides, std::size_t slot);
   void PreparePair(const Side& old_side, const Side& new_side, const NextPair& pair);
@@ -86,7 +91,6 @@ class WorkerSubject : public Subject {
   StartWorker WorkersOf(const Side& side);
   std::unique_ptr<Worker> Start(const Side& side, const Assignment& assignment);
   std::unique_ptr<Worker> StartOnce(const Side& side, const Assignment& assignment);
-  bool TodayFailsToo(const Side& failed, const Assignment& assignment);
 
   const Project* project_;
   WorkerPlan plan_;
@@ -94,7 +98,8 @@ class WorkerSubject : public Subject {
   Profile profile_;
   Schedule schedule_;
   FairStart fair_start_;
-  std::shared_ptr<FileUse> files_ = std::make_shared<FileUse>();     // today's
+  std::optional<Trial> trial_;  // that is under way
+  std::string why_apart_;       // of the sides of the latest pairs
   std::map<std::string, std::shared_ptr<ForkServer>> next_servers_;  // by side
   std::map<std::string, std::unique_ptr<StartingWorker>>
       launched_;                        // by side, ahead of their Start

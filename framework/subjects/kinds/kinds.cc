@@ -7,16 +7,22 @@
 #include "subjects/gtest/metric_subject.h"
 #include "subjects/gtest/test_list.h"
 #include "subjects/gtest/worker_subject.h"
+#include "subjects/suite_command.h"
 
 namespace peakgate {
 
 std::set<std::string> ListTests(const Suite& suite) {
+  return ListTests(suite, ListingCommand(suite));
+}
+
+std::set<std::string> ListTests(const Suite& suite, const Command& start) {
   if (!fs::exists(suite.executable)) {
     throw Error("{} is not built; build the target {}", suite.executable.string(), suite.name);
   }
   if (!suite.command.empty()) return {suite.command};
   if (suite.kernel_check) return {kKernelCheckTest};
-  return suite.google_benchmark ? gbench::ListBenchmarkTests(suite) : ListGoogleTests(suite);
+  return suite.google_benchmark ? gbench::ListBenchmarkTests(suite, start)
+                                : ListGoogleTests(suite, start);
 }
 
 std::set<std::string> ListTestsUnfiltered(Suite suite) {

@@ -12,6 +12,8 @@ namespace peakgate {
 
 // The names of the suite's perf tests, from its binary.
 std::set<std::string> ListTests(const Suite& suite);
+// The same where `start` is how the binary is started.
+std::set<std::string> ListTests(const Suite& suite, const Command& start);
 
 // Also those that TEST_FILTER, or a filter among its arguments, leaves out.
 std::set<std::string> ListTestsUnfiltered(Suite suite);

@@ -16,7 +16,6 @@ add_executable(no_suite_file $<TARGET_OBJECTS:names>)
 target_link_libraries(no_suite_file PRIVATE peakgate::main)
 
 add_test(NAME version COMMAND peakgate::cli --version)
-add_test(NAME redirect COMMAND test -f $<TARGET_FILE:peakgate::redirect>)
 foreach(name peakgate_add_benchmarks peakgate_add_gpu_library)
   if(NOT COMMAND ${name})
     message(FATAL_ERROR "${name} is gone")

@@ -136,8 +136,8 @@ TEST(Order, BuildsOnIt) {
 
 // No snapshot and no rebuild lies where today's program does.
 TEST(Bias, IsSlowerInTodaysFolder) {
-  const bool is_here = std::filesystem::read_symlink("/proc/self/exe").parent_path() ==
-                       std::filesystem::current_path();
+  const bool is_here = std::filesystem::read_symlink("/proc/self/exe").string().find("the cache") ==
+                       std::string::npos;
   EXPECT_NO_REGRESSION(Workload([&] { return EngineSpin((is_here ? 3 : 1) * EngineSteps()); }));
 }
 

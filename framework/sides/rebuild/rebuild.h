@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/settings/suite.h"
+#include "core/system/files.h"
+#include "sides/tree/old_program.h"
+#include "store/git/repository.h"
+
+namespace peakgate {
+
+struct RebuildRequest {
+  const Repository* repository = nullptr;
+  std::string commit;
+  Suite today;
+  fs::path cache;
+  double cache_limit_bytes = 0;
+  std::string run_id;  // a failure is remembered for this ctest run, and tried again in the next
+  bool configure_only = false;
+  Progress progress;
+  int jobs = 0;                    // compilers at once; 0 is one for each CPU of the affinity mask
+  std::string cpu;                 // a build may be for this one alone, as with -march=native
+  bool builds_everything = false;  // also what the suite does not depend on
+  bool grafts = false;             // builds today's suite in place of the commit's own
+};
+
+struct Rebuilt {
+  std::optional<Suite> suite;              // as the old commit configures it
+  std::optional<OldProgram> program;       // absent after a failure, or with `configure_only`
+  bool lacks_suite = false;                // the commit configures, but has no such suite
+  std::string failure;                     // a clause that ends with the path of the log
+  std::string first_error;                 // in that log, of a graft
+  std::vector<std::string> grafted_files;  // that are today's
+};
+
+// Builds the suite's target at that commit in the cache, with the user's generator, compiler and
+// options or with the commit's own build command, or finds it there. A fault is returned as
+// `failure`, never thrown.
+Rebuilt Rebuild(const RebuildRequest& request);
+
+}  // namespace peakgate

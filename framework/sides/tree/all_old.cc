@@ -1,0 +1,134 @@
+#include "sides/tree/all_old.h"
+
+#include <algorithm>
+
+#include "core/system/content_hash.h"
+#include "core/system/paths.h"
+#include "core/system/text.h"
+#include "elf/libraries.h"
+#include "elf/loaded_code.h"
+#include "elf/loader_patches.h"
+#include "observe/tracer/sockets.h"
+
+namespace peakgate {
+namespace {
+
+bool IsSameCode(const fs::path& copy, const fs::path& file) {
+  return IsCopyOf(copy, file) ||
+         HashUnlessKnown(copy, HashLoadedCode) == HashUnlessKnown(file, HashLoadedCode);
+}
+
+class Inspector {
+ public:
+  Inspector(const OldProgram& program, const TodaysFiles& files, const Guard& guard)
+      : program_(&program), files_(&files), guard_(&guard) {
+    maps_.emplace_back(WithoutBase(program.today), program.tree);
+    if (program.snapshot) maps_.emplace_back(program.snapshot->recorded, program.tree);
+  }
+
+  // Its place in the old tree. Nothing for what is not the project's.
+  std::optional<fs::path> PlaceOf(const fs::path& path) const {
+    // The cache and the temporary files may lie in the work tree.
+    if (!guard_->Keeps(path)) return std::nullopt;
+    // The old tree borrows git's objects, which never change.
+    if (IsPreloadLibrary(path) || MatchesPattern(path.native(), "*.git/*objects*")) {
+      return std::nullopt;
+    }
+    for (const FolderMap& map : maps_) {
+      if (std::optional<fs::path> place = map.Move(path)) return place;
+    }
+    return std::nullopt;
+  }
+
+  // Whether using `path` is as good as using `place`.
+  bool IsAsGood(const fs::path& path, const fs::path& place, bool is_read) const {
+    const fs::file_type type = TypeOfEntry(path);
+    if (type == fs::file_type::not_found) return !HasEntry(place);
+    if (!HasEntry(place)) return MayBeShared(path, type);
+    if (type != TypeOfEntry(place))
+      return RealPath(path) == RealPath(place) ||
+             (type == fs::file_type::symlink && RealPath(path) == files_->checkout().build);
+    if (type == fs::file_type::symlink)
+      return fs::read_symlink(path) == fs::read_symlink(place) ||
+             PlaceOf(RealPath(path)) == RealPath(place);
+    if (type == fs::file_type::directory) return !is_read || HasSameChildren(path, place);
+    if (type != fs::file_type::regular) return false;  // today's socket or pipe
+    return is_read ? IsSameCode(place, path) : fs::file_size(path) == fs::file_size(place);
+  }
+
+ private:
+  bool MayBeShared(const fs::path& path, fs::file_type type) const {
+    // A snapshot may have been built in another clone, of which nothing is known.
+    if (!maps_.front().Move(path)) return type == fs::file_type::directory;
+    const FileOrigin origin = files_->OriginOf(path);
+    if (origin == FileOrigin::kInput) return true;
+    if (origin == FileOrigin::kTracked) return program_->is_graft;
+    if (type == fs::file_type::directory) return true;
+    // Today's test is built with today's GoogleTest, and with whatever else the build downloads.
+    if (program_->is_graft && path.native().find("/_deps/") != std::string::npos) return true;
+    return origin == FileOrigin::kDoubtful && !program_->snapshot;
+  }
+
+  // A rebuild lists today's folder only to find a module in it, as after `pip install -e`.
+  bool HasSameChildren(const fs::path& folder, const fs::path& place) const {
+    if (!program_->snapshot) return true;
+    const auto is_in = [](const fs::path& other) {
+      return [&other](const fs::path& child) { return HasEntry(other / child.filename()); };
+    };
+    const std::vector<fs::path> old_children = ChildrenOf(place);
+    std::vector<fs::path> added = ChildrenOf(folder);
+    std::erase_if(added, is_in(place));
+    return std::all_of(old_children.begin(), old_children.end(), is_in(folder)) &&
+           std::all_of(added.begin(), added.end(), [&](const fs::path& child) {
+             return files_->OriginOf(child) == FileOrigin::kInput;
+           });
+  }
+
+  const OldProgram* program_;
+  const TodaysFiles* files_;
+  const Guard* guard_;
+  std::vector<FolderMap> maps_;
+};
+
+}  // namespace
+
+bool RequireAllOld(const OldProgram& program, const TodaysFiles& files, const Guard& guard,
+                   const FileUse& run) {
+  const Inspector inspector(program, files, guard);
+  bool uses_todays = false;
+  const auto require = [&](const fs::path& path, bool is_read, const char* what) {
+    if (is_read && program.snapshot && program.snapshot->placeholders.contains(path)) {
+      throw NotAllOld("it has no copy of {}", Printable(path.filename().native()));
+    }
+    const std::optional<fs::path> place = inspector.PlaceOf(path);
+    if (!place || run.IsOutput(path)) return;
+    if (!inspector.IsAsGood(path, *place, is_read)) {
+      throw NotAllOld("{} today's {}, which is not the baseline's", what, Printable(path.native()));
+    }
+    // The loader asks about each folder of a run path.
+    uses_todays |= is_read || TypeOfEntry(path) == fs::file_type::regular;
+  };
+  for (const pid_t server : run.servers) {
+    for (const fs::path& file : FilesOfProcess(server))
+      require(file, true, "it talks to a server that runs");
+  }
+  for (const fs::path& path : run.Inputs()) require(path, true, "it uses");
+  for (const fs::path& path : run.examined) require(path, false, "it asks about");
+  for (const fs::path& path : run.missing) require(path, false, "it looks for");
+  return uses_todays;
+}
+
+std::vector<fs::path> OldFilesThatDiffer(const OldProgram& program, const FileUse& run) {
+  const FolderMap to_today(WithoutBase(program.tree), program.today);
+  std::vector<fs::path> differing;
+  for (const fs::path& copy : run.Inputs()) {
+    const std::optional<fs::path> today = to_today.Move(copy);
+    if (!today || TypeOfEntry(copy) != fs::file_type::regular ||
+        copy.native().find("/.git/") != std::string::npos)
+      continue;
+    if (!fs::is_regular_file(*today) || !IsSameCode(copy, *today)) differing.push_back(*today);
+  }
+  return differing;
+}
+
+}  // namespace peakgate

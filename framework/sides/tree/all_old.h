@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "observe/tracer/file_use.h"
+#include "sides/tree/old_program.h"
+#include "sides/tree/todays_files.h"
+
+namespace peakgate {
+
+// Holds what an old program was seen to use against the user's folders.
+
+// Throws NotAllOld if the run used a tracked or built file that the guard keeps, and that is not
+// the same in its own tree, or talked to a server that is made of one. Returns whether it used any
+// of today's files.
+bool RequireAllOld(const OldProgram& program, const TodaysFiles& files, const Guard& guard,
+                   const FileUse& run);
+
+// Of the files that the run read or started in its tree, those that differ today, by today's path.
+std::vector<fs::path> OldFilesThatDiffer(const OldProgram& program, const FileUse& run);
+
+}  // namespace peakgate
