@@ -1,6 +1,6 @@
 # `cpack --config build/CPackConfig.cmake` makes the packages. docs/install.md describes them.
 include(GNUInstallDirs)
-install(FILES ../README.md TYPE DOC)
+install(FILES ../CHANGELOG.md ../README.md TYPE DOC)
 install(DIRECTORY ../docs TYPE DOC)
 # Not beside the docs, which small container images leave out.
 install(DIRECTORY ../ci DESTINATION "${CMAKE_INSTALL_DATADIR}/peakgate" USE_SOURCE_PERMISSIONS)
