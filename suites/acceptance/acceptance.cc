@@ -118,7 +118,8 @@ int main(int argc, char** argv) {
   peakgate::ScratchGate::StandInIfAsked(argv[0]);
   testing::InitGoogleTest(&argc, argv);
   for (int i = 1; i < argc; ++i) {
-    if (peakgate::kernels::TakeArgument(argv[i])) continue;
+    const std::string word = argv[i][0] == '@' ? peakgate::ReadFile(argv[i] + 1) : argv[i];
+    if (peakgate::kernels::TakeArgument(word)) continue;
     std::fprintf(stderr, "Usage: %s [--trials=1..100] [GoogleTest's flags]\n", argv[0]);
     return 2;
   }

@@ -66,14 +66,15 @@ ScratchGate::ScratchGate(const ScratchSubject& baseline)
   throw Error("the baseline was not recorded:\n{}{}", run.output, run.errors);
 }
 
-// A snapshot keeps its program and its arguments, so the old side goes on running as it was.
+// A snapshot keeps its program and the file with its argument, so the old side stays as it was.
 void ScratchGate::Install(const ScratchSubject& subject) const {
   fs::copy_file(subject.program, build_ / "subject", fs::copy_options::overwrite_existing);
   WriteFileAtomically(build_ / kTestFile, subject.test);
+  WriteFileAtomically(build_ / "argument.txt", subject.argument);
   const std::string text = fmt::format(
       "name=subject\nexecutable={0}/subject\nsource_dir={1}\nbuild_dir={0}\ncmake={0}/cmake\n"
       "configuration=Release\nargument={2}\n",
-      build_.string(), source_.string(), subject.argument);
+      build_.string(), source_.string(), subject.argument.empty() ? "" : "@argument.txt");
   WriteFileAtomically(build_ / kSuiteFile, text);
   WriteFileAtomically(build_ / "peakgate/suites/Release" / kSuiteFile, text);
 }

@@ -12,7 +12,7 @@ namespace peakgate {
 struct ScratchSubject {
   fs::path program;
   std::string test;
-  std::string argument;  // may be empty
+  std::string argument;  // may be empty; the program gets "@" and a file that holds it
 };
 
 // The regression gate, on a copy of a program in a scratch repository. It needs no git, CMake or

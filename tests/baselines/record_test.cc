@@ -45,14 +45,22 @@ TEST(Record, FormatTwoOpensAsItIs) {
   EXPECT_EQ(ParseText(text).recordings.front().workloads.begin()->second.changes, 2);
 }
 
+TEST(Record, OneThatHoldsASecretOpensWithoutShowingIt) {
+  Record record = ParseText(FormatOneText());
+  record.recordings.front().environment.flags = "-O2 -DKEY=s3cret";
+  record.recordings.front().workloads.begin()->second.work.command = "train --token s3cret";
+  const std::string text = FormatRecord(record);
+  ASSERT_THAT(text, HasSubstr("s3cret"));
+  EXPECT_THAT(FormatRecord(ParseText(text)),
+              testing::AllOf(HasSubstr("-O2 -DKEY=<"), testing::Not(HasSubstr("s3cret"))));
+}
+
 TEST(Record, FormatFourKeepsARateAndACountOfZeroAndFormatThreeOpensAsItIs) {
   Record record = ParseText(ReplaceAll(FormatOneText(), R"("format": 1)", R"("format": 3)"));
   EXPECT_EQ(record, ParseText(FormatOneText()));
   auto& workloads = record.recordings.front().workloads;
-  workloads["train"] = {.test = "train",
-                        .work = {.command = "python3 train.py"},
-                        .amount = 1.0 / 64,
-                        .metric = "rate"};
+  workloads["train"] = {
+      .test = "train", .work = {.command = "train --fast"}, .amount = 1.0 / 64, .metric = "rate"};
   workloads["A.B @allocations"] = {.test = "A.B", .metric = "allocations", .calls = 512};
   workloads["A.B @instructions"] = {.test = "A.B", .amount = 123456789.5, .metric = "instructions"};
   const std::string text = FormatRecord(record);

@@ -142,7 +142,8 @@ TEST_F(OwnTree, DaemonsEndWithTheComparisonAndWithAKill) {
 
 TEST_F(OwnTree, MissingTemporaryFolderIsAClearError) {
   Record(kQuickJob);
-  EXPECT_TRUE(Ended(project_.Tool({"record"}, {{"TMPDIR", "/no/such/folder"}}), 2, {"TMPDIR"}));
+  EXPECT_TRUE(Ended(project_.Tool({"record"}, {{"TMPDIR", "/no/such/folder"}}), 1,
+                    {"/no/such/folder: *set TMPDIR", "Nothing was recorded"}));
 }
 
 class OwnTreeWithToken : public OwnTree {

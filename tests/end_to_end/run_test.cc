@@ -121,8 +121,9 @@ TEST(Run, SharesStartsUnlessTheProgramHasAThreadAndCalibratesEachTest) {
             3 * 7);
   if (!kIsSanitized) {
     const Ran shared = logged({"run"}, {});
-    EXPECT_LT(shared.Count("start"), kTests * 4);
-    EXPECT_EQ(shared.Count("end"), 2) << "of the listing, and of the tests' server";
+    // The traced run of each side is started afresh.
+    EXPECT_LT(shared.Count("start"), kTests * (4 + 2));
+    EXPECT_EQ(shared.Count("end"), 2 + 2 * kTests) << "with the listing, and the tests' server";
   }
 
   const auto verdicts = VerdictsIn(project);

@@ -32,11 +32,12 @@ TEST(Unchanged, PassesUntimedUntilAVariableAFileOrAConstantChanges) {
   };
 
   EXPECT_TRUE(Ended(project.Ctest({{"UNRELATED", "1"}}), 0, {"Engine.Run is unchanged since"}));
-  for (const char* test :
-       {"Engine.Run", "Engine.RelativeFile", "Engine.DataFile", "Engine.Globs"}) {
+  for (const char* test : {"Engine.Run", "Engine.RelativeFile", "Engine.DataFile"}) {
     EXPECT_EQ(project.Judgement(test), "pass unchanged " + fast);
   }
 
+  // The folder that it lists has new files.
+  EXPECT_EQ(project.Judgement("Engine.Globs"), "pass snapshot " + fast);
   EXPECT_EQ(project.Judgement("Engine.Shell"), "pass snapshot " + fast);
   const Result result = project.ResultOf();
   EXPECT_GT(result.figures.at("seconds"), 0);

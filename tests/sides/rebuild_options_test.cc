@@ -149,7 +149,7 @@ TEST_F(RebuildsOptions, OnlyTheRebuildDownloadsDependenciesAgain) {
 TEST(Relocation, MovesWhatTheCommitHasAndWhatABuildWrites) {
   const TemporaryFolder folder;
   const fs::path root = folder.path() / "my tree";
-  const Checkout today{root, root, root / "build"};
+  const Checkout today{root, root, root / "build", folder.path()};
   const Checkout old = CheckoutIn(folder.path() / "old", today);
   for (const fs::path& file : {root / "include/a.h", old.root / "include/a.h", root / "prefix/a",
                                today.build / "conan.cmake"}) {

@@ -73,7 +73,7 @@ TEST_F(Orphans, ChildInItsOwnGroupLeavesNoGrandchild) {
   ASSERT_TRUE(child.Wait().ok());
   const auto grandchild = static_cast<pid_t>(ParseNumber(ReadMemoryFile(output)).value_or(0));
   ASSERT_GT(grandchild, 0);
-  EXPECT_EQ(SignalThatEnded(grandchild), SIGKILL);
+  EXPECT_FALSE(fs::exists(fmt::format("/proc/{}", grandchild)));
 }
 
 TEST(Process, ChildEndsWithItsOwner) {

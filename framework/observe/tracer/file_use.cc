@@ -105,11 +105,13 @@ std::set<fs::path> FileUse::Inputs() const {
   return inputs;
 }
 
+bool FileUse::HasEffects() const {
+  return !is_known || programs.size() > 1 || has_connected || !claimed.empty() ||
+         !std::all_of(written.begin(), written.end(), IsSafeToShare);
+}
+
 bool FileUse::LeavesSomething() const {
-  const auto matters = [](const fs::path& path) { return !IsSafeToShare(path); };
-  return !is_known || programs.size() > 1 || has_connected ||
-         std::any_of(written.begin(), written.end(), matters) ||
-         std::any_of(updated.begin(), updated.end(), matters);
+  return HasEffects() || !std::all_of(updated.begin(), updated.end(), IsSafeToShare);
 }
 
 std::string CollisionOf(const FileUse& a, const FileUse& b) {

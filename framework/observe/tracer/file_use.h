@@ -64,6 +64,8 @@ struct FileUse {
   bool IsOutput(const fs::path& path) const;
   // What was read or started, and is no output.
   std::set<fs::path> Inputs() const;
+  // Whether it may have done more than read, and append to a log.
+  bool HasEffects() const;
   // Whether a tear-down may have something to undo.
   bool LeavesSomething() const;
 };

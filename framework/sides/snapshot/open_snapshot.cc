@@ -8,6 +8,7 @@
 #include "sides/snapshot/manifest.h"
 #include "sides/snapshot/snapshot.h"
 #include "sides/tree/inventory.h"
+#include "store/git/git_command.h"
 
 namespace peakgate {
 namespace {
@@ -152,7 +153,8 @@ OpenedSnapshot OpenSnapshot(const Project& project, const std::string& id,
   }
 
   const Checkout today = CheckoutOf(project.suite, project.repository.get());
-  const bool has_commit = project.repository && project.repository->HasCommit(commit);
+  const bool has_commit =
+      project.repository && project.repository->HasCommit(commit) && HasGitProgram();
   if (std::string why = WhyUnfit(*manifest, project.suite, today, has_commit); !why.empty())
     return {.why_unfit = std::move(why)};
   try {

@@ -78,7 +78,7 @@ FileOrigin TodaysFiles::OriginOf(const fs::path& path) const {
   if (IsInPackagesBelow(today_.root, path)) return FileOrigin::kInput;
   if (!tracked_) {
     tracked_ = Remember(*project_, "tracked files", [&] {
-      const std::vector<fs::path> files = project_->repository
+      const std::vector<fs::path> files = project_->repository && HasGitProgram()
                                               ? ListFiles(today_.root, {"--recurse-submodules"})
                                               : std::vector<fs::path>();
       return std::make_shared<const std::set<fs::path>>(files.begin(), files.end());
@@ -103,7 +103,7 @@ bool TodaysFiles::HoldsOutput(const fs::path& folder) const {
 }
 
 std::vector<fs::path> TodaysFiles::UntrackedSources() const {
-  if (!project_->repository) return {};
+  if (!project_->repository || !HasGitProgram()) return {};
   std::vector<std::string> options = {"--others", "--"};
   for (const std::string& ending :
        Split("h hh hpp hxx inc inl ipp def c cc cpp cxx cu cuh hip s S f f90 cmake mk", ' ')) {

@@ -36,4 +36,8 @@ std::string GitLine(const Command& command) {
   return line;
 }
 
+bool HasGitProgram() try { return !FindProgram({{"git"}}).empty(); } catch (const Error&) {
+  return false;
+}
+
 }  // namespace peakgate

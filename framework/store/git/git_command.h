@@ -17,4 +17,7 @@ std::string GitOutput(const Command& command);
 // The output of a command that prints one line, without the line's end.
 std::string GitLine(const Command& command);
 
+// A host that only runs a bundle may lack it.
+bool HasGitProgram();
+
 }  // namespace peakgate

@@ -90,9 +90,7 @@ std::string WhyApart(const Side& a, const Side& b) {
   return collision.empty() ? "" : "both would use " + Printable(collision);
 }
 
-bool LeavesNothing(const Side& side) {
-  return side.files && !side.files->LeavesSomething() && side.files->claimed.empty();
-}
+bool LeavesNothing(const Side& side) { return side.files && !side.files->HasEffects(); }
 
 Command CommandWithFilter(const WorkerPlan& plan, const Side& of, const std::string& filter) {
   const Command& side = of.command;

@@ -13,13 +13,9 @@
 
 namespace stand_in {
 
-int OpenAsDevice(const std::string& path, int flags) {
-  return static_cast<int>(::syscall(SYS_openat, AT_FDCWD, path.c_str(), flags | O_CLOEXEC, 0600));
-}
-
 Host& MapHost(const char* folder) {
   const std::string path = std::string(folder == nullptr ? "" : folder) + "/" + kStateFile;
-  const int file = OpenAsDevice(path, O_RDWR);
+  const int file = ::open(path.c_str(), O_RDWR | O_CLOEXEC);
   void* memory = ::mmap(nullptr, sizeof(Host), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   if (memory == MAP_FAILED) {
     std::perror(("a stand-in for a GPU library cannot map " + path).c_str());

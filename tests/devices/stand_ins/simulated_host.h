@@ -87,9 +87,6 @@ struct Host {
   double launch_seconds = 5e-6;
 };
 
-// Past the C library. A real driver's files are under /dev, which replay knows to be safe to share.
-int OpenAsDevice(const std::string& path, int flags);
-
 // The one in that folder. It ends the process where there is none.
 Host& MapHost(const char* folder);
 

@@ -52,7 +52,7 @@ void ShowSysfsTree(const char* tree) {
 void WriteBusyFiles(const Host& host) {
   for (int i = 0; i < host.card_count; ++i) {
     const int percent = BusyPercent(host.cards.at(i));
-    const int file = OpenAsDevice(InFolder("busy" + std::to_string(i)), O_WRONLY);
+    const int file = ::open(InFolder("busy" + std::to_string(i)).c_str(), O_WRONLY | O_CLOEXEC);
     if (percent >= 0) ::dprintf(file, "%3d\n", percent);
     ::close(file);
   }
@@ -142,7 +142,7 @@ int Simulator::Open(int device) {
   ++card->contexts_made;
   devices_[device].has_context = true;
   // The traces that the real runtimes leave in a process.
-  if (is_amd_) OpenAsDevice(InFolder("at_rest/dev/kfd"), O_RDONLY);
+  if (is_amd_) ::open(InFolder("at_rest/dev/kfd").c_str(), O_RDONLY | O_CLOEXEC);
   if (!is_amd_) ::dlopen("libcuda.so.1", RTLD_LAZY);
   return 0;
 }

@@ -1,6 +1,7 @@
 #include "devices/stand_ins/stand_in_host.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cmath>
 
@@ -116,7 +117,10 @@ std::string FixtureRun::Said() const {
 
 StandInHost::StandInHost(const GpuFacts& facts) : visibility_(facts.visibility) {
   const fs::path& folder = folder_.path();
-  WriteFileAtomically(folder / stand_in::kStateFile, std::string(sizeof(stand_in::Host), '\0'));
+  // In memory, so that the tracer takes it for a device and not for one of the test's files.
+  fs::create_symlink(fmt::format("/proc/{}/fd/{}", ::getpid(), state_.get()),
+                     folder / stand_in::kStateFile);
+  fs::resize_file(folder / stand_in::kStateFile, sizeof(stand_in::Host));
   host_ = new (&stand_in::MapHost(folder.c_str())) stand_in::Host();
   for (const GpuDevice& device : facts.devices) {
     stand_in::Card& added = card(host_->card_count++);

@@ -58,6 +58,7 @@ class StandInHost {
 
  private:
   TemporaryFolder folder_;
+  Descriptor state_ = MakeMemoryFile();
   Variables visibility_;
   stand_in::Host* host_;
 };
