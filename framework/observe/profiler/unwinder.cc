@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "elf/elf_file.h"
+
 namespace peakgate {
 namespace {
 
@@ -88,8 +90,11 @@ std::vector<CodeAddress> Unwinder::FramesOf(const ThreadState& state) {
   frames_ = {Locate(state.address)};
   if (frames_.front().file.empty()) return frames_;
   state_ = &state;
-  if (::dwfl_pid(session_.get()) < 0)
-    ::dwfl_attach_state(session_.get(), nullptr, process_, &kCallbacks, this);
+  // Without a file, libdw borrows the architecture of a module, which goes when that is unmapped.
+  static const ElfFile kArchitecture("/proc/self/exe");
+  if (::dwfl_pid(session_.get()) < 0) {
+    ::dwfl_attach_state(session_.get(), kArchitecture.handle(), process_, &kCallbacks, this);
+  }
   ::dwfl_getthread_frames(session_.get(), process_, AddFrame, this);
   return frames_;
 }
