@@ -35,16 +35,6 @@ fs::path ChangedFileOfFixtures(const OldProgram& program, const FileUse& use) {
   return {};
 }
 
-std::vector<fs::path> FilesThatChanged(const Project& project, const OldProgram& program) {
-  std::vector<fs::path> files = project.suite.libraries;
-  if (!project.repository || !project.repository->HasCommit(program.commit)) return files;
-  for (const std::string& name :
-       project.repository->ChangesSince(program.commit, {}, project.settings.baselines, 0).files) {
-    files.push_back(program.today.root / name);
-  }
-  return files;
-}
-
 }  // namespace
 
 ReplayedSide::RunningFixtures::~RunningFixtures() {
@@ -76,6 +66,8 @@ ReplayedSide::ReplayedSide(const Project& project, Subject& subject, const OldPr
 }
 
 void ReplayedSide::StartOver() {
+  // What today's build wrote among the sources, the old one may write too.
+  if (!program_->snapshot && loans_.MayHoldBuiltFiles()) has_built_everything_ = true;
   if (has_built_everything_ || side_.files) lease_.Restore(has_built_everything_);
   loans_.Lend();
   const Variables& variables = side_.command.variables;
@@ -121,7 +113,9 @@ ReplayedSide::TrialRun ReplayedSide::RunTraced(Trial::Length length) {
 
 ReplayedSide::TrialRun ReplayedSide::RunUntraced() {
   TrialRun run;
-  const OpenWatch watch(FilesThatChanged(*project_, *program_));
+  std::vector<fs::path> changed = todays_files_.ChangedSince(program_->commit);
+  changed.insert(changed.end(), project_->suite.libraries.begin(), project_->suite.libraries.end());
+  const OpenWatch watch(changed);
   std::optional<RunningFixtures> running;
   if (NeedsFixtures(program_->suite))
     run.failed_set_up = running.emplace(*program_, side_.command.variables).fixtures.SetUp(nullptr);
@@ -178,6 +172,7 @@ void ReplayedSide::RepeatTrial() {
           count);
     StartOver();
   }
+  RequireNoCopyOfTodays(*program_, todays_files_, run.use);
   if (NeedsFixtures(program_->suite)) StartFixtures(run);
   if (run.fault) std::rethrow_exception(run.fault);
   if (reaches_today) side_.most_calls = run.calls;

@@ -58,7 +58,7 @@ endfunction()
 peakgate_add_end_to_end_part(fetch_content "FetchContent.*")
 peakgate_add_end_to_end_part(client "Client.*:WaysIn.*")
 peakgate_add_end_to_end_part(old_side "OldSide.*")
-peakgate_add_end_to_end_part(own_tree "OwnTree*")
+peakgate_add_end_to_end_part(own_tree "OwnTree.*")
 peakgate_add_end_to_end_part(recording "Recording.*:Faults.*")
 peakgate_add_end_to_end_part(habits "Habits.*:Judged.*")
 peakgate_add_end_to_end_part(large_suites "Run.*:Unchanged.*")
@@ -69,4 +69,4 @@ set_tests_properties(end_to_end.two_free_cores PROPERTIES
                      RUN_SERIAL ON COST 0 SKIP_REGULAR_EXPRESSION "no two free cores")
 peakgate_add_end_to_end_part(gate
   "-TwoFreeCores.*:FetchContent.*:OldSide.*:Recording.*:Faults.*:Release01.*:Client.*:WaysIn.*:\
-Habits.*:Judged.*:Run.*:Unchanged.*:Metrics.*:Commands.*:Past.*:OwnTree*")
+Habits.*:Judged.*:Run.*:Unchanged.*:Metrics.*:Commands.*:Past.*:OwnTree.*")

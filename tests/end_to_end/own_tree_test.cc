@@ -7,6 +7,7 @@
 
 #include "core/system/paths.h"
 #include "end_to_end/consumer.h"
+#include "main_build.h"
 
 namespace peakgate {
 namespace {
@@ -14,13 +15,21 @@ namespace {
 // A project whose one suite is the script job.sh, which runs in the source folder.
 class OwnTree : public testing::Test {
  protected:
-  explicit OwnTree(const std::string& more = "")
-      : project_({.library = "",
-                  .suites = "peakgate_add_command(NAME job COMMAND sh job.sh" + more + ")",
-                  .start = false}) {
+  OwnTree() : project_({.start = false}) {
+    Define("sh job.sh");
     project_.Write(".gitignore", "/build\n/data\n/out\n");
   }
 
+  void Define(const std::string& command, const std::string& more = "") const {
+    project_.WriteLists(
+        {.library = more, .suites = "peakgate_add_command(NAME job COMMAND " + command + ")"});
+  }
+  // Makes the first commit the base, with no record.
+  void StartFrom(const std::string& job) {
+    project_.Write("job.sh", job);
+    project_.Set("PEAKGATE_BASE", project_.repository().Commit());
+    project_.Start();
+  }
   std::string Record(const std::string& job) {
     project_.Write("job.sh", job);
     project_.repository().Commit();
@@ -117,10 +126,11 @@ TEST_F(OwnTree, WhatTodaysJobGeneratesIsNeverLent) {
   EXPECT_TRUE(Ended(project_.Ctest(), kCtestFailed, {"is slower than"}));
 }
 
-TEST_F(OwnTree, DaemonsEndWithTheComparisonAndWithAKill) {
+TEST_F(OwnTree, DaemonsAndLentFilesGoWithTheComparisonAndWithAKill) {
   const fs::path list = project_.repository().outside() / "daemons";
-  Record(fmt::format("env -i setsid sleep 100 >/dev/null 2>&1 & echo $! >>'{}'; {}", list.string(),
-                     kQuickJob));
+  project_.Write("data/token", "lent");
+  Record(fmt::format("cat data/token; env -i setsid sleep 100 >/dev/null 2>&1 & echo $! >>'{}'; {}",
+                     list.string(), kQuickJob));
   const auto survivors = [&] {
     return RunToEnd({{"sh", "-c",
                       R"(for id in $(cat "$0"); do grep -sl sleep /proc/$id/cmdline; done)", list}})
@@ -129,6 +139,9 @@ TEST_F(OwnTree, DaemonsEndWithTheComparisonAndWithAKill) {
   EXPECT_TRUE(Ended(project_.Ctest(), 0));
   EXPECT_EQ(survivors(), "");
 
+  const auto is_lent = [&] {
+    return RunToEnd({{"grep", "-rqx", "lent", project_.cache()}}).code == 0;
+  };
   const std::size_t size = ReadFile(list).size();
   Child run(project_.ToolCommand({"run"}));
   while (ReadFile(list).size() < size + 20 && !run.HasExited())
@@ -137,7 +150,19 @@ TEST_F(OwnTree, DaemonsEndWithTheComparisonAndWithAKill) {
   run.Wait();
   for (int i = 0; i < 500 && !survivors().empty(); ++i) std::this_thread::sleep_for(Seconds(0.02));
   EXPECT_EQ(survivors(), "");
+  for (int i = 0; i < 500 && is_lent(); ++i) std::this_thread::sleep_for(Seconds(0.02));
+  EXPECT_FALSE(is_lent());
   EXPECT_TRUE(Ended(project_.Ctest(), 0));
+}
+
+TEST_F(OwnTree, ProfileOfChildrenThatComeAndGoEndsWithAVerdict) {
+  const auto job = [](int runs) {
+    return fmt::format("for i in $(seq {}); do env -i date; done", runs);
+  };
+  for (int round = 0; round < 3; ++round) {
+    EXPECT_TRUE(
+        Ended(RunToEnd(project_.CompareCommand({"--shell", job(8), job(40)})), 1, {"slower"}));
+  }
 }
 
 TEST_F(OwnTree, MissingTemporaryFolderIsAClearError) {
@@ -146,12 +171,58 @@ TEST_F(OwnTree, MissingTemporaryFolderIsAClearError) {
                     {"/no/such/folder: *set TMPDIR", "Nothing was recorded"}));
 }
 
-class OwnTreeWithToken : public OwnTree {
- protected:
-  OwnTreeWithToken() : OwnTree(" --token=$ENV{TOKEN}") { project_.Set("TOKEN", "s3cret-value"); }
-};
+TEST_F(OwnTree, WhatTheBuildWritesAmongTheSourcesIsMadeByTheOldBuild) {
+  Define("sh out",
+         "add_custom_target(copy ALL cp job.sh out WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})");
+  StartFrom(kQuickJob);
+  Change(kSlowJob);
+  EXPECT_TRUE(Ended(project_.Ctest(), kCtestFailed, {"is slower than"}));
+}
 
-TEST_F(OwnTreeWithToken, NoRecordCacheOrReportHoldsIt) {
+TEST_F(OwnTree, InstallationInTheWorkTreeIsMadeFromTheOldBuild) {
+  Define("sh out/bin/job.sh", "install(PROGRAMS job.sh DESTINATION bin)");
+  StartFrom(kQuickJob);
+  Change(kSlowJob);
+  project_.Must({kCmake, "--install", project_.build(), "--prefix", project_.source() / "out"});
+  EXPECT_TRUE(Ended(project_.Ctest(), kCtestFailed, {"is slower than"}));
+}
+
+TEST_F(OwnTree, CopyOfTodaysCodeThatNoBuildMakesNeverPasses) {
+  const fs::path installed = project_.repository().outside() / "job.sh";
+  Define("sh [[" + installed.string() + "]]");
+  StartFrom(kQuickJob);
+  Change(kSlowJob);
+  WriteFileAtomically(installed, kSlowJob);
+  EXPECT_TRUE(Ended(project_.Ctest(), kCtestFailed, {"is a copy of today's*job.sh"}));
+}
+
+TEST_F(OwnTree, ProgramThatIsCompiledByHandNeverPasses) {
+  project_.Write("tool.c", "int main(void) { return 0; }");
+  StartFrom("./out");
+  project_.Write("tool.c", "int usleep(unsigned); int main(void) { return usleep(9000); }");
+  project_.Commit();
+  project_.Must({"cc", project_.source() / "tool.c", "-o", project_.source() / "out"});
+  EXPECT_TRUE(Ended(project_.Ctest(), kCtestFailed, {"was compiled from today's*tool.c"}));
+}
+
+TEST_F(OwnTree, ScriptThatIsMovedOrNotYetAddedIsTodaysCode) {
+  project_.Write("steps/a.sh", kQuickJob);
+  const std::string job = "for step in steps/*.sh; do . ./$step; done\n";
+  StartFrom(job);
+  project_.Write("steps/b.sh", kSlowJob);
+  EXPECT_TRUE(Ended(project_.Ctest(), kCtestFailed, {"is slower than"}));
+
+  fs::remove(project_.source() / "steps/b.sh");
+  fs::remove(project_.source() / "job.sh");
+  project_.Write("tools/job.sh", job + kSlowJob);
+  Define("sh tools/job.sh");
+  project_.Commit();
+  EXPECT_TRUE(Ended(project_.Ctest(), kCtestFailed, {"is slower than"}));
+}
+
+TEST_F(OwnTree, NoRecordCacheOrReportHoldsAToken) {
+  Define("sh job.sh --token=$ENV{TOKEN}");
+  project_.Set("TOKEN", "s3cret-value");
   const std::string base = Record(kQuickJob);
   Change(kSlowJob);
   EXPECT_EQ(project_.Ctest().Count("s3cret"), 0);

@@ -6,6 +6,7 @@
 #include "sides/rebuild/builder.h"
 #include "sides/rebuild/graft.h"
 #include "sides/rebuild/rebuild_options.h"
+#include "sides/rebuild/staged_install.h"
 #include "sides/rebuild/todays_client.h"
 
 namespace peakgate {
@@ -20,8 +21,10 @@ class CMakeBuilder final : public Builder {
 
   Fields Identity() const override {
     Fields identity = IdentityOfOptions(options_);
+    const std::vector<fs::path> staged = StagedFiles(options_.today);
     identity.insert({{"compiler", request_->today.compiler},
                      {"client", request_->today.client},
+                     {"staged", staged.empty() ? "" : staged.front()},
                      {"graft", graft_ ? HashOf(*graft_) : ""}});
     return identity;
   }
@@ -75,6 +78,11 @@ class CMakeBuilder final : public Builder {
     Command command = BuildCommand(old, "all");
     command.arguments.insert(command.arguments.end(), {"--", Resumes() ? "-k0" : "-k"});
     steps.Run(command);
+    command.arguments = {request_->today.cmake, "--install", old.build};
+    if (IsMultiConfig())
+      command.arguments.insert(command.arguments.end(),
+                               {"--config", request_->today.configuration});
+    StageInstall(options_.today, old, command, steps);
   }
 
  private:

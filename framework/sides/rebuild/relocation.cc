@@ -37,7 +37,7 @@ bool IsBuildInput(const std::string& name, const fs::path& path) {
 
 std::optional<fs::path> MovedPath(const std::string& name, const fs::path& path,
                                   const Checkout& today, const Checkout& other) {
-  const std::optional<fs::path> kept =
+  std::optional<fs::path> kept =
       FolderMap({today.root, today.project}, other).Move(PlainPath(path));
   std::optional<fs::path> built = FolderMap({.build = today.build}, other).Move(PlainPath(path));
   if (built && !(kept && IsInside(today.project, today.build))) {

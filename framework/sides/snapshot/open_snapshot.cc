@@ -102,6 +102,9 @@ OldProgram ProgramOf(const Project& project, const fs::path& snapshot, const Man
   program.tree = CheckoutIn(program.entry, today);
 
   const FolderMap to_tree(PlacesInSnapshot(), program.tree);
+  const FolderMap to_today(PlacesInSnapshot(), today);
+  for (const auto& [place, hash] : manifest.untracked)
+    program.snapshot->inputs.insert(RealPath(to_today.Move(place).value()));
   program.suite = MoveIntoTree(program, project.suite);
   if (!manifest.executable.empty())
     program.suite.executable = to_tree.Move(manifest.executable).value();

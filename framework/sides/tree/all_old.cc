@@ -5,6 +5,7 @@
 #include "core/system/content_hash.h"
 #include "core/system/paths.h"
 #include "core/system/text.h"
+#include "elf/elf_file.h"
 #include "elf/libraries.h"
 #include "elf/loaded_code.h"
 #include "elf/loader_patches.h"
@@ -16,6 +17,40 @@ namespace {
 bool IsSameCode(const fs::path& copy, const fs::path& file) {
   return IsCopyOf(copy, file) ||
          HashUnlessKnown(copy, HashLoadedCode) == HashUnlessKnown(file, HashLoadedCode);
+}
+
+bool HasSameContent(const fs::path& a, const fs::path& b) {
+  return TypeOfEntry(a) == fs::file_type::regular && TypeOfEntry(b) == fs::file_type::regular &&
+         fs::file_size(a) == fs::file_size(b) && HashUnlessKnown(a) == HashUnlessKnown(b);
+}
+
+// A copy keeps its time, which a file that the old build made does not have.
+bool IsLent(const fs::path& path, const fs::path& today) {
+  return HasEntry(path) && HasEntry(today) &&
+         fs::last_write_time(path) == fs::last_write_time(today);
+}
+
+// One of `changed`, if most of the sources that the file names are the project's.
+fs::path ChangedSourceOf(const fs::path& file, const TodaysFiles& files,
+                         const std::multimap<fs::path, fs::path>& changed) {
+  const std::optional<ElfFile> elf = ElfFile::TryOpen(file);
+  if (!elf) return {};
+  std::set<fs::path> foreign;
+  fs::path source;
+  for (const auto& [name, entry] : elf->SymbolTable()) {
+    const fs::path base = fs::path(name).filename();
+    if (ELF64_ST_TYPE(entry.st_info) != STT_FILE ||
+        !MatchesFilter(base.native(), "*.c:*.cc:*.cpp:*.cxx:*.f:*.f90-crtstuff.c"))
+      continue;
+    foreign.insert(base);
+    const auto found = changed.find(base);
+    if (found != changed.end() && fs::last_write_time(found->second) <= fs::last_write_time(file))
+      source = found->second;
+  }
+  if (source.empty()) return {};
+  const std::size_t count = foreign.size();
+  for (const fs::path& tracked : files.Tracked()) foreign.erase(tracked.filename());
+  return 2 * foreign.size() < count ? source : fs::path();
 }
 
 class Inspector {
@@ -61,7 +96,7 @@ class Inspector {
     // A snapshot may have been built in another clone, of which nothing is known.
     if (!maps_.front().Move(path)) return type == fs::file_type::directory;
     const FileOrigin origin = files_->OriginOf(path);
-    if (origin == FileOrigin::kInput) return true;
+    if (origin == FileOrigin::kInput) return !IsNewWork(*program_, *files_, path);
     if (origin == FileOrigin::kTracked) return program_->is_graft;
     if (type == fs::file_type::directory) return true;
     // Today's test is built with today's GoogleTest, and with whatever else the build downloads.
@@ -80,7 +115,8 @@ class Inspector {
     std::erase_if(added, is_in(place));
     return std::all_of(old_children.begin(), old_children.end(), is_in(folder)) &&
            std::all_of(added.begin(), added.end(), [&](const fs::path& child) {
-             return files_->OriginOf(child) == FileOrigin::kInput;
+             return files_->OriginOf(child) == FileOrigin::kInput &&
+                    !IsNewWork(*program_, *files_, child);
            });
   }
 
@@ -116,6 +152,47 @@ bool RequireAllOld(const OldProgram& program, const TodaysFiles& files, const Gu
   for (const fs::path& path : run.examined) require(path, false, "it asks about");
   for (const fs::path& path : run.missing) require(path, false, "it looks for");
   return uses_todays;
+}
+
+void RequireNoCopyOfTodays(const OldProgram& program, const TodaysFiles& files,
+                           const FileUse& run) {
+  const FolderMap to_tree(WithoutBase(files.checkout()), program.tree);
+  const FolderMap to_today(WithoutBase(program.tree), files.checkout());
+  std::multimap<fs::path, fs::path> changed;
+  for (const fs::path& file : files.ChangedSince(program.commit)) {
+    const fs::path old = to_tree.Move(file).value();
+    if (TypeOfEntry(file) == fs::file_type::regular && !fs::is_empty(file) && HasEntry(old) &&
+        !HasSameContent(old, file))
+      changed.emplace(file.filename(), file);
+  }
+  if (changed.empty()) return;
+  std::set<fs::path> used = run.Inputs();
+  // Python only asks about a module that it has compiled.
+  used.insert(run.examined.begin(), run.examined.end());
+  for (const fs::path& path : used) {
+    const fs::path today = to_today.Move(path).value_or(path);
+    const auto require_none = [&](const fs::path& source, const char* relation) {
+      if (source.empty() || files.Tracked().contains(today) || run.IsOutput(path) ||
+          !IsLent(path, today))
+        return;
+      throw NotAllOld(
+          "it uses {}, which {} today's {}; have the build make it, or run the project from its "
+          "own folders",
+          Printable(today.native()), relation, Printable(source.native()));
+    };
+    const auto [first, last] = changed.equal_range(path.filename());
+    for (auto it = first; it != last; ++it) {
+      if (HasSameContent(path, it->second)) require_none(it->second, "is a copy of");
+    }
+    const bool is_code = run.programs.contains(path) || run.libraries.contains(path);
+    if (is_code && !program.snapshot && to_tree.Move(today))
+      require_none(ChangedSourceOf(today, files, changed), "was compiled from");
+  }
+}
+
+bool IsNewWork(const OldProgram& program, const TodaysFiles& files, const fs::path& path) {
+  return !(program.snapshot && program.snapshot->inputs.contains(path)) &&
+         files.IsUncommittedWork(path);
 }
 
 std::vector<fs::path> OldFilesThatDiffer(const OldProgram& program, const FileUse& run) {

@@ -19,4 +19,11 @@ bool RequireAllOld(const OldProgram& program, const TodaysFiles& files, const Gu
 // Of the files that the run read or started in its tree, those that differ today, by today's path.
 std::vector<fs::path> OldFilesThatDiffer(const OldProgram& program, const FileUse& run);
 
+// Throws NotAllOld if the run used an installed or lent file that is a copy of a tracked file that
+// has changed, or was compiled from one.
+void RequireNoCopyOfTodays(const OldProgram& program, const TodaysFiles& files, const FileUse& run);
+
+// Whether an untracked file of today's is new since the old program, and so is no input for it.
+bool IsNewWork(const OldProgram& program, const TodaysFiles& files, const fs::path& path);
+
 }  // namespace peakgate

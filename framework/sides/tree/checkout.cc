@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/system/paths.h"
+#include "core/system/text.h"
 
 namespace peakgate {
 namespace {
@@ -90,6 +91,16 @@ std::string FolderMap::MoveText(const std::string& text, const Choice& moves) co
 Checkout WithoutBase(Checkout checkout) {
   checkout.base.clear();
   return checkout;
+}
+
+std::vector<fs::path> StagedFiles(const Checkout& today) {
+  const FolderMap own(WithoutBase(today), today);
+  std::vector<fs::path> files;
+  for (const fs::path file :
+       Split(TryReadFile(today.build / "install_manifest.txt").value_or(""), '\n')) {
+    if (own.Move(PlainPath(file))) files.push_back(RealPath(file.parent_path()) / file.filename());
+  }
+  return files;
 }
 
 }  // namespace peakgate

@@ -48,4 +48,7 @@ class FolderMap {
 
 Checkout WithoutBase(Checkout checkout);
 
+// What the last `cmake --install` put into the checkout's own folders, as real paths.
+std::vector<fs::path> StagedFiles(const Checkout& today);
+
 }  // namespace peakgate

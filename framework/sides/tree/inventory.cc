@@ -73,6 +73,7 @@ bool UndoChanges(const fs::path& entry, Fields wanted) {
     }
     const bool may_be_whole = listed != wanted.end() && listed->second.starts_with("file ") &&
                               description.starts_with("file ");
+    if (listed == wanted.end()) RemoveFolder(*Rebase(path, tree, OriginalsOf(entry)));
     if (!may_be_whole) RemoveFolder(path);
     return false;
   });

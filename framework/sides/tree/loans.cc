@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/system/paths.h"
+#include "core/system/text.h"
+#include "sides/tree/all_old.h"
 #include "store/records/environment.h"
 
 namespace peakgate {
@@ -89,7 +91,7 @@ bool Loans::Want(const fs::path& path) { return wanted_.insert(path).second; }
 bool Loans::WantInputsIn(const fs::path& old_folder, const FileUse& run) {
   bool added = false;
   for (const auto& [path, origin] : LackingIn(old_folder, run)) {
-    if (origin == FileOrigin::kInput) added |= Want(path);
+    if (origin == FileOrigin::kInput && !IsNewWork(*program_, *files_, path)) added |= Want(path);
   }
   return added;
 }
@@ -115,7 +117,8 @@ bool Loans::Extend(const FileUse& run, bool failed) {
   bool added = false;
   for (auto path = run.missing.rbegin(); path != run.missing.rend(); ++path) {
     const std::optional<Lacking> lacking = FirstLacking(*path, run);
-    if (!lacking || !CanBeLent(lacking->origin) || !Want(lacking->path)) continue;
+    if (!lacking || !CanBeLent(lacking->origin)) continue;
+    if ((!failed && IsNewWork(*program_, *files_, lacking->path)) || !Want(lacking->path)) continue;
     added = true;
     // It may go on to read the rest of such a folder, in calls that are not traced.
     const fs::path folder = lacking->path.parent_path();
@@ -136,10 +139,17 @@ bool Loans::Extend(const FileUse& run, bool failed) {
   for (const fs::path& place : tried) {
     const std::optional<fs::path> path = to_today_.Move(place);
     if (path && HasEntry(*path) && files_->OriginOf(*path) == FileOrigin::kUpdated) {
-      added |= changed_.insert(*path).second | Want(*path);
+      added |= changed_.insert(*path).second;
+      added |= Want(*path);
     }
   }
   return added;
+}
+
+bool Loans::MayHoldBuiltFiles() const {
+  return std::any_of(wanted_.begin(), wanted_.end(), [this](const fs::path& path) {
+    return files_->OriginOf(path) != FileOrigin::kTracked && files_->IsNewerThanBuildFolder(path);
+  });
 }
 
 bool Loans::ExtendBlindly() {
@@ -173,6 +183,12 @@ bool Loans::MustBeTakenApart(const fs::path& folder) const {
          files_->HoldsOutput(RealPath(folder));
 }
 
+// A command's script is code, also once it has moved.
+fs::path Loans::OldVersionOf(const fs::path& path) const {
+  if (program_->suite.command.empty() || !files_->Tracked().contains(path)) return {};
+  return to_tree_.Move(files_->NameAt(program_->commit, path)).value();
+}
+
 void Loans::LendEntry(const fs::path& path, const fs::path& place, bool is_copied) {
   std::error_code error;
   const fs::file_type type = fs::status(path, error).type();
@@ -200,6 +216,8 @@ void Loans::LendEntry(const fs::path& path, const fs::path& place, bool is_copie
       if (origin != FileOrigin::kOutput && origin != FileOrigin::kUpdated)
         LendEntry(child, place / child.filename(), is_copied);
     }
+  } else if (const fs::path old = OldVersionOf(path); HasEntry(old)) {
+    fs::copy_file(old, place);
   } else if (fs::copy_file(path, place, error)) {
     fs::last_write_time(place, fs::last_write_time(path));
   } else if (error != std::errc::permission_denied) {
@@ -209,11 +227,13 @@ void Loans::LendEntry(const fs::path& path, const fs::path& place, bool is_copie
 
 void Loans::Lend() {
   links_.clear();
+  lent_.clear();
   for (const fs::path& path : wanted_) {
     const fs::path place = to_tree_.Move(path).value();
     // A link on the way leads out of the tree, to where it is already.
-    if (!IsInside(place.parent_path(), program_->tree.base)) continue;
+    if (!IsInside(place.parent_path(), program_->tree.base) || HasEntry(place)) continue;
     fs::create_directories(place.parent_path());
+    lent_.emplace_back([](const std::string& lent) { RemoveFolder(lent); }, place);
     LendEntry(path, place, /*is_copied=*/false);
   }
 }

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <list>
 #include <map>
 #include <optional>
 #include <set>
 #include <vector>
 
+#include "core/system/janitor.h"
 #include "observe/tracer/file_use.h"
 #include "sides/tree/old_program.h"
 #include "sides/tree/todays_files.h"
@@ -34,6 +36,7 @@ class Loans {
   // Puts them into a tree that has been restored.
   void Lend();
 
+  bool MayHoldBuiltFiles() const;
   bool empty() const { return wanted_.empty(); }
   // Where the links lead, as real paths.
   std::vector<fs::path> Targets() const;
@@ -49,6 +52,7 @@ class Loans {
   bool WantInputsIn(const fs::path& old_folder, const FileUse& run);
   bool Want(const fs::path& path);
   bool MustBeTakenApart(const fs::path& folder) const;
+  fs::path OldVersionOf(const fs::path& path) const;
   void LendEntry(const fs::path& path, const fs::path& place, bool is_copied);
 
   const OldProgram* program_;
@@ -59,6 +63,8 @@ class Loans {
   std::set<fs::path> wanted_;           // today's paths
   std::set<fs::path> changed_;          // those that the old program changes
   std::map<fs::path, fs::path> links_;  // today's paths, by where they lead
+  std::list<LastResort>
+      lent_;  // a copy may hold a secret, and CI saves the cache also after a kill
 };
 
 }  // namespace peakgate

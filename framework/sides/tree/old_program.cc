@@ -11,8 +11,9 @@ namespace peakgate {
 namespace {
 
 std::string MoveText(const OldProgram& program, const FolderMap& map, const std::string& text) {
-  return map.MoveText(text, [&](const fs::path& path, const fs::path& /*moved*/) {
-    return !IsAtOrBelow(path, program.entry) && !IsInPackagesBelow(program.today.root, path);
+  return map.MoveText(text, [&](const fs::path& path, const fs::path& moved) {
+    return !IsAtOrBelow(path, program.entry) && (!IsInPackagesBelow(program.today.root, path) ||
+                                                 IsInPackagesBelow(program.tree.base, moved));
   });
 }
 

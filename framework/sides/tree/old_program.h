@@ -23,6 +23,7 @@ struct SnapshotTraits {
   std::vector<fs::path> library_folders;  // of the project's own, in the tree
   fs::path third_party_libraries;         // a folder
   std::set<fs::path> placeholders;        // files in the tree that have only their size
+  std::set<fs::path> inputs;              // today's untracked files that it was recorded with
   std::shared_ptr<FileLock> in_use;
 };
 
@@ -68,8 +69,8 @@ Command CommandFor(const OldProgram& program, const Suite& today, const Command&
                    Libraries libraries = Libraries::kRecorded,
                    const std::vector<fs::path>& todays_libraries = {});
 
-// Whether the file lies in a conda or virtual environment that is kept below `root`. Like one that
-// is installed elsewhere, it serves both sides.
+// Whether the file lies in a conda or virtual environment that is kept below `root`. Unless the old
+// build makes its own, it serves both sides.
 bool IsInPackagesBelow(const fs::path& root, const fs::path& file);
 
 }  // namespace peakgate

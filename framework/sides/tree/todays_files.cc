@@ -1,5 +1,8 @@
 #include "sides/tree/todays_files.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include "core/system/paths.h"
 #include "core/system/text.h"
 #include "elf/elf_file.h"
@@ -25,10 +28,11 @@ std::vector<fs::path> ListFiles(const fs::path& root, std::vector<std::string> o
 }
 
 // From Ninja's log, or from the lists by which CMake's makefiles clean up.
-std::set<fs::path> OutputsOfBuild(const Suite& suite) {
+std::set<fs::path> OutputsOfBuild(const Suite& suite, const Checkout& today) {
   const fs::path build = RealPath(suite.build_dir);
   std::set<fs::path> outputs = {RealPath(suite.executable)};
   for (const fs::path& library : suite.libraries) outputs.insert(RealPath(library));
+  for (const fs::path& file : StagedFiles(today)) outputs.insert(file);
   const FolderMap to_real({.project = suite.source_dir, .build = suite.build_dir},
                           {.project = RealPath(suite.source_dir), .build = build});
   const auto add = [&](const fs::path& spelt) {
@@ -76,18 +80,13 @@ FileOrigin TodaysFiles::OriginOf(const fs::path& path) const {
     return FileOrigin::kOutput;
   }
   if (IsInPackagesBelow(today_.root, path)) return FileOrigin::kInput;
-  if (!tracked_) {
-    tracked_ = Remember(*project_, "tracked files", [&] {
-      const std::vector<fs::path> files = project_->repository && HasGitProgram()
-                                              ? ListFiles(today_.root, {"--recurse-submodules"})
-                                              : std::vector<fs::path>();
-      return std::make_shared<const std::set<fs::path>>(files.begin(), files.end());
-    });
+  if (!built_) {
     built_ = Remember(*project_, "built files", [&] {
-      return std::make_shared<const std::set<fs::path>>(OutputsOfBuild(project_->suite));
+      return std::make_shared<const std::set<fs::path>>(
+          OutputsOfBuild(project_->suite, CheckoutOf(project_->suite, project_->repository.get())));
     });
   }
-  if (HasAtOrBelow(*tracked_, path)) return FileOrigin::kTracked;
+  if (HasAtOrBelow(Tracked(), path)) return FileOrigin::kTracked;
   if (HasAtOrBelow(*built_, path)) return FileOrigin::kBuilt;
   if (run_->updated.contains(path)) return FileOrigin::kUpdated;
   if (run_->IsOutput(path) || path.filename() == "__pycache__") return FileOrigin::kOutput;
@@ -96,6 +95,83 @@ FileOrigin TodaysFiles::OriginOf(const fs::path& path) const {
   return is_in_build || IsInBuildFolder(today_.root, path) || ElfFile::TryOpen(path)
              ? FileOrigin::kDoubtful
              : FileOrigin::kInput;
+}
+
+bool TodaysFiles::IsNewerThanBuildFolder(const fs::path& path) const {
+  struct statx build {};
+  if (::statx(AT_FDCWD, (today_.build / "CMakeFiles").c_str(), 0, STATX_BTIME, &build) != 0 ||
+      (build.stx_mask & STATX_BTIME) == 0)
+    return true;
+  const auto is_newer = [&](const fs::path& file) {
+    struct stat status {};
+    return ::lstat(file.c_str(), &status) == 0 && status.st_ctim.tv_sec >= build.stx_btime.tv_sec;
+  };
+  constexpr int kMostEntries = 10000;
+  int count = 0;
+  std::error_code error;
+  for (fs::recursive_directory_iterator it(path, error), end;
+       !error && it != end && ++count < kMostEntries; it.increment(error)) {
+    if (is_newer(it->path())) return true;
+  }
+  return is_newer(path);
+}
+
+bool TodaysFiles::IsUncommittedWork(const fs::path& path) const {
+  if (TypeOfEntry(path) != fs::file_type::regular || IsInPackagesBelow(today_.root, path) ||
+      !Listed({"--others", "--exclude-standard"})->contains(path)) {
+    return false;
+  }
+  if (MatchesFilter(path.extension().native(),
+                    ".py:.sh:.bash:.lua:.js:.rb:.pl:.jl:.R:.cl:.cu:.glsl"))
+    return true;
+  const std::vector<fs::path> siblings = ChildrenOf(path.parent_path());
+  return path.parent_path() != today_.project &&
+         std::any_of(siblings.begin(), siblings.end(), [&](const fs::path& sibling) {
+           return sibling.extension() == path.extension() &&
+                  OriginOf(sibling) == FileOrigin::kTracked;
+         });
+}
+
+std::vector<fs::path> TodaysFiles::ChangedSince(const std::string& commit) const {
+  return Remember(*project_, "files changed since " + commit, [&] {
+    std::vector<fs::path> files;
+    if (!project_->repository || !project_->repository->HasCommit(commit)) return files;
+    for (const std::string& name :
+         project_->repository->ChangesSince(commit, {}, project_->settings.baselines, 0).files) {
+      files.push_back(today_.root / name);
+    }
+    return files;
+  });
+}
+
+fs::path TodaysFiles::NameAt(const std::string& commit, const fs::path& path) const {
+  const std::vector<std::string> words = Remember(*project_, "renames since " + commit, [&] {
+    return Split(GitOutput(GitCommand(today_.root, {"diff-index", "-z", "--name-status", "-M30%",
+                                                    "--diff-filter=R", commit})),
+                 '\0');
+  });
+  for (std::size_t i = 0; i + 2 < words.size(); i += 3) {
+    if (today_.root / words[i + 2] == path) return today_.root / words[i + 1];
+  }
+  // Git misses a short file that has changed too.
+  for (const fs::path& file : ChangedSince(commit)) {
+    if (file.filename() == path.filename() && !HasEntry(file)) return file;
+  }
+  return path;
+}
+
+const std::set<fs::path>& TodaysFiles::Tracked() const {
+  if (!tracked_) tracked_ = Listed({"--recurse-submodules"});
+  return *tracked_;
+}
+
+TodaysFiles::PathSet TodaysFiles::Listed(const std::vector<std::string>& options) const {
+  return Remember(*project_, "ls-files " + Join(options, " "), [&] {
+    const std::vector<fs::path> files = project_->repository && HasGitProgram()
+                                            ? ListFiles(today_.root, options)
+                                            : std::vector<fs::path>();
+    return std::make_shared<const std::set<fs::path>>(files.begin(), files.end());
+  });
 }
 
 bool TodaysFiles::HoldsOutput(const fs::path& folder) const {

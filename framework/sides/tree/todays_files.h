@@ -28,6 +28,15 @@ class TodaysFiles {
 
   // Of a real path that exists.
   FileOrigin OriginOf(const fs::path& path) const;
+  const std::set<fs::path>& Tracked() const;
+  // Whether today's build could have written it, or something below it.
+  bool IsNewerThanBuildFolder(const fs::path& path) const;
+  // An untracked file that is not ignored, and is a script or lies among tracked files of its kind.
+  bool IsUncommittedWork(const fs::path& path) const;
+  // Tracked files that were added, changed or removed. None where the clone lacks the commit.
+  std::vector<fs::path> ChangedSince(const std::string& commit) const;
+  // What a tracked file was called there.
+  fs::path NameAt(const std::string& commit, const fs::path& path) const;
   // Whether today's program changed anything below the folder.
   bool HoldsOutput(const fs::path& folder) const;
 
@@ -38,6 +47,8 @@ class TodaysFiles {
 
  private:
   using PathSet = std::shared_ptr<const std::set<fs::path>>;
+
+  PathSet Listed(const std::vector<std::string>& options) const;
 
   const Project* project_;
   const FileUse* run_;
