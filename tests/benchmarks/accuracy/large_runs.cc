@@ -159,7 +159,7 @@ void MeasureLargeSuites(const ScratchConsumer& consumer, const fs::path& work_di
   if (suite.recording())
     PrintRow("`peakgate record`", "", fmt::format("{:.0f} s", suite.recording()->seconds));
   if (wants("unchanged")) {
-    PrintRow("Nothing changed, `peakgate run`", "3 s",
+    PrintRow("Nothing changed, `peakgate run`", "10 s",
              DescribeUnchanged(suite.RunTool("baseline", {"run"}, /*skips_unchanged=*/true)));
     PrintRow("Nothing changed, ctest", "30 s", DescribeUnchanged(suite.RunCtest("baseline")));
   }
