@@ -3,7 +3,8 @@ if(NOT TARGET end_to_end_consumer)
 endif()
 
 # One binary for the tests of several folders, since each binary pays for the same heavy headers.
-add_executable(commands_test command_run_test.cc progress_test.cc survey_test.cc)
+add_executable(commands_test history_test.cc ../runner/progress_test.cc
+               ../subjects/command/command_run_test.cc)
 target_link_libraries(commands_test PRIVATE end_to_end_consumer peakgate_commands rapidcheck
                       GTest::gtest_main)
 target_compile_options(commands_test PRIVATE -O0)
@@ -15,6 +16,7 @@ endfunction()
 
 peakgate_add_commands_part(commands "CommandPairs.*:CommandRun.*:Journal.*:Progress.*:Rate.*:Survey.*")
 
-foreach(folder google_benchmark reports bisect fleet)
-  add_subdirectory(../${folder} ${folder})
-endforeach()
+add_subdirectory(bisect)
+add_subdirectory(fleet)
+add_subdirectory(../reports reports)
+add_subdirectory(../subjects/google_benchmark google_benchmark)

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "core/system/text.h"
-#include "devices/stand_ins/stand_in_host.h"
+#include "machine/gpu/stand_ins/stand_in_host.h"
 #include "diagnosis/binaries/blas_kernel.h"
 #include "diagnosis/modules.h"
 #include "examples.h"

@@ -1,7 +1,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "devices/stand_ins/stand_in_host.h"
+#include "machine/gpu/stand_ins/stand_in_host.h"
 #include "diagnosis/binaries/gpu_code.h"
 #include "elf/elf_file.h"
 #include "example_gpus.h"

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 // The parts of nvml.h that are used, since neither the driver nor every toolkit installs it.
-// tests/devices/nvml_header_check.h holds them to the real one.
+// tests/machine/gpu/nvml_header_check.h holds them to the real one.
 namespace peakgate {
 
 inline constexpr int kNvmlSuccess = 0;

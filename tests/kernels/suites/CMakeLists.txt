@@ -1,4 +1,4 @@
-# The real suites, with the kernels emulated. They run on the stand-ins of tests/devices.
+# The real suites, with the kernels emulated. They run on the stand-ins of tests/machine/gpu.
 add_library(emulated_device OBJECT emulated_device.cc)
 target_include_directories(emulated_device PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(emulated_device PUBLIC emulated_gpu_kernels ${CMAKE_DL_LIBS})

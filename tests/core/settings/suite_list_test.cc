@@ -1,0 +1,86 @@
+#include "core/settings/suite_list.h"
+
+#include <gmock/gmock.h>
+
+#include "core/settings/listed_program.h"
+#include "core/settings/scratch_project.h"
+
+namespace peakgate {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+class SuiteList : public ::testing::Test, public ScratchProject {
+ protected:
+  std::vector<Suite> List(std::string_view json) const {
+    WriteFileAtomically(file(), json);
+    return SuitesListedIn(root());
+  }
+
+  std::string EntryError(std::string_view entries) const {
+    return FileError(fmt::format(R"({{"build": "make", "suites": [{}]}})", entries));
+  }
+};
+
+TEST_F(SuiteList, APathAloneIsAGoogleTestSuite) {
+  const Suite suite = List(R"({"build": "make -j", "suites": ["build/perf"]})").at(0);
+  EXPECT_EQ(suite.name, "perf");
+  EXPECT_EQ(suite.executable, root() / "build/perf");
+  EXPECT_EQ(suite.build_dir, root() / "build");
+  EXPECT_EQ(suite.directory, root());
+  EXPECT_EQ(suite.build_command, "make -j");
+  EXPECT_TRUE(IsGoogleTest(suite));
+  EXPECT_TRUE(List(R"({"tolerance": "5%"})").empty());
+}
+
+TEST_F(SuiteList, TheProgramFindsEveryKeyOfItsEntry) {
+  const Suite listed = List(R"({"build": "make", "build_dir": "out/", "suites": [{
+    "program": "out/a b", "name": "ab", "kind": "google_benchmark", "args": ["--x=1 2"],
+    "env": {"THREADS": 2}, "working_dir": "data", "timeout": "2min", "test_filter": "Perf*",
+    "labels": ["slow"], "libraries": ["out/liba.so"], "runtime_files": ["data/table"]}]})")
+                           .at(0);
+  WriteFileAtomically(listed.executable, "");
+  DescribeListedProgram(listed);
+  const Suite suite = SuiteOf(listed.executable);
+  EXPECT_EQ(suite.name, "ab");
+  EXPECT_TRUE(suite.google_benchmark && IsListed(suite));
+  EXPECT_EQ(suite.directory, root() / "data");
+  EXPECT_EQ(suite.test_filter, "Perf*");
+  EXPECT_THAT(suite.arguments, ElementsAre("--x=1 2"));
+  EXPECT_THAT(suite.properties, ElementsAre("ENVIRONMENT", "THREADS=2", "TIMEOUT", "120"));
+  EXPECT_THAT(suite.labels, testing::Contains("slow"));
+  EXPECT_THAT(suite.libraries, ElementsAre(root() / "out/liba.so"));
+  EXPECT_THAT(suite.runtime_files, ElementsAre(root() / "data/table"));
+}
+
+TEST_F(SuiteList, AMistakeIsNamedWithItsPlace) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"", "suites is empty"},
+      {R"("perf")", R"(not in the build folder "build"; set "build_dir")"},
+      {R"("../perf")", "a relative path within the folder of peakgate.json"},
+      {R"("/bin/true")", "a relative path within the folder of peakgate.json"},
+      {R"({"name": "a"})", R"(suites[0] lacks a "program")"},
+      {R"({"progam": "build/a"})", R"(did you mean "program"?)"},
+      {R"({"program": "build/a", "name": "../b"})", "a name of letters"},
+      {R"({"program": "build/a", "kind": "catch2"})", R"("googletest" or "google_benchmark")"},
+      {R"({"program": "build/a", "args": ["a\nname=b"]})", "one line of text"},
+      {R"("build/a", "build/a")", "suites[1] lists a program again"},
+      {R"("build/a", "build/b/a")", "is a second suite named"}};
+  for (const auto& [entries, message] : cases) {
+    EXPECT_THAT(EntryError(entries), testing::AllOf(HasSubstr(file()), HasSubstr(message)));
+  }
+  EXPECT_THAT(FileError(R"({"build": "make"})"), HasSubstr(R"(build needs "suites")"));
+  EXPECT_THAT(FileError(R"({"suites": ["build/a"]})"), HasSubstr(R"(suites needs "build")"));
+}
+
+TEST_F(SuiteList, TheBuildMustMakeACompiledProgram) {
+  const Suite suite = List(R"({"build": "make", "suites": ["build/perf"]})").at(0);
+  const auto error = [&] { return ErrorTextOf([&] { RequireListedFiles(suite); }); };
+  EXPECT_THAT(error(), HasSubstr(R"(does not exist after "make")"));
+  WriteFileAtomically(suite.executable, "#!/bin/sh\n");
+  EXPECT_THAT(error(), HasSubstr("for a wrapper script"));
+}
+
+}  // namespace
+}  // namespace peakgate

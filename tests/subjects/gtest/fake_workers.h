@@ -1,0 +1,119 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <random>
+#include <utility>
+#include <vector>
+
+#include "gate/pairs.h"
+#include "support/fake_clock.h"
+#include "subjects/gtest/worker_pairs.h"
+
+namespace peakgate {
+
+// What the workers of one comparison share.
+struct FakeHost {
+  FakeClock clock;
+  std::mt19937 random{1};
+  std::function<double()> process_bias = [] { return 0.0; };  // both are logarithms
+  std::function<double()> slice_noise = [] { return 0.0; };
+  const Worker* cache_owner = nullptr;
+  int alive = 0;
+  int most_alive = 0;
+  std::vector<Assignment> assignments;
+};
+
+struct FakeProgram {
+  double call_seconds = 1e-4;
+  double set_up_seconds = 0.01;
+  DeclaredWork work;
+  bool does_nothing = false;
+  bool caller_only = false;
+  std::uint64_t cold_calls = 0;     // these take three times as long after another worker's turn
+  int stall_every = 0;              // one slice in so many takes twenty times as long
+  std::function<bool()> throttles;  // for a turn on a GPU, which then takes half as long again
+};
+
+class FakeWorker final : public Worker {
+ public:
+  FakeWorker(FakeHost& host, const FakeProgram& program)
+      : host_(&host),
+        program_(program),
+        seconds_(program.call_seconds * std::exp(host.process_bias())),
+        ready_{program.work,
+               {Seconds(seconds_),
+                Seconds(seconds_),
+                {.caller_only = program.caller_only},
+                program.does_nothing}} {
+    ready_.profile.on_device = static_cast<bool>(program.throttles);
+    host.most_alive = std::max(host.most_alive, ++host.alive);
+    host.clock.Advance(program.set_up_seconds);
+  }
+  FakeWorker(const FakeWorker&) = delete;
+  FakeWorker& operator=(const FakeWorker&) = delete;
+  ~FakeWorker() override { --host_->alive; }
+
+  const Ready& ready() const override { return ready_; }
+
+  std::vector<double> Run(const Order& order) override {
+    if (std::exchange(host_->cache_owner, this) != this) cold_left_ = program_.cold_calls;
+    std::vector<double> samples(order.repeats);
+    throttled_ = program_.throttles && program_.throttles();
+    for (double& sample : samples) {
+      Call(order.slice.lead_in);
+      sample = Call(order.slice.calls) / order.slice.calls * (throttled_ ? 1.5 : 1);
+      if (program_.stall_every > 0 && ++slices_ % program_.stall_every == 0) sample *= 20;
+    }
+    return samples;
+  }
+
+  DeviceTurn last_turn() const override { return {.throttled = throttled_}; }
+
+ private:
+  double Call(std::uint64_t calls) {
+    const std::uint64_t cold = std::min(calls, cold_left_);
+    cold_left_ -= cold;
+    const double seconds = (calls + 2 * cold) * seconds_ * std::exp(host_->slice_noise());
+    host_->clock.Advance(seconds);
+    return seconds;
+  }
+
+  FakeHost* host_;
+  FakeProgram program_;
+  double seconds_;
+  Ready ready_;
+  std::uint64_t cold_left_ = 0;
+  int slices_ = 0;
+  bool throttled_ = false;
+};
+
+inline StartWorker StarterOf(FakeHost& host, const FakeProgram& program) {
+  return [&host, program](const Assignment& assignment) {
+    host.assignments.push_back(assignment);
+    return std::make_unique<FakeWorker>(host, program);
+  };
+}
+
+inline WorkerPairing RequestFor(FakeHost& host, const FakeProgram& old_program,
+                                const FakeProgram& new_program) {
+  WorkerPairing request;
+  request.start_old = StarterOf(host, old_program);
+  request.start_new = StarterOf(host, new_program);
+  request.seed = static_cast<std::uint32_t>(host.random());
+  return request;
+}
+
+// With a tolerance of 3%.
+inline Comparison Compare(const WorkerPairing& request, const Budget& budget, Clock& clock) {
+  return RunPairs(*MakeWorkerPairs(request, clock), kTimeMetric, 0.03, budget, clock);
+}
+
+inline bool IsPinned(const Comparison& comparison) {
+  return comparison.schedule == Schedule::kTurnsOnOneCpu;
+}
+
+}  // namespace peakgate
