@@ -1,5 +1,5 @@
 # The commands are a library, for their tests.
-peakgate_add_layer(commands EXCEPT main OPTIMIZE 0 LIBRARIES peakgate_gate peakgate_reports)
+peakgate_add_layer(commands EXCEPT main OPTIMIZE 0 LIBRARIES peakgate_runner)
 target_compile_definitions(peakgate_commands PUBLIC PEAKGATE_VERSION="${PROJECT_VERSION}")
 
 add_library(peakgate_command_line STATIC

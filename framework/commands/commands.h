@@ -5,17 +5,11 @@
 #include <vector>
 
 #include "core/system/files.h"
+#include "runner/results/exit_status.h"
 
 // Each command returns its exit status, and throws Error for kExitError.
 namespace peakgate {
 
-inline constexpr int kExitFine = 0;
-inline constexpr int kExitFailure = 1;  // a regression, or another failed verdict
-inline constexpr int kExitError = 2;    // the command could not do its work
-inline constexpr int kExitSkipped = 77;
-
-// Marks, for ctest, the tests that `peakgate record` or `peakgate run` wants.
-inline constexpr const char* kRecordingLabel = "peakgate-recording";
 
 struct BuildChoice {
   fs::path build_dir = "build";
@@ -66,9 +60,6 @@ int RunBaselinesPrune(const BuildChoice& build, const PruneOptions& options);
 
 // Called by ctest.
 int RunDiscover(const fs::path& suite_file);
-int RunLaunch(const fs::path& suite_file, const std::string& test,
-              const std::vector<std::string>& keys);
-int RunGone(const fs::path& suite_file);
 int RunPrepare(const fs::path& suite_file);
 
 }  // namespace peakgate

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "commands/gone_workloads.h"
+#include "runner/gone/gone_workloads.h"
 #include "core/settings/listed_program.h"
 #include "core/system/content_hash.h"
 #include "core/system/error.h"

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "client/description.h"
-#include "commands/serve/judge.h"
+#include "runner/session/judge.h"
 #include "client/fake_workload.h"
 #include "support/error_text.h"
 

@@ -1,4 +1,4 @@
-#include "commands/history/survey.h"
+#include "commands/history/step_search.h"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>

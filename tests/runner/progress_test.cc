@@ -1,4 +1,4 @@
-#include "commands/run/progress_bar.h"
+#include "runner/suites/progress_bar.h"
 
 #include <gtest/gtest.h>
 

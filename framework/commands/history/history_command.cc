@@ -4,7 +4,7 @@
 #include "commands/bisect/commit_replay.h"
 #include "commands/bisect/start.h"
 #include "commands/history/journal.h"
-#include "commands/history/survey.h"
+#include "commands/history/step_search.h"
 #include "core/settings/values.h"
 #include "core/system/content_hash.h"
 #include "core/system/encoding.h"

@@ -6,7 +6,9 @@
 #include "commands/import.h"
 #include "commands/main/command_line.h"
 #include "commands/report/report_command.h"
-#include "commands/serve/serve.h"
+#include "commands/serve.h"
+#include "runner/launch/launch.h"
+#include "runner/gone/gone.h"
 
 namespace peakgate {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "commands/bundle/manifest.h"
-#include "commands/gone_workloads.h"
+#include "runner/gone/gone_workloads.h"
 #include "core/results/result_files.h"
 #include "core/system/error.h"
 #include "core/system/text.h"

@@ -1,4 +1,4 @@
-#include "commands/fleet/survey.h"
+#include "commands/fleet/gathering.h"
 
 #include <gmock/gmock.h>
 
@@ -9,7 +9,7 @@
 #include "commands/fleet/fleet.h"
 #include "commands/fleet/folder.h"
 #include "commands/fleet/peers.h"
-#include "commands/fleet/survey_report.h"
+#include "commands/fleet/gathering_report.h"
 #include "end_to_end/consumer.h"
 #include "commands/fleet/simulated_nodes.h"
 

@@ -1,0 +1,95 @@
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "commands/commands.h"
+#include "commands/fresh_build.h"
+#include "runner/suites/suite_run.h"
+#include "core/results/result_files.h"
+#include "core/settings/spelling.h"
+#include "core/system/error.h"
+#include "core/system/json.h"
+#include "core/system/text.h"
+#include "reports/table.h"
+#include "store/project/project.h"
+#include "store/recording/capture.h"
+
+namespace peakgate {
+namespace {
+
+Row RowOf(const Result& result) {
+  const auto show = [&](const char* name, std::string (*format)(double), const char* otherwise) {
+    const std::optional<double> figure = FindFigure(result, name);
+    return figure ? format(*figure) : otherwise;
+  };
+  const auto precisely = [](double share) { return fmt::format("{:.2f}%", 100 * share); };
+  const auto as_change = [](double share) { return FormatChange(1 + share); };
+  return {result.suite,
+          result.key,
+          show("seconds", FormatSeconds, ""),
+          show("noise", precisely, ""),
+          show("tolerance", FormatShare, ""),
+          show("pass_seconds", FormatSeconds, "too long"),
+          show("caught_slowdown", as_change, "nothing"),
+          show("catch_seconds", FormatSeconds, ""),
+          show("least_tolerance", FormatShare, "none")};
+}
+
+void ProposeTolerances(const std::vector<Result>& results) {
+  std::vector<std::string> rules;
+  std::vector<std::string> hopeless;
+  for (const Result& result : results) {
+    const std::optional<double> least = FindFigure(result, "least_tolerance");
+    if (!least) {
+      hopeless.push_back(Printable(result.key));
+    } else if (*least > result.figures.at("tolerance")) {
+      const Json rule = {{"tests", GoogleTestPattern(result.key)},
+                         {"hardware", result.fingerprint},
+                         {"tolerance", FormatShare(*least)}};
+      rules.push_back("  " + rule.dump(-1, ' ', false, Json::error_handler_t::replace));
+    }
+  }
+  if (rules.empty() && hopeless.empty())
+    fmt::print("\nThis machine is quiet enough for every tolerance.\n");
+  if (!rules.empty()) {
+    fmt::print(
+        "\nThese may end inconclusive here. To loosen them, add to peakgate.json:\n\n\"rules\": "
+        "[\n{}\n]\n",
+        Join(rules, ",\n"));
+  }
+  if (!hopeless.empty()) {
+    fmt::print(
+        "\nThese are too noisy for any tolerance; raise PEAKGATE_BUDGET, or use a quieter "
+        "machine:\n  {}\n",
+        Join(hopeless, "\n  "));
+  }
+}
+
+}  // namespace
+
+int RunCalibrate(const BuildChoice& build, const std::string& tests) {
+  const std::vector<Suite> suites = SuitesToRun(build);
+  fmt::print("Measuring noise by comparing each workload with itself on {}\n",
+             OpenProject(suites.front()).fingerprint.id);
+  const TemporaryFolder folder(build.build_dir / "peakgate", "calibration-");
+  WriteRecordingRequest(
+      {.folder = folder.path(), .tests = tests, .new_only = true, .calibrates = true});
+  ::setenv(kRecordingVariable, folder.path().c_str(), 1);
+  const SuiteRun run = RunSuites(suites, {}, /*verbose=*/false);
+  const std::vector<Result> results = ReadResults(folder.path());
+  if (results.empty() && !run.failed) {
+    throw Error("no test in {} both matches --tests {} and has a workload that can be replayed",
+                build.build_dir.string(), QuoteForMessage(tests));
+  }
+  if (!results.empty()) {
+    std::vector<Row> rows = {{"suite", "workload", "a call", "noise", "tolerance", "passes in",
+                              "catches", "in", "least tolerance"}};
+    for (const Result& result : results) rows.push_back(RowOf(result));
+    fmt::print("\n{}", FormatTable(rows));
+    ProposeTolerances(results);
+  }
+  if (run.failed) fmt::print("\nThe tests that failed above are left out.\n");
+  return run.failed ? kExitFailure : kExitFine;
+}
+
+}  // namespace peakgate

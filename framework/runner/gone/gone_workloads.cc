@@ -1,0 +1,136 @@
+#include "runner/gone/gone_workloads.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/results/fail_on.h"
+#include "core/system/text.h"
+#include "gate/replayed_side.h"
+#include "sides/old_side.h"
+#include "subjects/kinds/kinds.h"
+#include "subjects/suite_command.h"
+#include "subjects/worker_fault.h"
+
+namespace peakgate {
+namespace {
+
+// Format 1 could not hold a removal. There, a later record of the others accepted it.
+bool IsSuperseded(const Baseline& baseline, std::optional<int> farthest_in_use) {
+  return baseline.record->figures.changes == 0 && farthest_in_use &&
+         baseline.distance > farthest_in_use;
+}
+
+// Nothing where it cannot be asked.
+std::optional<bool> OldProgramRunsIt(const Project& project, const std::string& key,
+                                     const Baseline& recorded) {
+  if (!recorded.record->figures.replayed) return std::nullopt;
+  const OldSide old_side =
+      ChooseOldSide(project, FindBaseline(project, key).baseline.value_or(recorded),
+                    [](const std::string& line) { fmt::print("peakgate: {}\n", line); });
+  if (!old_side.program) return std::nullopt;
+  const Command today = SuiteCommand(project.suite);
+  const StoredFigures& figures = recorded.record->figures;
+  const Result workload{
+      .test = figures.test, .key = key, .figures = {{MetricOf(figures).unit, figures.amount}}};
+  try {
+    const std::unique_ptr<Subject> subject = OpenSubject(project, workload, today, Seconds(1));
+    const ReplayedSide replayed(project, *subject, *old_side.program,
+                                {.start = today, .today_has_workload = false});
+    return subject->MeasureAlone(replayed.side(), Budget(RealClock(), Seconds(1))).best.Ran();
+  } catch (const WorkerFault& fault) {
+    if (fault.kind() == WorkerFault::Kind::kLacksWorkload) return false;
+  } catch (const Error&) {
+    // It is the removal that is judged here, not the old program.
+  }
+  return std::nullopt;
+}
+
+// If so, a workload that only other CPUs have recorded is likely to need one of those.
+bool HasRecordOfThisCpu(const Project& project) {
+  const std::map<std::string, Baseline> baselines = AcceptedBaselines(project);
+  return std::any_of(baselines.begin(), baselines.end(), [&](const auto& entry) {
+    return entry.second.record->fingerprint.cpu == project.fingerprint.cpu;
+  });
+}
+
+}  // namespace
+
+std::map<std::string, Baseline> AcceptedBaselines(const Project& project) {
+  BaselineQuery query = QueryFor(project);
+  query.base.reset();
+  return FindAllBaselines(project.repository.get(), query);
+}
+
+std::vector<std::string> KeysWithoutTest(const Project& project,
+                                         const std::map<std::string, Baseline>& baselines,
+                                         const std::set<std::string>& tests) {
+  const auto is_in = [](const std::set<std::string>& list, const Baseline& baseline) {
+    const std::string& test = baseline.record->figures.test;
+    return list.contains(test) && !IsDisabled(test);
+  };
+  std::optional<int> farthest_in_use;
+  for (const auto& [key, baseline] : baselines) {
+    if (is_in(tests, baseline)) farthest_in_use = std::max(farthest_in_use, baseline.distance);
+  }
+  std::optional<std::set<std::string>> unfiltered;
+  std::vector<std::string> keys;
+  for (const auto& [key, baseline] : baselines) {
+    if (is_in(tests, baseline) || IsSuperseded(baseline, farthest_in_use)) continue;
+    if (!unfiltered) unfiltered = ListTestsUnfiltered(project.suite);
+    if (!is_in(*unfiltered, baseline)) keys.push_back(key);
+  }
+  return keys;
+}
+
+std::vector<std::string> KeysOfTest(const std::map<std::string, Baseline>& baselines,
+                                    const std::string& test) {
+  std::vector<std::string> keys;
+  std::optional<int> nearest;
+  // Each starts with the test's name.
+  for (auto entry = baselines.lower_bound(test);
+       entry != baselines.end() && entry->first.starts_with(test); ++entry) {
+    if (entry->second.record->figures.test != test) continue;
+    keys.push_back(entry->first);
+    if (!nearest || entry->second.distance < nearest) nearest = entry->second.distance;
+  }
+  std::erase_if(keys,
+                [&](const std::string& key) { return IsSuperseded(baselines.at(key), nearest); });
+  return keys;
+}
+
+std::vector<std::string> KeysNotReached(std::vector<std::string> expected,
+                                        const std::vector<Result>& results_of_test) {
+  for (const Result& result : results_of_test) {
+    if (result.assertion == kGoneWorkload) continue;
+    if (result.verdict == Verdict::kFail || result.verdict == Verdict::kSkipped) return {};
+    std::erase(expected, result.key);
+  }
+  return expected;
+}
+
+bool WouldRunHere(const Project& project, const std::string& key, const Baseline& recorded) {
+  const RecordedBaseline& record = *recorded.record;
+  if (record.fingerprint.id == project.fingerprint.id && !project.settings.base) return true;
+  return OldProgramRunsIt(project, key, recorded)
+      .value_or(record.fingerprint.cpu == project.fingerprint.cpu || !HasRecordOfThisCpu(project));
+}
+
+Result GoneResult(const Project& project, const std::string& key, const std::string& commit,
+                  const std::string& why) {
+  Result result{
+      .suite = project.suite.name,
+      .test = kGoneTest,
+      .key = key,
+      .assertion = kGoneWorkload,
+      .verdict = Verdict::kSkipped,
+      .fingerprint = project.fingerprint.id,
+      .summary = fmt::format("{} is gone: {} has it, and {}.", key, ShortCommit(commit), why),
+      .brief = why};
+  result.Add("fix",
+             fmt::format("Bring it back, or accept its removal: {}", RecordCommand(project.suite)));
+  ApplyFailOn(result, project.settings, /*lacks_device=*/false);
+  return result;
+}
+
+}  // namespace peakgate

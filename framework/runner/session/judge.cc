@@ -1,0 +1,321 @@
+#include "runner/session/judge.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include "core/results/result_files.h"
+#include "core/system/encoding.h"
+#include "core/system/error.h"
+#include "core/system/text.h"
+#include "elf/libraries.h"
+#include "gate/causes/device_causes.h"
+#include "gate/causes/find_causes.h"
+#include "gate/first_call.h"
+#include "gate/gpu_use.h"
+#include "gate/limits/limits.h"
+#include "gate/regression/regression.h"
+#include "machine/gpu/recording.h"
+#include "machine/lock/machine_lock.h"
+#include "sides/todays_program.h"
+#include "store/project/origin.h"
+#include "subjects/gtest/live_subject.h"
+
+namespace peakgate {
+namespace {
+
+constexpr std::size_t kMaxNameBytes = 200;
+
+// Each GPU of the workloads once. Nothing when all run on the CPU.
+std::optional<std::vector<Gpu>> GpusOf(const std::vector<Description>& workloads) {
+  std::optional<std::vector<Gpu>> all;
+  for (const Description& workload : workloads) {
+    if (!workload.gpus) continue;
+    if (workload.gpus->empty()) return workload.gpus;
+    if (!all) all.emplace();
+    for (const Gpu gpu : *workload.gpus) {
+      const auto is_same = [&](Gpu other) { return other.index() == gpu.index(); };
+      if (std::none_of(all->begin(), all->end(), is_same)) all->push_back(gpu);
+    }
+  }
+  return all;
+}
+
+// Those that PEAKGATE_REQUIRE_GPUS could not use belong in its result, unless one is missing.
+void NoteRequiredGpus(Assertion& assertion, const std::vector<int>& indexes) {
+  const std::vector<Gpu> gpus(indexes.begin(), indexes.end());
+  const auto exists = [&](Gpu gpu) { return assertion.device_list->Find(gpu) != nullptr; };
+  if (!gpus.empty() && std::all_of(gpus.begin(), gpus.end(), exists)) BeginGpuUse(assertion, gpus);
+}
+
+// Where the launcher would start the test again, to replay it ahead.
+std::optional<fs::path> RestartFileOf(const TestProcess& process) {
+  const auto found = process.start_variables.find(kReplayAheadVariable);
+  if (found == process.start_variables.end() || found->second == kReplayAheadNow) return {};
+  return found->second;
+}
+
+std::unique_ptr<WorkerSubject> SubjectOf(const Project& project, const WorkerPlan& plan,
+                                         TestProgram& program, RemoteWorkload& workload,
+                                         std::optional<Metric> metric) {
+  if (!metric) return std::make_unique<LiveSubject>(project, plan, program, workload);
+  const Seconds call(workload.Sample({}));  // the test may look at what it computes
+  return std::make_unique<MetricSubject>(project, plan, WorkOf(workload.description()), *metric,
+                                         call);
+}
+
+// For a verdict on time that no fresh process had a part in.
+void NoteFirstCallInTest(Result& result, const RemoteWorkload& workload) {
+  const std::optional<Profile>& profile = workload.profile();
+  if (!profile || profile->on_device || result.figures.contains("first_call_seconds")) return;
+  NoteSlowFirstCall(result, profile->first_call, profile->time);
+}
+
+void AddDeclaredWork(Result& result, const Description& description) {
+  if (description.flops) result.figures["flops"] = *description.flops;
+  if (description.bytes) result.figures["bytes"] = *description.bytes;
+}
+
+}  // namespace
+
+void CheckNameAndTolerance(const Description& description) {
+  if (description.tolerance) CheckedTolerance(*description.tolerance, "Tolerance()");
+  const std::string& name = description.name;
+  if (name.size() > kMaxNameBytes || Printable(name) != name || !IsUtf8(name)) {
+    throw Error("Name(\"{:.60}\"): a name is at most {} bytes of UTF-8, with no control character",
+                IsUtf8(name) ? Printable(name) : "...", kMaxNameBytes);
+  }
+}
+
+Judge::RunningTest& Judge::ThisTest() {
+  const int number = program_->process().test_number;
+  if (test_.number != number) test_ = {.number = number};
+  return test_;
+}
+
+// Of the workload in the store; empty for an assertion that has no record.
+std::string Judge::NextKey(const Assertion& assertion, std::optional<Metric> metric) {
+  const Result& result = assertion.result;
+  std::string key = KeyOf(result.test, result.workload);
+  if (result.assertion == kNoRegression) return key;
+  if (result.assertion == kMetricNoRegression) return MetricKey(key, metric.value());
+  if (result.assertion != kPeakFlops && result.assertion != kPeakBandwidth &&
+      result.assertion != kRoofline) {
+    return "";
+  }
+  key += " @" + result.assertion;
+  const int use = ++ThisTest().key_uses[key];
+  return use == 1 ? key : fmt::format("{} #{}", key, use);
+}
+
+bool Judge::TakeFromAhead(Assertion& assertion) {
+  const Budget budget = assertion.StartBudget();
+  const auto found = replays_ahead_.find(assertion.result.key);
+  if (found == replays_ahead_.end() || found->second.work != assertion.subject->Work(budget)) {
+    return false;
+  }
+  assertion.subject->Observe(budget);  // the test may look at what it computes
+  const Assertion& ahead = found->second.assertion;
+  Result result = ahead.result;
+  result.file = assertion.result.file;
+  result.line = assertion.result.line;
+  assertion.result = std::move(result);
+  assertion.recorded = ahead.recorded;
+  assertion.files = ahead.files;
+  assertion.evidence.changes = ahead.evidence.changes;
+  assertion.watch.reset();
+  assertion.gpu = ahead.gpu;
+  return true;
+}
+
+void Judge::Dispatch(Assertion& assertion, const AssertionRequest& request,
+                     std::vector<RemoteWorkload>& workloads) {
+  RemoteWorkload& workload = workloads.front();
+  const std::string& name = request.name;
+  if (name == kTimeBelow) return JudgeTimeBelow(assertion, workload, Seconds(request.limit));
+  if (name == kDeviceBusy) return JudgeDeviceBusy(assertion, workload, request.limit);
+  if (name == kSpeedup) {
+    return JudgeSpeedup(assertion, workload, workloads.at(1), request.expressions.at(0),
+                        request.expressions.at(1), request.limit);
+  }
+  if (name == kMetricAtMost)
+    return JudgeMetricLimit(assertion, dynamic_cast<MetricSubject&>(*assertion.subject),
+                            request.limit);
+  if (name != kNoRegression && !request.metric)
+    return JudgePeak(assertion, workload, request.limit);
+
+  const Result& result = assertion.result;
+  if (++ThisTest().key_uses[result.key] > 1) {
+    throw Error(
+        "This test already has a workload with {}, so their baselines would be mixed up. Give each "
+        "its own Name(\"...\"), also in a loop.",
+        result.workload.empty() ? "no name" : "this name");
+  }
+  if (const std::string& filter = assertion.project.suite.test_filter;
+      !MatchesFilter(result.test, filter)) {
+    throw Error(
+        "TEST_FILTER \"{}\" leaves this test out, so it can never be recorded. Rename the test, or "
+        "widen the filter.",
+        filter);
+  }
+  if (!TakeFromAhead(assertion)) JudgeRegression(assertion, workload.description().tolerance);
+}
+
+Ruling Judge::Rule(const AssertionRequest& request) {
+  const std::string test = program_->process().test;
+  if (test.empty()) return RefuseGpusOutsideTest(request.fault.value());
+  const std::optional<fs::path> restart_file = RestartFileOf(program_->process());
+  if (restart_file && fs::exists(*restart_file)) return {};  // this run no longer counts
+  const Stopwatch stopwatch(RealClock());
+  const std::vector<Description>& described = request.workloads;
+  Assertion assertion =
+      AssertionIn(*program_, {.test = test,
+                              .workload = described.empty() ? "" : described.front().name,
+                              .assertion = request.name,
+                              .file = request.file,
+                              .line = request.line});
+  std::optional<FileLock> lock;
+  std::vector<RemoteWorkload> workloads;
+  std::unique_ptr<WorkerSubject> subject;
+  JudgeGuarded(assertion, [&] {
+    OpenProjectFor(assertion, program_->suite(), shared_->projects);
+    NoteRequiredGpus(assertion, request.required_gpus);
+    if (request.fault) Rethrow(*request.fault);
+    for (const Description& description : described) CheckNameAndTolerance(description);
+    lock = LockMachine();
+    if (!assertion.project.suite.libraries.empty()) {
+      CheckTodaysLibraries(assertion.project.suite, AllOf(assertion.inspect().libraries));
+    }
+    StartEvidence(assertion);
+    if (const auto gpus = GpusOf(described)) BeginGpuUse(assertion, *gpus);
+    assertion.result.key = NextKey(assertion, request.metric);
+    for (const Description& description : described) {
+      workloads.emplace_back(
+          *program_, static_cast<int>(workloads.size()), description,
+          description.gpus ? program_->gpus().Of(*description.gpus) : std::vector<Device*>());
+    }
+    if (described.front().gpus) {
+      assertion.evidence.gpu_part = GpuPartOf(request.name, described.front());
+    }
+    WorkerPlan plan = program_->PlanFor(test, request.worker_key);
+    plan.devices = assertion.devices;
+    plan.beside_test = true;
+    plan.can_replay_ahead = restart_file && !request.metric;
+    if (shared_->fork_servers) plan.fork_servers = &*shared_->fork_servers;
+    subject = SubjectOf(assertion.project, plan, *program_, workloads.front(), request.metric);
+    assertion.subject = subject.get();
+    try {
+      Dispatch(assertion, request, workloads);
+      subject->RewriteSharedFiles();
+      NoteFirstCallInTest(assertion.result, workloads.front());
+    } catch (const Collision& collision) {
+      if (request.metric) {
+        return End(assertion.result, Verdict::kSkipped,
+                   fmt::format("cannot be counted in a second process: {}", collision.what()),
+                   collision.what());
+      }
+      if (!restart_file) {
+        throw Error(
+            "The test cannot run beside a copy of itself: {}. Run it through ctest, which then "
+            "compares the versions before the test's set-up.",
+            collision.what());
+      }
+      WriteFileAtomically(*restart_file, collision.what());
+    }
+  });
+  EndGpuUse(assertion);
+  if (program_->conversation().channel().closed()) return {};  // the launcher tells how it died
+  if (restart_file && fs::exists(*restart_file)) return {};
+  assertion.result.figures["measuring_seconds"] = stopwatch.Elapsed().count();
+  if (described.size() == 1 && !request.metric)
+    AddDeclaredWork(assertion.result, described.front());
+  return Conclude(assertion);
+}
+
+Ruling Judge::Conclude(Assertion& assertion) {
+  const Result& result = assertion.result;
+  Ruling ruling;
+  if (assertion.recording) {
+    JudgeGuarded(assertion, [&] {
+      AddToCapture(assertion, program_->process().start_variables, ThisTest().capture);
+      WriteCapture(assertion.recording->folder, ThisTest().capture);
+    });
+  } else {
+    CompleteResult(assertion);
+    for (const Device* device : assertion.devices) {
+      assertion.result.origin.gpus.push_back(device->attributes().name);
+    }
+    JudgeGuarded(assertion, [&] {
+      Publish(result, ruling);
+      if (assertion.gpu) KeepGpuFacts(program_->suite().build_dir, *assertion.gpu);
+    });
+  }
+  ruling.failed = result.verdict == Verdict::kFail;
+  if (ruling.failed || result.assertion == kRequireGpus) {
+    ruling.message = MessageOf(result);
+  } else if (!assertion.recording) {
+    ruling.message = fmt::format("{}: {}", NameOf(result.verdict), MessageOf(result));
+    if (!IsJudged(result.verdict)) ruling.why_unjudged = result.summary;
+  }
+  return ruling;
+}
+
+// In a global or a suite's set-up, there is no test to write a result for.
+Ruling Judge::RefuseGpusOutsideTest(const Thrown& fault) {
+  return {
+      .failed = fault.kind != Thrown::Kind::kGpuUnavailable ||
+                OpenProject(program_->suite()).settings.fail_on.contains(FailOn::kMissingDevice),
+      .message = fmt::format("The tests cannot run: {}.", fault.text)};
+}
+
+Ruling Judge::Rule(const TestEnd& end) {
+  Ruling ruling;
+  if (CurrentRecordingRequest()) return ruling;
+  const Suite& suite = program_->suite();
+  Assertion assertion = AssertionIn(*program_, {.suite = suite.name,
+                                                .test = program_->process().test,
+                                                .assertion = kWholeTest,
+                                                .file = end.file,
+                                                .line = end.line});
+  Result& result = assertion.result;
+  if (end.failed) {
+    End(result, Verdict::kFail, "failed a GoogleTest assertion", "a GoogleTest assertion failed");
+    result.Add("cause", end.message);
+    if (const std::vector<Device*> devices = program_->GpusOfTest(); !devices.empty()) {
+      assertion.project = OpenProject(suite);
+      assertion.gpu = program_->gpus().FactsOf(devices);
+      assertion.gpu->fault = end.gpu_fault;
+      FindDeviceCauses(assertion);
+    }
+  } else {
+    result.verdict = Verdict::kSkipped;
+    result.brief = end.message;
+    result.summary = fmt::format("{} was skipped. {}", result.test, result.brief);
+    if (shared_->projects.Open(suite).settings.strict) {
+      result.verdict = Verdict::kFail;
+      result.Add("cause", "PEAKGATE_STRICT makes a skipped perf test a failure.");
+      ruling = {.failed = true, .message = MessageOf(result)};
+    }
+  }
+  Publish(result, ruling);
+  return ruling;
+}
+
+Ruling Judge::Rule(const ReplayAheadRequest& request) {
+  ReplayAhead(*program_, request, shared_->projects, replays_ahead_);
+  return {};
+}
+
+void Judge::Publish(Result result, Ruling& ruling) {
+  if (build_.empty()) build_ = HashOfBuild(program_->suite());
+  result.build = build_;
+  StampOrigin(result, program_->suite());
+  const fs::path& build_dir = program_->suite().build_dir;
+  // Once a process, so that under --gtest_repeat a later pass does not erase a failure.
+  if (cleared_tests_.insert(result.test).second) ClearResults(build_dir, result.suite, result.test);
+  WriteResult(build_dir, result);
+  ruling.failure_written = result.verdict == Verdict::kFail;
+  for (const NamedFigure& figure : ThisTest().figure_namer.Name(result)) {
+    ruling.properties.push_back({figure.name, figure.value});
+  }
+}
+
+}  // namespace peakgate

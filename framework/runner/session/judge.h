@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+#include "runner/session/replay_ahead.h"
+#include "runner/session/shared_by_tests.h"
+#include "reports/measurements.h"
+#include "subjects/gtest/test_program.h"
+
+namespace peakgate {
+
+// Throws Error, naming the option. The test program has checked the others.
+void CheckNameAndTolerance(const Description& description);
+
+// Takes a test program's assertions to the gate, and writes their results.
+class Judge {
+ public:
+  Judge(TestProgram& program, SharedByTests& shared) : program_(&program), shared_(&shared) {}
+
+  Ruling Rule(const AssertionRequest& request);
+  Ruling Rule(const TestEnd& end);
+  Ruling Rule(const ReplayAheadRequest& request);
+
+ private:
+  // What the assertions of the running test share.
+  struct RunningTest {
+    int number = 0;
+    std::map<std::string, int> key_uses;
+    Capture capture;
+    FigureNamer figure_namer;
+  };
+
+  RunningTest& ThisTest();
+  std::string NextKey(const Assertion& assertion, std::optional<Metric> metric);
+  void Dispatch(Assertion& assertion, const AssertionRequest& request,
+                std::vector<RemoteWorkload>& workloads);
+  bool TakeFromAhead(Assertion& assertion);
+  Ruling RefuseGpusOutsideTest(const Thrown& fault);
+  Ruling Conclude(Assertion& assertion);
+  void Publish(Result result, Ruling& ruling);
+
+  TestProgram* program_;
+  SharedByTests* shared_;
+  RunningTest test_;
+  std::string build_;  // its hash, once it is known
+  std::set<std::string> cleared_tests_;
+  ReplaysAhead replays_ahead_;
+};
+
+}  // namespace peakgate
