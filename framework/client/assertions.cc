@@ -34,17 +34,17 @@ std::string NextWorkerKey(const AssertionRequest& request) {
   return sites.back() + " " + std::to_string(std::count(sites.begin(), sites.end(), sites.back()));
 }
 
-// Whatever keeps the tool from ruling is a failure.
-Ruling RulingOn(const AssertionRequest& request) {
-  Ruling ruling;
+// Whatever keeps the tool from answering is a failure.
+VerdictAnswer VerdictOn(const AssertionRequest& request) {
+  VerdictAnswer answer;
   try {
-    ruling = AskForRuling(request);
+    answer = AskForVerdict(request);
   } catch (const BasicError& error) {
-    ruling.failed = true;
-    ruling.message = request.name + " cannot be judged: " + error.what();
+    answer.failed = true;
+    answer.message = request.name + " cannot be judged: " + error.what();
   }
-  TakeRuling(ruling);
-  return ruling;
+  TakeVerdict(answer);
+  return answer;
 }
 
 testing::AssertionResult RunAssertion(AssertionRequest request) {
@@ -66,10 +66,10 @@ testing::AssertionResult RunAssertion(AssertionRequest request) {
   } catch (const BasicError&) {
     request.fault = CaughtException();
   }
-  const Ruling ruling = RulingOn(request);
-  if (ruling.failed) return testing::AssertionFailure() << ruling.message;
-  if (!ruling.why_unjudged.empty()) ThisTest().unjudged.push_back(ruling.why_unjudged);
-  if (!ruling.message.empty()) std::puts(ruling.message.c_str());
+  const VerdictAnswer answer = VerdictOn(request);
+  if (answer.failed) return testing::AssertionFailure() << answer.message;
+  if (!answer.why_unjudged.empty()) ThisTest().unjudged.push_back(answer.why_unjudged);
+  if (!answer.message.empty()) std::puts(answer.message.c_str());
   std::fflush(stdout);
   return testing::AssertionSuccess();
 }
@@ -104,9 +104,9 @@ GpuRequirement RequireAll(const Site& site, const std::vector<Gpu>& gpus) {
   // A worker that skipped would read as a baseline without the workload.
   if (ThisAssignment()) return {false, true, request.fault->text};
   for (const Gpu gpu : gpus) request.required_gpus.push_back(gpu.index());
-  const Ruling ruling = RulingOn(request);
+  const VerdictAnswer answer = VerdictOn(request);
   ThisTest().skip_is_reported = true;
-  return {false, ruling.failed, ruling.message};
+  return {false, answer.failed, answer.message};
 }
 
 }  // namespace

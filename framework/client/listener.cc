@@ -68,7 +68,7 @@ void ReplayAhead(const testing::UnitTest& run) {
   for (const RuntimeDevice& device : RuntimeDevices()) has_replayed_ahead |= device.exclusive();
   if (!has_replayed_ahead && !request.all_workloads) return;
   const NotSetUp timer;
-  AskTool<Ruling>(request);
+  AskTool<VerdictAnswer>(request);
 }
 
 TestEnd EndOf(const testing::TestResult& test, bool failed) {
@@ -94,9 +94,9 @@ void ConcludePerfTest(const testing::TestResult& test) {
   if (failed_unseen || (test.Skipped() && !state.skip_is_reported)) {
     // A test that has failed loses only its result file where the tool is missing.
     if (failed_unseen && !CanUseTool()) return;
-    const auto ruling = AskTool<Ruling>(EndOf(test, failed_unseen));
-    TakeRuling(ruling);
-    if (ruling.failed) ADD_FAILURE() << ruling.message;
+    const auto answer = AskTool<VerdictAnswer>(EndOf(test, failed_unseen));
+    TakeVerdict(answer);
+    if (answer.failed) ADD_FAILURE() << answer.message;
   } else if (!test.Failed() && !test.Skipped() && !state.unjudged.empty()) {
     // Only now, so that later assertions still run and a failure still wins.
     MarkSkipped(Join(state.unjudged, "\n"));
@@ -228,10 +228,10 @@ bool RegisterListener() {
 // The link options ask for this symbol, which keeps the file in every test binary.
 extern "C" const bool peakgate_listener = RegisterListener();  // NOLINT(*-identifier-naming)
 
-void TakeRuling(const Ruling& ruling) {
+void TakeVerdict(const VerdictAnswer& answer) {
   ThisTest().has_result = true;
-  ThisTest().has_failed_result |= ruling.failure_written;
-  for (const Property& property : ruling.properties) {
+  ThisTest().has_failed_result |= answer.failure_written;
+  for (const Property& property : answer.properties) {
     testing::Test::RecordProperty(property.name, property.value);
   }
 }

@@ -4,8 +4,8 @@
 
 namespace peakgate {
 
-// Notes the ruling in the running test, and gives its figures to GoogleTest as properties.
-void TakeRuling(const Ruling& ruling);
+// Notes the answer in the running test, and gives its figures to GoogleTest as properties.
+void TakeVerdict(const VerdictAnswer& answer);
 
 // Whether workers have run before the tests, for an exclusive-process GPU.
 bool HasReplayedAhead();

@@ -133,13 +133,13 @@ Conversation& ConnectToTool() {
   return *connection;
 }
 
-Ruling AskForRuling(const AssertionRequest& request) {
+VerdictAnswer AskForVerdict(const AssertionRequest& request) {
   const NotSetUp timer;
   Offer offer(request.workloads);
   current_offer = &offer;
   const std::unique_ptr<Offer, void (*)(Offer*)> withdraw(&offer,
                                                           [](Offer*) { current_offer = nullptr; });
-  return AskTool<Ruling>(request);
+  return AskTool<VerdictAnswer>(request);
 }
 
 bool CanUseTool() {

@@ -18,7 +18,7 @@ Answer AskTool(const Request& request) {
 }
 
 // The same for an assertion, whose workloads the tool may order to be measured.
-Ruling AskForRuling(const AssertionRequest& request);
+VerdictAnswer AskForVerdict(const AssertionRequest& request);
 
 // For what can do without the tool. A worker always does, since the tool would disturb it.
 bool CanUseTool();

@@ -100,7 +100,7 @@ void ListIfReplayedAhead(const Assignment& assignment, bool is_replayed,
   CheckDescription(description);
   Sampler sampler(description, RealClock());
   const Profile profile = WarmUp(sampler, Seconds::max());
-  WriteAll(assignment.listing_file, Encode(Sighting{description, profile}) + "\n");
+  WriteAll(assignment.listing_file, Encode(ListedWorkload{description, profile}) + "\n");
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ configure_package_config_file(peakgateConfig.cmake.in peakgateConfig.cmake
   PATH_VARS CMAKE_INSTALL_BINDIR CMAKE_INSTALL_INCLUDEDIR library_dir source_dir)
 write_basic_package_version_file(peakgateConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES PeakgateClient.cmake PeakgateGoogleTest.cmake PeakgateGpuArchitectures.cmake
-              PeakgateGpus.cmake PeakgateGraft.cmake PeakgateSuiteRecipe.cmake
+              PeakgateGpus.cmake PeakgateTodaysTest.cmake PeakgateSuiteRecipe.cmake
               PeakgateOwnTargets.cmake PeakgateSuites.cmake PeakgateTests.cmake.in
               "${CMAKE_CURRENT_BINARY_DIR}/peakgateConfig.cmake"
               "${CMAKE_CURRENT_BINARY_DIR}/peakgateConfigVersion.cmake"

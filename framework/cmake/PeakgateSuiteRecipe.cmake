@@ -1,4 +1,4 @@
-# Writes down how a suite is built, so that PeakgateGraft.cmake can build it in an old commit that
+# Writes down how a suite is built, so that PeakgateTodaysTest.cmake can build it in an old commit that
 # lacks it. What is not the project's own code is borrowed from today's build.
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.22)
@@ -96,11 +96,11 @@ function(_peakgate_write_recipe suite no_align)
           CUDA_STANDARD CXX_EXTENSIONS CXX_STANDARD ENABLE_EXPORTS HIP_ARCHITECTURES
           INCLUDE_DIRECTORIES INTERPROCEDURAL_OPTIMIZATION LINK_DIRECTORIES LINK_LIBRARIES
           LINK_OPTIONS PEAKGATE_KIND_LINES PEAKGATE_PLUGINS PEAKGATE_SOURCES)
-    _peakgate_note_property(${suite} ${property} "_peakgate_graft_property(" text)
+    _peakgate_note_property(${suite} ${property} "_peakgate_set_todays_property(" text)
   endforeach()
   get_target_property(folder ${suite} SOURCE_DIR)
   get_directory_property(flags DIRECTORY "${folder}" DEFINITION CMAKE_CXX_FLAGS)
-  string(APPEND text "_peakgate_graft_property(COMPILE_FLAGS [==[${flags}]==])\n")
+  string(APPEND text "_peakgate_set_todays_property(COMPILE_FLAGS [==[${flags}]==])\n")
 
   get_target_property(type ${suite} TYPE)
   get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
@@ -116,7 +116,7 @@ function(_peakgate_write_recipe suite no_align)
     "set(peakgate_type ${type})\n"
     "set(peakgate_no_align ${no_align})\n"
     "function(_peakgate_follow_recipe)\n${text}endfunction()\n"
-    "include([==[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/PeakgateGraft.cmake]==])\n")
+    "include([==[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/PeakgateTodaysTest.cmake]==])\n")
   _peakgate_suites_folder(folder)
   file(GENERATE OUTPUT "${folder}/${suite}.cmake" CONTENT "${text}")
 endfunction()

@@ -89,9 +89,9 @@ void Map(Codec& codec, Order& order) {
   codec.Field("layout", order.layout);
 }
 
-void Map(Codec& codec, Sighting& sighting) {
-  codec.Field("description", sighting.description);
-  codec.Field("profile", sighting.profile);
+void Map(Codec& codec, ListedWorkload& listed) {
+  codec.Field("description", listed.description);
+  codec.Field("profile", listed.profile);
 }
 
 }  // namespace peakgate

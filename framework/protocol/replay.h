@@ -84,7 +84,7 @@ struct Order {
 };
 
 // One line of the listing_file.
-struct Sighting {
+struct ListedWorkload {
   Description description;
   Profile profile;
 };
@@ -97,6 +97,6 @@ void Map(Codec& codec, Absent& absent);
 void Map(Codec& codec, Threw& threw);
 void Map(Codec& codec, Samples& samples);
 void Map(Codec& codec, Order& order);
-void Map(Codec& codec, Sighting& sighting);
+void Map(Codec& codec, ListedWorkload& listed);
 
 }  // namespace peakgate

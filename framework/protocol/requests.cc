@@ -64,8 +64,8 @@ void Map(Codec& codec, Property& message) {
   codec.Field("value", message.value);
 }
 
-void Map(Codec& codec, Ruling& message) {
-  codec.Type(Ruling::kType);
+void Map(Codec& codec, VerdictAnswer& message) {
+  codec.Type(VerdictAnswer::kType);
   codec.Field("failed", message.failed);
   codec.Field("failure_written", message.failure_written);
   codec.Field("message", message.message);

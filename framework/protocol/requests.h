@@ -72,7 +72,7 @@ inline constexpr const char* kMetricAtMost = "EXPECT_METRIC_AT_MOST";
 inline constexpr const char* kMetricNoRegression = "EXPECT_METRIC_NO_REGRESSION";
 inline constexpr const char* kRequireGpus = "PEAKGATE_REQUIRE_GPUS";
 
-// Answered by a Ruling.
+// Answered by a VerdictAnswer.
 struct AssertionRequest {
   static constexpr const char* kType = "assertion";
   std::string name;  // one of the above
@@ -87,7 +87,7 @@ struct AssertionRequest {
   std::optional<Thrown> fault;     // that has ended the assertion already
 };
 
-// For a test that failed an ordinary check or was skipped. Answered by a Ruling.
+// For a test that failed an ordinary check or was skipped. Answered by a VerdictAnswer.
 struct TestEnd {
   static constexpr const char* kType = "test_end";
   bool failed = false;
@@ -98,7 +98,7 @@ struct TestEnd {
   std::optional<GpuFault> gpu_fault;
 };
 
-// Replay these tests before any starts. Answered by a Ruling.
+// Replay these tests before any starts. Answered by a VerdictAnswer.
 struct ReplayAheadRequest {
   static constexpr const char* kType = "replay_ahead";
   std::vector<std::string> tests;
@@ -110,8 +110,8 @@ struct Property {
   std::string value;
 };
 
-struct Ruling {
-  static constexpr const char* kType = "ruling";
+struct VerdictAnswer {
+  static constexpr const char* kType = "verdict";
   bool failed = false;
   bool failure_written = false;  // in a result file
   std::string message;           // for GoogleTest if it failed, and otherwise to print
@@ -166,7 +166,7 @@ void Map(Codec& codec, Thrown& message);
 void Map(Codec& codec, AssertionRequest& message);
 void Map(Codec& codec, TestEnd& message);
 void Map(Codec& codec, ReplayAheadRequest& message);
-void Map(Codec& codec, Ruling& message);
+void Map(Codec& codec, VerdictAnswer& message);
 void Map(Codec& codec, GpuQuestion& message);
 void Map(Codec& codec, GpuAnswer& message);
 void Map(Codec& codec, MeasureStep& message);

@@ -38,7 +38,7 @@ std::string WhyNoRebuild(const Project& project, const Baseline& baseline) {
 }
 
 Rebuilt RebuildBaseline(const Project& project, const Baseline& baseline, const Progress& progress,
-                        bool configure_only, bool grafts = false) {
+                        bool configure_only, bool has_todays_test = false) {
   return Rebuild({.repository = project.repository.get(),
                   .commit = baseline.commit,
                   .today = project.suite,
@@ -49,7 +49,7 @@ Rebuilt RebuildBaseline(const Project& project, const Baseline& baseline, const 
                   .progress = progress,
                   .jobs = project.fingerprint.usable_cores,
                   .cpu = project.fingerprint.cpu,
-                  .grafts = grafts});
+                  .has_todays_test = has_todays_test});
 }
 
 // Whether the user's options give the baseline commit the kind of build that was recorded. If so,
@@ -149,12 +149,12 @@ OldSide GraftOldSide(const Project& project, const Baseline& baseline, const Pro
   return Remember(project, "graft on " + baseline.commit, [&] {
     OldSide side{.method = Method::kRebuild,
                  .why_stored = WhyNoRebuild(project, baseline),
-                 .is_graft = true};
+                 .has_todays_test = true};
     if (!side.why_stored.empty()) return side;
     Rebuilt rebuilt =
         RebuildBaseline(project, baseline, progress, /*configure_only=*/false, /*grafts=*/true);
     side.program = std::move(rebuilt.program);
-    side.grafted_files = rebuilt.grafted_files;
+    side.todays_files = rebuilt.todays_files;
     side.why_stored = rebuilt.lacks_suite ? "it has no CMake project" : rebuilt.failure;
     if (!rebuilt.first_error.empty()) side.warnings.push_back(rebuilt.first_error);
     return side;

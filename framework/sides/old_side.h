@@ -25,8 +25,8 @@ struct OldSide {
   std::optional<Variables> declared_tuning;  // in a rebuilt commit's ENVIRONMENT property
   bool rebuild_failed = false;
   bool lacks_suite = false;
-  bool is_graft = false;  // today's suite, built against the baseline's code
-  std::vector<std::string> grafted_files;
+  bool has_todays_test = false;  // today's suite, built against the baseline's code
+  std::vector<std::string> todays_files;
   std::vector<std::string> warnings;
 };
 

@@ -4,7 +4,7 @@
 #include <thread>
 #include "client/event_counter.h"
 #include "gate/causes/work_counts.h"
-#include "sides/rebuild/graft.h"
+#include "sides/rebuild/todays_test.h"
 #include "subjects/gtest/callgrind.h"
 #include "support/error_text.h"
 
@@ -60,7 +60,7 @@ TEST(WorkCounts, TellMoreWorkFromTheSameWorkDoneMoreSlowly) {
   EXPECT_EQ(DescribeWork(before, {}, 1.5), "");
 }
 
-TEST(Graft, TakesOnlyTestCodeFromToday) {
+TEST(TodaysTest, TakesOnlyTestCodeFromToday) {
   for (const char* name :
        {"test/inputs.h", "src/parse_test.cc", "perf.cc", "Benchmarks/data.h", "format-test.cc"}) {
     EXPECT_TRUE(IsTestCode(name, "")) << name;

@@ -50,7 +50,8 @@ TEST(Codec, EveryOptionOfAWorkloadArrives) {
                                 .Reset([] {})
                                 .On({Gpu(1), Gpu(0)})
                                 .Stream(nullptr);
-  const Description read = Decode<Sighting>(Encode(Sighting{workload.description()})).description;
+  const Description read =
+      Decode<ListedWorkload>(Encode(ListedWorkload{workload.description()})).description;
   EXPECT_TRUE(WorkOf(read) == (DeclaredWork{1, "fp32", 2, 4, 0.99, true, true}));
   EXPECT_TRUE(read.name == "n" && read.unit == Unit::kMatrix && read.level == Level::kPeerLink);
   EXPECT_TRUE(read.working_set_bytes == 3 && read.threads == 5 && read.tolerance == 0.5);

@@ -143,7 +143,7 @@ Side CommitReplay::Prepare(const std::string& commit, Replayed& replayed) {
                     .progress = progress_,
                     .jobs = project_->fingerprint.usable_cores,
                     .cpu = project_->fingerprint.cpu,
-                    .grafts = grafted_.contains(commit)});
+                    .has_todays_test = grafted_.contains(commit)});
   };
   Rebuilt rebuilt = rebuild();
   if (rebuilt.lacks_suite && TurnToGraft(commit)) rebuilt = rebuild();

@@ -29,7 +29,7 @@ bool IsLargeGain(double ratio, double tolerance) {
 }
 
 ChangeJudgement JudgeChange(std::span<const PairSample> pairs, double tolerance,
-                            std::size_t first_look, bool last_chance, int assertions) {
+                            std::size_t first_test, bool last_chance, int assertions) {
   std::vector<double> typical;
   std::vector<double> totals;
   for (const PairSample& pair : pairs) {
@@ -38,7 +38,7 @@ ChangeJudgement JudgeChange(std::span<const PairSample> pairs, double tolerance,
   }
   const Interval ratio = RatioInterval(typical);
   const auto decide = [&](const std::vector<double>& values, double limit) {
-    return Decide(values, {.limit = limit, .first_look = first_look, .assertions = assertions},
+    return Decide(values, {.limit = limit, .first_test = first_test, .assertions = assertions},
                   last_chance);
   };
   Decision decision = decide(typical, std::log1p(tolerance));

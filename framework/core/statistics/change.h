@@ -23,7 +23,7 @@ struct ChangeJudgement {
 // A pure function of the pairs so far; there must be at least one. `assertions` are those of the
 // whole run.
 ChangeJudgement JudgeChange(std::span<const PairSample> pairs, double tolerance,
-                            std::size_t first_look, bool last_chance, int assertions = 1);
+                            std::size_t first_test, bool last_chance, int assertions = 1);
 
 // Whether the pair's summed times are further off than a tolerance allows them to be.
 bool MayStall(const PairSample& pair, double tolerance);

@@ -8,13 +8,13 @@
 namespace peakgate {
 namespace {
 
-// The shares a / ((k + a) (k + a + 1)) for k = 0, 1, ... add up to one, so there is no last look.
-double AlphaOfLook(int look, double error_rate) {
+// The shares a / ((k + a) (k + a + 1)) for k = 0, 1, ... add up to one, so there is no last test.
+double AlphaOfTest(int test, double error_rate) {
   constexpr double kPace = 5;
-  return error_rate * kPace / ((look + kPace) * (look + kPace + 1));
+  return error_rate * kPace / ((test + kPace) * (test + kPace + 1));
 }
 
-std::size_t NextLook(std::size_t values) { return values + std::max<std::size_t>(1, values / 4); }
+std::size_t NextTest(std::size_t values) { return values + std::max<std::size_t>(1, values / 4); }
 
 double ConfirmingErrorRate(const StoppingRule& rule) {
   return std::min(kStageErrorRate, kRunErrorRate / kStageErrorRate / rule.assertions);
@@ -27,15 +27,15 @@ struct Stage {
 
 // The stage looks at what follows the `earlier` values.
 Stage RunStage(std::span<const double> all, std::size_t earlier, double limit,
-               std::size_t first_look, double beyond_error_rate, bool last_chance) {
+               std::size_t first_test, double beyond_error_rate, bool last_chance) {
   const std::span<const double> values = all.subspan(earlier);
   std::size_t seen = 0;
-  std::size_t scheduled = first_look;
-  for (int look = 0; seen < values.size(); ++look) {
+  std::size_t scheduled = first_test;
+  for (int test = 0; seen < values.size(); ++test) {
     if (scheduled > values.size() && !(last_chance && values.size() >= 2)) break;
     seen = std::min(scheduled, values.size());
     const auto interval = [&](double error_rate) {
-      return TrimmedInterval(values.first(seen), AlphaOfLook(look, error_rate));
+      return TrimmedInterval(values.first(seen), AlphaOfTest(test, error_rate));
     };
     const Interval usual = interval(kStageErrorRate);
     // A few lucky values must not pass what all of them together show to be beyond the limit.
@@ -45,7 +45,7 @@ Stage RunStage(std::span<const double> all, std::size_t earlier, double limit,
     }
     if (usual.low > limit && interval(beyond_error_rate).low > limit)
       return {Decision::kBeyond, seen};
-    scheduled = NextLook(scheduled);
+    scheduled = NextTest(scheduled);
   }
   return {};
 }
@@ -53,9 +53,9 @@ Stage RunStage(std::span<const double> all, std::size_t earlier, double limit,
 std::optional<std::size_t> ValuesOfStage(double deviations, std::size_t values, double error_rate,
                                          std::size_t most) {
   constexpr double kNormal95 = 1.645;
-  for (int look = 0; values <= most; ++look, values = NextLook(values)) {
+  for (int test = 0; values <= most; ++test, values = NextTest(values)) {
     const auto count = static_cast<double>(values);
-    const double critical = CriticalT(count - 1, AlphaOfLook(look, error_rate));
+    const double critical = CriticalT(count - 1, AlphaOfTest(test, error_rate));
     // The estimate of the deviation is uncertain too, which matters with few values.
     const double spread = std::sqrt(1 + critical * critical / (2 * (count - 1)));
     if (critical + kNormal95 * spread <= deviations * std::sqrt(count)) {
@@ -69,18 +69,18 @@ std::optional<std::size_t> ValuesOfStage(double deviations, std::size_t values, 
 
 Decision Decide(std::span<const double> values, const StoppingRule& rule, bool last_chance) {
   const Stage first =
-      RunStage(values, 0, rule.limit, rule.first_look, kStageErrorRate, last_chance);
+      RunStage(values, 0, rule.limit, rule.first_test, kStageErrorRate, last_chance);
   if (first.decision != Decision::kBeyond) return first.decision;
-  return RunStage(values, first.used, rule.limit, rule.first_confirming_look,
+  return RunStage(values, first.used, rule.limit, rule.first_confirming_test,
                   ConfirmingErrorRate(rule), last_chance)
       .decision;
 }
 
 std::optional<std::size_t> ValuesToDecide(double deviations, const StoppingRule& rule,
                                           std::size_t most) {
-  const auto first = ValuesOfStage(std::abs(deviations), rule.first_look, kStageErrorRate, most);
+  const auto first = ValuesOfStage(std::abs(deviations), rule.first_test, kStageErrorRate, most);
   if (!first || deviations < 0) return first;
-  const auto second = ValuesOfStage(deviations, rule.first_confirming_look,
+  const auto second = ValuesOfStage(deviations, rule.first_confirming_test,
                                     ConfirmingErrorRate(rule), most - *first);
   return second ? std::optional(*first + *second) : std::nullopt;
 }

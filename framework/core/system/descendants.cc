@@ -52,8 +52,8 @@ void EndMarked(std::uint64_t mark, pid_t spared) {
 
 Descendants::Descendants()
     : mark_(NewMark()),
-      last_resort_([](const std::string& mark) { EndMarked(std::stoull(mark), 0); },
-                   std::to_string(mark_)) {}
+      clean_up_([](const std::string& mark) { EndMarked(std::stoull(mark), 0); },
+                std::to_string(mark_)) {}
 
 Descendants::~Descendants() {
   if (!has_ended_) End();

@@ -24,7 +24,7 @@ class Descendants {
 
  private:
   std::uint64_t mark_;
-  LastResort last_resort_;
+  CleanUpOnKill clean_up_;
   bool has_ended_ = false;
 };
 

@@ -138,7 +138,7 @@ TemporaryFolder::TemporaryFolder(const fs::path& parent, std::string_view prefix
                 GetVariable("TMPDIR") == parent ? "; set TMPDIR to another folder" : "");
   }
   path_ = fs::canonical(name);
-  last_resort_.emplace(RemoveQuietly, path_);
+  clean_up_.emplace(RemoveQuietly, path_);
 }
 
 TemporaryFolder::~TemporaryFolder() { RemoveQuietly(path_); }

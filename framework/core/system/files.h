@@ -54,7 +54,7 @@ class TemporaryFolder {
 
  private:
   fs::path path_;
-  std::optional<LastResort> last_resort_;
+  std::optional<CleanUpOnKill> clean_up_;
 };
 
 }  // namespace peakgate

@@ -22,7 +22,7 @@ namespace {
 // A fork has the same functions at the same addresses. No task withdraws the one of that number.
 struct Note {
   std::uint64_t number = 0;
-  LastResort::Task task = nullptr;
+  CleanUpOnKill::Task task = nullptr;
   std::array<char, PATH_MAX> argument{};
 };
 
@@ -54,7 +54,7 @@ class Janitor {
  public:
   void Enable() { enabled_ = true; }
 
-  std::uint64_t Add(LastResort::Task task, const std::string& argument) {
+  std::uint64_t Add(CleanUpOnKill::Task task, const std::string& argument) {
     const std::scoped_lock lock(mutex_);
     Note note{++last_number_, task};
     if (!enabled_ || argument.size() >= note.argument.size() || (!socket_ && !Start())) return 0;
@@ -105,10 +105,10 @@ Janitor& TheJanitor() {
 
 void EnableJanitor() { TheJanitor().Enable(); }
 
-LastResort::LastResort(Task task, const std::string& argument)
+CleanUpOnKill::CleanUpOnKill(Task task, const std::string& argument)
     : number_(TheJanitor().Add(task, argument)) {}
 
-LastResort::~LastResort() {
+CleanUpOnKill::~CleanUpOnKill() {
   if (number_ != 0) TheJanitor().Withdraw(number_);
 }
 

@@ -8,18 +8,18 @@
 // this process that waits for its end, and exists only while there is something to tidy.
 namespace peakgate {
 
-// For a program's main. Without it, a LastResort does nothing.
+// For a program's main. Without it, a CleanUpOnKill does nothing.
 void EnableJanitor();
 
 // Has the janitor call `task(argument)` if this process ends while the object lives.
-class LastResort {
+class CleanUpOnKill {
  public:
   using Task = void (*)(const std::string& argument);
 
-  LastResort(Task task, const std::string& argument);
-  LastResort(const LastResort&) = delete;
-  LastResort& operator=(const LastResort&) = delete;
-  ~LastResort();
+  CleanUpOnKill(Task task, const std::string& argument);
+  CleanUpOnKill(const CleanUpOnKill&) = delete;
+  CleanUpOnKill& operator=(const CleanUpOnKill&) = delete;
+  ~CleanUpOnKill();
 
  private:
   std::uint64_t number_ = 0;  // 0 where there is no janitor

@@ -21,8 +21,8 @@ void JudgeMetricLimit(Assertion& assertion, MetricSubject& subject, double limit
   const Budget budget = assertion.StartBudget();
   // A mean of equal counts may be rounded up.
   const StoppingRule rule{.limit = limit * (1 + 1e-12),
-                          .first_look = metric.exact ? 2U : 5U,
-                          .first_confirming_look = metric.exact ? 2U : 3U,
+                          .first_test = metric.exact ? 2U : 5U,
+                          .first_confirming_test = metric.exact ? 2U : 3U,
                           .assertions = budget.assertions()};
   std::vector<double> amounts;
   Observation seen;

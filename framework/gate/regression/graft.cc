@@ -51,10 +51,10 @@ void JudgeByGraft(Assertion& assertion, const Baseline& baseline, std::optional<
       old_side.program ? TryGraft(assertion, baseline, old_side, declared) : old_side.why_stored;
   if (why_not.empty()) {
     result.is_new = first.is_new || !baseline.record;
-    if (!old_side.grafted_files.empty()) {
+    if (!old_side.todays_files.empty()) {
       result.Add("note", Printable(fmt::format("The old and new versions were both built with "
                                                "today's {:.300}, so a change there is not judged.",
-                                               Join(old_side.grafted_files, ", "))));
+                                               Join(old_side.todays_files, ", "))));
     }
     if (result.verdict == Verdict::kPass && !project.settings.base) {
       result.Add("hint",

@@ -61,19 +61,19 @@ bool JudgeAgainstSide(Assertion& assertion, const Baseline& baseline, const OldS
   if (baseline.accepted_ratio) result.figures["accepted_ratio"] = *baseline.accepted_ratio;
   // A rebuild is not measuring, so the budget starts after it.
   const Budget budget = assertion.StartBudget();
-  Regression regression{
-      assertion,
-      baseline,
-      old_side,
-      subject.Observe(budget),
-      {.metric = &subject.metric(),
-       .tolerance = tolerance,
-       .old_name = DescribeCommit(baseline),
-       .brief_old_name = ShortCommit(baseline.commit),
-       .method = old_side.is_graft ? "today's test, built against its code"
-                                   : fmt::format("replay of its {}", NameOf(old_side.method))},
-      budget,
-      explains};
+  Regression regression{assertion,
+                        baseline,
+                        old_side,
+                        subject.Observe(budget),
+                        {.metric = &subject.metric(),
+                         .tolerance = tolerance,
+                         .old_name = DescribeCommit(baseline),
+                         .brief_old_name = ShortCommit(baseline.commit),
+                         .method = old_side.has_todays_test
+                                       ? "today's test, built against its code"
+                                       : fmt::format("replay of its {}", NameOf(old_side.method))},
+                        budget,
+                        explains};
   if (OnRecordedHardware(regression)) {
     regression.terms.recorded_cores = baseline.record->figures.cores;
   }

@@ -159,7 +159,7 @@ void Judge::Dispatch(Assertion& assertion, const AssertionRequest& request,
   if (!TakeFromAhead(assertion)) JudgeRegression(assertion, workload.description().tolerance);
 }
 
-Ruling Judge::Rule(const AssertionRequest& request) {
+VerdictAnswer Judge::Rule(const AssertionRequest& request) {
   const std::string test = program_->process().test;
   if (test.empty()) return RefuseGpusOutsideTest(request.fault.value());
   const std::optional<fs::path> restart_file = RestartFileOf(program_->process());
@@ -230,9 +230,9 @@ Ruling Judge::Rule(const AssertionRequest& request) {
   return Conclude(assertion);
 }
 
-Ruling Judge::Conclude(Assertion& assertion) {
+VerdictAnswer Judge::Conclude(Assertion& assertion) {
   const Result& result = assertion.result;
-  Ruling ruling;
+  VerdictAnswer answer;
   if (assertion.recording) {
     JudgeGuarded(assertion, [&] {
       AddToCapture(assertion, program_->process().start_variables, ThisTest().capture);
@@ -244,31 +244,31 @@ Ruling Judge::Conclude(Assertion& assertion) {
       assertion.result.origin.gpus.push_back(device->attributes().name);
     }
     JudgeGuarded(assertion, [&] {
-      Publish(result, ruling);
+      Publish(result, answer);
       if (assertion.gpu) KeepGpuFacts(program_->suite().build_dir, *assertion.gpu);
     });
   }
-  ruling.failed = result.verdict == Verdict::kFail;
-  if (ruling.failed || result.assertion == kRequireGpus) {
-    ruling.message = MessageOf(result);
+  answer.failed = result.verdict == Verdict::kFail;
+  if (answer.failed || result.assertion == kRequireGpus) {
+    answer.message = MessageOf(result);
   } else if (!assertion.recording) {
-    ruling.message = fmt::format("{}: {}", NameOf(result.verdict), MessageOf(result));
-    if (!IsJudged(result.verdict)) ruling.why_unjudged = result.summary;
+    answer.message = fmt::format("{}: {}", NameOf(result.verdict), MessageOf(result));
+    if (!IsJudged(result.verdict)) answer.why_unjudged = result.summary;
   }
-  return ruling;
+  return answer;
 }
 
 // In a global or a suite's set-up, there is no test to write a result for.
-Ruling Judge::RefuseGpusOutsideTest(const Thrown& fault) {
+VerdictAnswer Judge::RefuseGpusOutsideTest(const Thrown& fault) {
   return {
       .failed = fault.kind != Thrown::Kind::kGpuUnavailable ||
                 OpenProject(program_->suite()).settings.fail_on.contains(FailOn::kMissingDevice),
       .message = fmt::format("The tests cannot run: {}.", fault.text)};
 }
 
-Ruling Judge::Rule(const TestEnd& end) {
-  Ruling ruling;
-  if (CurrentRecordingRequest()) return ruling;
+VerdictAnswer Judge::Rule(const TestEnd& end) {
+  VerdictAnswer answer;
+  if (CurrentRecordingRequest()) return answer;
   const Suite& suite = program_->suite();
   Assertion assertion = AssertionIn(*program_, {.suite = suite.name,
                                                 .test = program_->process().test,
@@ -292,19 +292,19 @@ Ruling Judge::Rule(const TestEnd& end) {
     if (shared_->projects.Open(suite).settings.strict) {
       result.verdict = Verdict::kFail;
       result.Add("cause", "PEAKGATE_STRICT makes a skipped perf test a failure.");
-      ruling = {.failed = true, .message = MessageOf(result)};
+      answer = {.failed = true, .message = MessageOf(result)};
     }
   }
-  Publish(result, ruling);
-  return ruling;
+  Publish(result, answer);
+  return answer;
 }
 
-Ruling Judge::Rule(const ReplayAheadRequest& request) {
+VerdictAnswer Judge::Rule(const ReplayAheadRequest& request) {
   ReplayAhead(*program_, request, shared_->projects, replays_ahead_);
   return {};
 }
 
-void Judge::Publish(Result result, Ruling& ruling) {
+void Judge::Publish(Result result, VerdictAnswer& answer) {
   if (build_.empty()) build_ = HashOfBuild(program_->suite());
   result.build = build_;
   StampOrigin(result, program_->suite());
@@ -312,9 +312,9 @@ void Judge::Publish(Result result, Ruling& ruling) {
   // Once a process, so that under --gtest_repeat a later pass does not erase a failure.
   if (cleared_tests_.insert(result.test).second) ClearResults(build_dir, result.suite, result.test);
   WriteResult(build_dir, result);
-  ruling.failure_written = result.verdict == Verdict::kFail;
+  answer.failure_written = result.verdict == Verdict::kFail;
   for (const NamedFigure& figure : ThisTest().figure_namer.Name(result)) {
-    ruling.properties.push_back({figure.name, figure.value});
+    answer.properties.push_back({figure.name, figure.value});
   }
 }
 

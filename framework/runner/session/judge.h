@@ -4,9 +4,9 @@
 #include <set>
 #include <string>
 #include <vector>
+#include "reports/measurements.h"
 #include "runner/session/replay_ahead.h"
 #include "runner/session/shared_by_tests.h"
-#include "reports/measurements.h"
 #include "subjects/gtest/test_program.h"
 
 namespace peakgate {
@@ -19,9 +19,9 @@ class Judge {
  public:
   Judge(TestProgram& program, SharedByTests& shared) : program_(&program), shared_(&shared) {}
 
-  Ruling Rule(const AssertionRequest& request);
-  Ruling Rule(const TestEnd& end);
-  Ruling Rule(const ReplayAheadRequest& request);
+  VerdictAnswer Rule(const AssertionRequest& request);
+  VerdictAnswer Rule(const TestEnd& end);
+  VerdictAnswer Rule(const ReplayAheadRequest& request);
 
  private:
   // What the assertions of the running test share.
@@ -37,9 +37,9 @@ class Judge {
   void Dispatch(Assertion& assertion, const AssertionRequest& request,
                 std::vector<RemoteWorkload>& workloads);
   bool TakeFromAhead(Assertion& assertion);
-  Ruling RefuseGpusOutsideTest(const Thrown& fault);
-  Ruling Conclude(Assertion& assertion);
-  void Publish(Result result, Ruling& ruling);
+  VerdictAnswer RefuseGpusOutsideTest(const Thrown& fault);
+  VerdictAnswer Conclude(Assertion& assertion);
+  void Publish(Result result, VerdictAnswer& answer);
 
   TestProgram* program_;
   SharedByTests* shared_;

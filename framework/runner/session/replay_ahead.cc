@@ -9,7 +9,7 @@ namespace peakgate {
 namespace {
 
 // A listing process that fails or skips only finds less. The test itself will say why.
-std::vector<Sighting> ListWorkloads(const WorkerPlan& plan, bool all_workloads) {
+std::vector<ListedWorkload> ListWorkloads(const WorkerPlan& plan, bool all_workloads) {
   const Descriptor list = MakeMemoryFile();
   const Descriptor nothing = MakeMemoryFile();
   const Descriptor output = MakeMemoryFile();
@@ -22,16 +22,16 @@ std::vector<Sighting> ListWorkloads(const WorkerPlan& plan, bool all_workloads) 
                   .inherited = list.get(),
                   .own_group = true})
       .Wait();
-  std::vector<Sighting> sightings;
+  std::vector<ListedWorkload> workloads;
   for (const std::string& line : Split(ReadMemoryFile(list), '\n')) {
-    sightings.push_back(Decode<Sighting>(line));
+    workloads.push_back(Decode<ListedWorkload>(line));
   }
-  return sightings;
+  return workloads;
 }
 
-void ReplaySighting(TestProgram& program, WorkerPlan plan, const Sighting& sighting,
-                    Schedule schedule, ProjectCache& projects, ReplaysAhead& replays) {
-  const Description& description = sighting.description;
+void ReplayListed(TestProgram& program, WorkerPlan plan, const ListedWorkload& listed,
+                  Schedule schedule, ProjectCache& projects, ReplaysAhead& replays) {
+  const Description& description = listed.description;
   plan.key = KeyOf(plan.test, description.name);
   Assertion assertion = AssertionIn(program, {.test = plan.test,
                                               .workload = description.name,
@@ -42,7 +42,7 @@ void ReplaySighting(TestProgram& program, WorkerPlan plan, const Sighting& sight
     OpenProjectFor(assertion, program.suite(), projects);
     if (description.gpus) BeginGpuUse(assertion, *description.gpus);
     plan.devices = assertion.devices;
-    WorkerSubject subject(assertion.project, plan, WorkOf(description), sighting.profile, schedule);
+    WorkerSubject subject(assertion.project, plan, WorkOf(description), listed.profile, schedule);
     assertion.subject = &subject;
     replayed = WouldReplay(assertion);
     if (replayed) JudgeRegression(assertion, description.tolerance);
@@ -68,12 +68,12 @@ void ReplayAhead(TestProgram& program, const ReplayAheadRequest& request, Projec
   for (const std::string& test : request.tests) {
     WorkerPlan plan = program.PlanFor(test, "");
     const Stopwatch listing(RealClock());
-    const std::vector<Sighting> sightings = ListWorkloads(plan, request.all_workloads);
+    const std::vector<ListedWorkload> workloads = ListWorkloads(plan, request.all_workloads);
     plan.set_up_time += listing.Elapsed();
-    for (const Sighting& sighting : sightings) {
-      ReplaySighting(program, plan, sighting,
-                     request.all_workloads ? Schedule::kApart : Schedule::kBeforeTheTest, projects,
-                     replays);
+    for (const ListedWorkload& listed : workloads) {
+      ReplayListed(program, plan, listed,
+                   request.all_workloads ? Schedule::kApart : Schedule::kBeforeTheTest, projects,
+                   replays);
     }
   }
 }

@@ -4,10 +4,10 @@
 #include "core/system/paths.h"
 #include "sides/rebuild/build_step.h"
 #include "sides/rebuild/builder.h"
-#include "sides/rebuild/graft.h"
 #include "sides/rebuild/rebuild_options.h"
 #include "sides/rebuild/staged_install.h"
 #include "sides/rebuild/todays_client.h"
+#include "sides/rebuild/todays_test.h"
 
 namespace peakgate {
 namespace {
@@ -16,7 +16,8 @@ class CMakeBuilder final : public Builder {
  public:
   CMakeBuilder(const RebuildRequest& request, const fs::path& root)
       : request_(&request), options_(OptionsFor(request, root)) {
-    if (request.grafts) graft_ = PlanGraft(*request.repository, request.commit, request.today);
+    if (request.has_todays_test)
+      todays_test_ = FindTodaysTest(*request.repository, request.commit, request.today);
   }
 
   Fields Identity() const override {
@@ -25,7 +26,7 @@ class CMakeBuilder final : public Builder {
     identity.insert({{"compiler", request_->today.compiler},
                      {"client", request_->today.client},
                      {"staged", staged.empty() ? "" : staged.front()},
-                     {"graft", graft_ ? HashOf(*graft_) : ""}});
+                     {"test", todays_test_ ? HashOf(*todays_test_) : ""}});
     return identity;
   }
   std::string Name() const override { return "cmake"; }
@@ -37,10 +38,10 @@ class CMakeBuilder final : public Builder {
   // Ninja knows which commands finished; make takes a half-written file for a new one.
   bool Resumes() const override { return Generator().starts_with("Ninja"); }
 
-  std::vector<std::string> GraftedFiles() const override {
+  std::vector<std::string> TodaysFileNames() const override {
     std::vector<std::string> names;
-    if (!graft_) return names;
-    for (const auto& [name, content] : graft_->files) names.push_back(name);
+    if (!todays_test_) return names;
+    for (const auto& [name, content] : todays_test_->files) names.push_back(name);
     return names;
   }
 
@@ -48,7 +49,7 @@ class CMakeBuilder final : public Builder {
     // A commit from before the project simply lacks the suite.
     if (!PathExists(old.project / "CMakeLists.txt")) return;
     Command configure = ConfigureCommand(request_->today.cmake, options_, old);
-    if (graft_) ApplyGraft(*graft_, old, configure);
+    if (todays_test_) AddTodaysTest(*todays_test_, old, configure);
     OfferTodaysClient(request_->today, options_.today, old, old.base.parent_path(), configure);
     ExitStatus status = steps.Run(configure);
     if (ReplaceOwnClient(request_->today, old)) status = steps.Run(configure);
@@ -88,7 +89,7 @@ class CMakeBuilder final : public Builder {
  private:
   std::string Generator() const { return CachedValue(options_.cache, "CMAKE_GENERATOR"); }
   bool IsMultiConfig() const { return Generator().ends_with("Multi-Config"); }
-  std::string TargetName() const { return graft_ ? kGraftTarget : request_->today.name; }
+  std::string TargetName() const { return todays_test_ ? kTodaysTestTarget : request_->today.name; }
 
   Command BuildCommand(const Checkout& old, const std::string& target) const {
     const Suite& today = request_->today;
@@ -107,7 +108,7 @@ class CMakeBuilder final : public Builder {
   const RebuildRequest* request_;
   RebuildOptions options_;
 
-  std::optional<Graft> graft_;
+  std::optional<TodaysTest> todays_test_;
 };
 
 }  // namespace

@@ -148,7 +148,7 @@ void BuildTarget(RebuildJob& job, bool failed_before) {
     throw Error("building the commit {} would overwrite {}", job.Commit(),
                 suite->executable.string());
   }
-  const std::string name = (job.request.grafts ? "today's " : "") + job.request.today.name;
+  const std::string name = (job.request.has_todays_test ? "today's " : "") + job.request.today.name;
   job.Say(fmt::format("Building {} at the baseline {}", name, job.Commit()));
   const Stopwatch stopwatch(RealClock());
   RunStep(job, [&](BuildSteps& steps) {
@@ -178,13 +178,13 @@ OldProgram RebuiltProgram(const RebuildJob& job, const Suite& own) {
                      .entry = job.entry.folder,
                      .commit = job.request.commit,
                      .run_id = job.request.run_id,
-                     .is_graft = job.request.grafts,
+                     .has_todays_test = job.request.has_todays_test,
                      .secrets = job.secrets.values(),
                      .in_use = job.entry.in_use};
   // A build command chooses its own folder.
   if (IsListed(today)) program.tree.build = own.build_dir;
   const Suite moved = MoveIntoTree(program, today);
-  if (program.is_graft) {
+  if (program.has_todays_test) {
     program.suite = moved;
     program.suite.executable = own.executable;
     program.suite.libraries = own.libraries;
@@ -266,9 +266,9 @@ Rebuilt Rebuild(const RebuildRequest& request) try {
   RebuildJob job{request, std::move(builder),        EnterEntry(root, folder, request),
                  today,   CheckoutIn(folder, today), BuildSecrets(request.today, folder)};
   Rebuilt rebuilt = RunRebuild(job);
-  if (job.request.grafts) {
+  if (job.request.has_todays_test) {
     if (!rebuilt.failure.empty()) rebuilt.first_error = FirstErrorIn(job);
-    rebuilt.grafted_files = job.builder->GraftedFiles();
+    rebuilt.todays_files = job.builder->TodaysFileNames();
   }
   if (job.worked && request.cache_limit_bytes > 0)
     TrimRebuilds(root, request.cache_limit_bytes, request.run_id);

@@ -22,16 +22,16 @@ struct RebuildRequest {
   int jobs = 0;                    // compilers at once; 0 is one for each CPU of the affinity mask
   std::string cpu;                 // a build may be for this one alone, as with -march=native
   bool builds_everything = false;  // also what the suite does not depend on
-  bool grafts = false;             // builds today's suite in place of the commit's own
+  bool has_todays_test = false;    // builds today's suite in place of the commit's own
 };
 
 struct Rebuilt {
-  std::optional<Suite> suite;              // as the old commit configures it
-  std::optional<OldProgram> program;       // absent after a failure, or with `configure_only`
-  bool lacks_suite = false;                // the commit configures, but has no such suite
-  std::string failure;                     // a clause that ends with the path of the log
-  std::string first_error;                 // in that log, of a graft
-  std::vector<std::string> grafted_files;  // that are today's
+  std::optional<Suite> suite;             // as the old commit configures it
+  std::optional<OldProgram> program;      // absent after a failure, or with `configure_only`
+  bool lacks_suite = false;               // the commit configures, but has no such suite
+  std::string failure;                    // a clause that ends with the path of the log
+  std::string first_error;                // in that log, of a graft
+  std::vector<std::string> todays_files;  // that are today's
 };
 
 // Builds the suite's target at that commit in the cache, with the user's generator, compiler and

@@ -97,10 +97,11 @@ class Inspector {
     if (!maps_.front().Move(path)) return type == fs::file_type::directory;
     const FileOrigin origin = files_->OriginOf(path);
     if (origin == FileOrigin::kInput) return !IsNewWork(*program_, *files_, path);
-    if (origin == FileOrigin::kTracked) return program_->is_graft;
+    if (origin == FileOrigin::kTracked) return program_->has_todays_test;
     if (type == fs::file_type::directory) return true;
     // Today's test is built with today's GoogleTest, and with whatever else the build downloads.
-    if (program_->is_graft && path.native().find("/_deps/") != std::string::npos) return true;
+    if (program_->has_todays_test && path.native().find("/_deps/") != std::string::npos)
+      return true;
     return origin == FileOrigin::kDoubtful && !program_->snapshot;
   }
 

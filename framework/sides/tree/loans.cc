@@ -64,7 +64,7 @@ std::optional<Loans::Lacking> Loans::FirstLacking(const fs::path& old_path,
         lacking.origin == FileOrigin::kTracked || lacking.origin == FileOrigin::kBuilt;
     if (is_mixed && place != old_path) continue;
     // Today's test comes with the data that it asks for.
-    if (lacking.origin == FileOrigin::kTracked && program_->is_graft)
+    if (lacking.origin == FileOrigin::kTracked && program_->has_todays_test)
       lacking.origin = FileOrigin::kInput;
     return lacking;
   }

@@ -63,7 +63,7 @@ class Loans {
   std::set<fs::path> wanted_;           // today's paths
   std::set<fs::path> changed_;          // those that the old program changes
   std::map<fs::path, fs::path> links_;  // today's paths, by where they lead
-  std::list<LastResort>
+  std::list<CleanUpOnKill>
       lent_;  // a copy may hold a secret, and CI saves the cache also after a kill
 };
 

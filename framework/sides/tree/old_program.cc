@@ -127,7 +127,7 @@ Command CommandFor(const OldProgram& program, const Suite& today, const Command&
     if (name.starts_with("PEAKGATE_")) continue;
     value = name == "PATH" ? MoveSearchPath(program, value) : MoveText(program, map, value);
   }
-  if (!program.snapshot && !program.is_graft)
+  if (!program.snapshot && !program.has_todays_test)
     DeclareOwnVariables(old, today, start.variables, variables);
   // The cache may lie in the user's work tree.
   variables["GIT_CEILING_DIRECTORIES"] = program.tree.base;

@@ -36,7 +36,7 @@ struct OldProgram {
   std::string commit;
   std::string run_id;
   std::optional<SnapshotTraits> snapshot;  // nothing for a rebuild
-  bool is_graft = false;
+  bool has_todays_test = false;
   bool had_other_arguments = false;  // of a command, which gets today's
   Variables secrets;                 // that its ctest files refer to
   std::shared_ptr<FileLock> in_use;  // keeps pruning away

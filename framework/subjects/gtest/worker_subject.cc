@@ -244,7 +244,7 @@ void WorkerSubject::RewriteSharedFiles() {
 
 void WorkerSubject::ShareStarts(const std::vector<Side>& sides, std::size_t slot) {
   next_servers_.clear();
-  if (!may_hurry_ || plan_.fork_servers == nullptr || runs_earlier_tests_) return;
+  if (!may_overlap_starts_ || plan_.fork_servers == nullptr || runs_earlier_tests_) return;
   for (const Side& side : sides) {
     if (!LeavesNothing(side)) return next_servers_.clear();
     next_servers_[side.name] = plan_.fork_servers->For(
@@ -258,7 +258,7 @@ void WorkerSubject::PreparePair(const Side& old_side, const Side& new_side, cons
   constexpr Seconds kLongestLightSetUp{0.05};
   launched_.clear();
   if (pair.may_be_copies) ShareStarts({old_side, new_side}, pair.number);
-  if (!may_hurry_ || !pair.may_start_together || plan_.set_up_time > kLongestLightSetUp ||
+  if (!may_overlap_starts_ || !pair.may_start_together || plan_.set_up_time > kLongestLightSetUp ||
       !LeavesNothing(new_side) || !LeavesNothing(old_side))
     return;
   for (const Side* side :
@@ -311,12 +311,12 @@ std::unique_ptr<Worker> WorkerSubject::StartOnce(const Side& side, const Assignm
 
 std::unique_ptr<Worker> WorkerSubject::Start(const Side& side, const Assignment& assignment) {
   using Kind = WorkerFault::Kind;
-  const bool is_hurried = next_servers_[side.name] != nullptr || launched_[side.name] != nullptr;
+  const bool is_overlapped = next_servers_[side.name] != nullptr || launched_[side.name] != nullptr;
   try {
     return StartOnce(side, assignment);
   } catch (const WorkerFault& fault) {
-    if (is_hurried) {  // only the fault of a new process that has started alone counts
-      may_hurry_ = false;
+    if (is_overlapped) {  // only the fault of a new process that has started alone counts
+      may_overlap_starts_ = false;
       next_servers_.clear();
       launched_.clear();
       return Start(side, assignment);

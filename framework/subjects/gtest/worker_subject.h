@@ -106,7 +106,7 @@ class WorkerSubject : public Subject {
   std::vector<std::string> launcher_;   // that workers are started through for now
   std::string why_no_counter_;          // of instructions; empty until one has failed
   std::set<std::string> natively_run_;  // programs that have counted instructions without Valgrind
-  bool may_hurry_ = true;
+  bool may_overlap_starts_ = true;
   bool calls_the_rest_ = false;
   bool runs_earlier_tests_ = false;
   bool has_started_ = false;

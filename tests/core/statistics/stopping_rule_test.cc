@@ -29,9 +29,9 @@ TEST(StoppingRule, AFailureMustBeConfirmedByFreshValues) {
 TEST(StoppingRule, AFewFreshValuesDoNotPassWhatAllTogetherPutBeyondTheLimit) {
   std::vector values(40, 1.0);
   values.insert(values.end(), 3, -1.0);
-  EXPECT_EQ(Decide(values, {.first_look = 40}, false), Decision::kUnknown);
+  EXPECT_EQ(Decide(values, {.first_test = 40}, false), Decision::kUnknown);
   values.insert(values.end(), 30, 1.0);
-  EXPECT_EQ(Decide(values, {.first_look = 40}, false), Decision::kBeyond);
+  EXPECT_EQ(Decide(values, {.first_test = 40}, false), Decision::kBeyond);
 }
 
 TEST(StoppingRule, TheLastChanceLooksAtTwoValuesButNeverAtOne) {

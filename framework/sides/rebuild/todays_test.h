@@ -10,22 +10,23 @@
 // Today's suite, put onto an old commit's code.
 namespace peakgate {
 
-// As cmake/PeakgateGraft.cmake names it.
-inline constexpr const char* kGraftTarget = "peakgate_todays_suite";
+// As cmake/PeakgateTodaysTest.cmake names it.
+inline constexpr const char* kTodaysTestTarget = "peakgate_todays_suite";
 
-struct Graft {
+struct TodaysTest {
   std::string recipe;                        // CMake code that adds the target
   std::map<std::string, std::string> files;  // the test's own, by their path from the root
 };
 
 // Takes the suite's sources and what they include, as far as those are test code. All else stays
 // the commit's, or the code under test would be compared with itself. Throws Error.
-Graft PlanGraft(const Repository& repository, const std::string& commit, const Suite& today);
+TodaysTest FindTodaysTest(const Repository& repository, const std::string& commit,
+                          const Suite& today);
 
-std::string HashOf(const Graft& graft);
+std::string HashOf(const TodaysTest& test);
 
 // Writes it into the exported commit, and has `configure` use it.
-void ApplyGraft(const Graft& graft, const Checkout& old, Command& configure);
+void AddTodaysTest(const TodaysTest& test, const Checkout& old, Command& configure);
 
 // Whether a file is test code, by its path from the root and by what it includes.
 bool IsTestCode(const std::string& name, const std::string& content);

@@ -1,4 +1,4 @@
-#include "sides/rebuild/graft.h"
+#include "sides/rebuild/todays_test.h"
 
 #include <algorithm>
 #include <cctype>
@@ -41,11 +41,12 @@ bool IsTestCode(const std::string& name, const std::string& content) {
   });
 }
 
-Graft PlanGraft(const Repository& repository, const std::string& commit, const Suite& today) {
+TodaysTest FindTodaysTest(const Repository& repository, const std::string& commit,
+                          const Suite& today) {
   const fs::path recipe = SuiteFileOf(today).replace_extension(".cmake");
   if (!PathExists(recipe))
     throw Error("{} is missing; run cmake on the build folder again", recipe.string());
-  Graft graft{ReadFile(recipe)};
+  TodaysTest test{ReadFile(recipe)};
   Trees trees(repository);
   std::vector<fs::path> files = today.sources;
   std::set<fs::path> seen;
@@ -66,26 +67,26 @@ Graft PlanGraft(const Repository& repository, const std::string& commit, const S
       }
       if (IsTestCode(header, "")) files.push_back(today.source_dir / header);
     }
-    graft.files[name] = std::move(content);
+    test.files[name] = std::move(content);
   }
-  return graft;
+  return test;
 }
 
-std::string HashOf(const Graft& graft) {
-  std::string text = graft.recipe;
-  for (const auto& [name, content] : graft.files) text += name + HashText(content);
+std::string HashOf(const TodaysTest& test) {
+  std::string text = test.recipe;
+  for (const auto& [name, content] : test.files) text += name + HashText(content);
   return HashText(text);
 }
 
-void ApplyGraft(const Graft& graft, const Checkout& old, Command& configure) {
-  for (const auto& [name, content] : graft.files) {
+void AddTodaysTest(const TodaysTest& test, const Checkout& old, Command& configure) {
+  for (const auto& [name, content] : test.files) {
     // A link in the old commit could lead into the user's own files.
     if (!IsInside((old.root / name).parent_path(), old.root))
       throw Error("{}: its path goes through a symbolic link in the old commit", Printable(name));
     WriteFileQuickly(old.root / name, content);
   }
   const fs::path recipe = old.build / "peakgate-recipe.cmake";
-  WriteFileQuickly(recipe, graft.recipe);
+  WriteFileQuickly(recipe, test.recipe);
   for (std::string& word : configure.arguments) {
     if (word.starts_with("-DCMAKE_PROJECT_INCLUDE:"))
       word = "-DPEAKGATE_USERS_PROJECT_INCLUDE" + word.substr(word.find(':'));
