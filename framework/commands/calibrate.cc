@@ -4,13 +4,13 @@
 
 #include "commands/commands.h"
 #include "commands/fresh_build.h"
-#include "runner/suites/suite_run.h"
 #include "core/results/result_files.h"
 #include "core/settings/spelling.h"
 #include "core/system/error.h"
 #include "core/system/json.h"
 #include "core/system/text.h"
 #include "reports/table.h"
+#include "runner/suites/suite_run.h"
 #include "store/project/project.h"
 #include "store/recording/capture.h"
 

@@ -10,7 +10,6 @@
 // Each command returns its exit status, and throws Error for kExitError.
 namespace peakgate {
 
-
 struct BuildChoice {
   fs::path build_dir = "build";
   std::string configuration;

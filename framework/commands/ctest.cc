@@ -3,13 +3,13 @@
 #include <fcntl.h>
 
 #include "commands/commands.h"
+#include "core/system/text.h"
+#include "runner/gone/gone_workloads.h"
 #include "runner/results/run_id.h"
 #include "runner/suites/suite_plan.h"
-#include "runner/gone/gone_workloads.h"
-#include "core/system/text.h"
+#include "runner/suites/through_ctest.h"
 #include "store/recording/capture.h"
 #include "subjects/kinds/kinds.h"
-#include "runner/suites/through_ctest.h"
 
 namespace peakgate {
 namespace {

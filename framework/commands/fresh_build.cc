@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "runner/gone/gone_workloads.h"
 #include "core/settings/listed_program.h"
 #include "core/system/content_hash.h"
 #include "core/system/error.h"
 #include "core/system/process.h"
 #include "core/system/text.h"
 #include "machine/cpu/facts.h"
+#include "runner/gone/gone_workloads.h"
 #include "sides/rebuild/builder.h"
 #include "sides/todays_program.h"
 #include "store/git/trees.h"

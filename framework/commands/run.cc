@@ -3,11 +3,11 @@
 #include "commands/commands.h"
 #include "commands/fresh_build.h"
 #include "commands/report/gather.h"
-#include "runner/suites/suite_run.h"
 #include "core/settings/spelling.h"
 #include "core/system/error.h"
 #include "core/system/text.h"
 #include "reports/text_report.h"
+#include "runner/suites/suite_run.h"
 #include "store/project/project.h"
 
 namespace peakgate {

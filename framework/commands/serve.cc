@@ -7,10 +7,10 @@
 #include <csignal>
 #include <thread>
 #include "commands/commands.h"
-#include "runner/session/session.h"
 #include "core/system/error.h"
 #include "core/system/janitor.h"
 #include "observe/preloading.h"
+#include "runner/session/session.h"
 
 namespace peakgate {
 namespace {

@@ -1,9 +1,9 @@
 // The GPU findings, through real assertions over stand-ins for the vendors' libraries.
 
 #include "causes/failures.h"
-#include "machine/gpu/stand_ins/stand_in_host.h"
 #include "end_to_end/consumer.h"
 #include "machine/cpu/facts.h"
+#include "machine/gpu/stand_ins/stand_in_host.h"
 
 namespace peakgate {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "base/budget.h"
 #include "client/profile.h"
-#include "support/fake_clock.h"
 #include "subjects/live_workload.h"
+#include "support/fake_clock.h"
 
 namespace peakgate {
 

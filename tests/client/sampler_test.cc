@@ -6,8 +6,8 @@
 #include <string>
 
 #include "client/description.h"
-#include "runner/session/judge.h"
 #include "client/fake_workload.h"
+#include "runner/session/judge.h"
 #include "support/error_text.h"
 
 namespace peakgate {

@@ -2,11 +2,11 @@
 #include <unistd.h>
 
 #include "core/system/text.h"
-#include "machine/gpu/stand_ins/stand_in_host.h"
 #include "diagnosis/binaries/blas_kernel.h"
 #include "diagnosis/modules.h"
 #include "examples.h"
 #include "machine/cpu/facts.h"
+#include "machine/gpu/stand_ins/stand_in_host.h"
 #include "workshop.h"
 
 namespace peakgate {

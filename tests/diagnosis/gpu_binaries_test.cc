@@ -1,10 +1,10 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "machine/gpu/stand_ins/stand_in_host.h"
 #include "diagnosis/binaries/gpu_code.h"
 #include "elf/elf_file.h"
 #include "example_gpus.h"
+#include "machine/gpu/stand_ins/stand_in_host.h"
 #include "workshop.h"
 
 namespace peakgate {

@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "gate/limits/rounds.h"
 #include "client/fake_workload.h"
+#include "gate/limits/rounds.h"
 #include "subjects/gtest/quiet_figure.h"
 
 namespace peakgate {

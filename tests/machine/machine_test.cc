@@ -4,10 +4,10 @@
 #include "core/system/error.h"
 #include "core/system/process.h"
 #include "core/system/text.h"
-#include "machine/recorded_machines.h"
 #include "machine/cpu/facts.h"
 #include "machine/cpu/fingerprint.h"
 #include "machine/cpu/levels.h"
+#include "machine/recorded_machines.h"
 
 namespace peakgate {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "commands/fleet/dispatch.h"
 #include "commands/fleet/folder.h"
-#include "commands/fleet/payload.h"
 #include "commands/fleet/gathering_report.h"
+#include "commands/fleet/payload.h"
 #include "core/settings/values.h"
 #include "core/system/error.h"
 #include "core/system/text.h"

@@ -7,8 +7,8 @@
 #include "commands/main/command_line.h"
 #include "commands/report/report_command.h"
 #include "commands/serve.h"
-#include "runner/launch/launch.h"
 #include "runner/gone/gone.h"
+#include "runner/launch/launch.h"
 
 namespace peakgate {
 namespace {

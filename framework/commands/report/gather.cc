@@ -4,10 +4,10 @@
 #include <map>
 
 #include "commands/bundle/manifest.h"
-#include "runner/gone/gone_workloads.h"
 #include "core/results/result_files.h"
 #include "core/system/error.h"
 #include "core/system/text.h"
+#include "runner/gone/gone_workloads.h"
 #include "sides/todays_program.h"
 #include "subjects/kinds/kinds.h"
 

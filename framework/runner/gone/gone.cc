@@ -6,13 +6,13 @@
 
 #include <algorithm>
 
-#include "runner/results/exit_status.h"
-#include "runner/results/run_id.h"
-#include "runner/gone/gone_workloads.h"
 #include "core/results/result_files.h"
 #include "core/system/error.h"
 #include "core/system/text.h"
 #include "machine/lock/machine_lock.h"
+#include "runner/gone/gone_workloads.h"
+#include "runner/results/exit_status.h"
+#include "runner/results/run_id.h"
 #include "sides/old_side.h"
 #include "sides/todays_program.h"
 #include "sides/tree/tree_lease.h"

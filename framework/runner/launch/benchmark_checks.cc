@@ -6,12 +6,12 @@
 #include <functional>
 #include <map>
 #include <vector>
-#include "runner/launch/assertion_in_tool.h"
 #include "core/system/text.h"
 #include "gate/causes/find_causes.h"
 #include "gate/limits/benchmark_peak.h"
 #include "gate/regression/regression.h"
 #include "protocol/requests.h"
+#include "runner/launch/assertion_in_tool.h"
 #include "subjects/google_benchmark/benchmark_subject.h"
 #include "subjects/suite_command.h"
 

@@ -3,15 +3,15 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
-#include "runner/results/exit_status.h"
-#include "runner/gone/gone.h"
-#include "runner/results/run_id.h"
-#include "runner/launch/test_in_tool.h"
-#include "runner/gone/gone_workloads.h"
 #include "core/results/result_files.h"
 #include "core/system/text.h"
 #include "machine/lock/machine_lock.h"
 #include "reports/measurements.h"
+#include "runner/gone/gone.h"
+#include "runner/gone/gone_workloads.h"
+#include "runner/launch/test_in_tool.h"
+#include "runner/results/exit_status.h"
+#include "runner/results/run_id.h"
 #include "sides/old_side.h"
 #include "sides/todays_program.h"
 #include "store/project/origin.h"

@@ -29,6 +29,7 @@ class Launcher {
 };
 
 // The same for one test that ctest has started this process for.
-int RunLaunch(const fs::path& suite_file, const std::string& test, const std::vector<std::string>& keys);
+int RunLaunch(const fs::path& suite_file, const std::string& test,
+              const std::vector<std::string>& keys);
 
 }  // namespace peakgate

@@ -3,14 +3,14 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <vector>
-#include "runner/results/exit_status.h"
-#include "runner/launch/assertion_in_tool.h"
-#include "runner/launch/benchmark_checks.h"
 #include "core/results/result_files.h"
 #include "gate/causes/find_causes.h"
 #include "gate/regression/kernel_check.h"
 #include "gate/regression/regression.h"
 #include "machine/lock/machine_lock.h"
+#include "runner/launch/assertion_in_tool.h"
+#include "runner/launch/benchmark_checks.h"
+#include "runner/results/exit_status.h"
 #include "sides/todays_program.h"
 #include "store/project/origin.h"
 #include "subjects/command/command_subject.h"

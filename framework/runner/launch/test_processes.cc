@@ -9,10 +9,10 @@
 #include <thread>
 #include <utility>
 
-#include "runner/session/session.h"
 #include "core/system/content_hash.h"
 #include "core/system/text.h"
 #include "machine/lock/machine_lock.h"
+#include "runner/session/session.h"
 #include "subjects/suite_command.h"
 
 namespace peakgate {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "runner/session/shared_by_tests.h"
 #include "protocol/outcome.h"
+#include "runner/session/shared_by_tests.h"
 
 namespace peakgate {
 

@@ -2,9 +2,9 @@
 
 #include <optional>
 #include <string>
-#include "runner/session/judge.h"
 #include "core/system/file_lock.h"
 #include "protocol/conversation.h"
+#include "runner/session/judge.h"
 
 namespace peakgate {
 

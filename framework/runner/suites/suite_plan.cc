@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <set>
 
-#include "runner/gone/gone.h"
-#include "runner/gone/gone_workloads.h"
 #include "core/results/result_files.h"
 #include "core/system/error.h"
 #include "gate/regression/unchanged.h"
 #include "machine/lock/machine_lock.h"
+#include "runner/gone/gone.h"
+#include "runner/gone/gone_workloads.h"
 #include "sides/old_side.h"
 #include "sides/todays_program.h"
 #include "store/project/run_size.h"

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "runner/results/exit_status.h"
 #include "core/system/json.h"
 #include "core/system/text.h"
+#include "runner/results/exit_status.h"
 #include "subjects/kinds/kinds.h"
 
 namespace peakgate {

@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "commands/fleet/simulated_nodes.h"
 #include "commands/fleet/submission.h"
 #include "end_to_end/consumer.h"
-#include "commands/fleet/simulated_nodes.h"
 
 namespace peakgate::fleet {
 namespace {

@@ -19,7 +19,8 @@ class FleetOnSlurm : public testing::Test {
  protected:
   void SetUp() override {
     const auto own = GetVariable("PEAKGATE_TEST_SLURM");
-    if (!own || own != GetVariable("SLURM_CONF")) GTEST_SKIP() << "needs tests/commands/fleet/with-slurm";
+    if (!own || own != GetVariable("SLURM_CONF"))
+      GTEST_SKIP() << "needs tests/commands/fleet/with-slurm";
     const std::string suite =
         fmt::format("name=sleepy\nexecutable={}\nsource_dir={}\nbuild_dir={}\nlabel=machine\n",
                     PEAKGATE_FLEET_SUITE, path().string(), (path() / "build").string());

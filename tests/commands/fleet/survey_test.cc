@@ -8,10 +8,10 @@
 
 #include "commands/fleet/fleet.h"
 #include "commands/fleet/folder.h"
-#include "commands/fleet/peers.h"
 #include "commands/fleet/gathering_report.h"
-#include "end_to_end/consumer.h"
+#include "commands/fleet/peers.h"
 #include "commands/fleet/simulated_nodes.h"
+#include "end_to_end/consumer.h"
 
 namespace peakgate::fleet {
 namespace {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "core/system/json.h"
 #include "core/settings/scratch_project.h"
+#include "core/system/json.h"
 
 namespace peakgate {
 namespace {

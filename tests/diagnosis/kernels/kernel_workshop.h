@@ -4,8 +4,8 @@
 
 #include "core/system/error.h"
 #include "core/system/text.h"
-#include "diagnosis/workshop.h"
 #include "diagnosis/kernels/example_kernels.h"
+#include "diagnosis/workshop.h"
 
 namespace peakgate {
 

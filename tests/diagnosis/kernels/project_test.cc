@@ -1,8 +1,8 @@
 // peakgate_add_kernel_check and peakgate_add_gpu_library, in a user's project.
 
-#include "machine/gpu/on_stand_ins.h"
-#include "end_to_end/consumer.h"
 #include "diagnosis/kernels/example_kernels.h"
+#include "end_to_end/consumer.h"
+#include "machine/gpu/on_stand_ins.h"
 #include "main_build.h"
 
 namespace peakgate {

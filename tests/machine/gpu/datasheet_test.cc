@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include "machine/gpu/stand_ins/datasheet_gpus.h"
 #include "machine/gpu/gpu_fingerprint.h"
 #include "machine/gpu/gpu_peaks.h"
+#include "machine/gpu/stand_ins/datasheet_gpus.h"
 #include "protocol/workload.h"
 
 namespace peakgate {

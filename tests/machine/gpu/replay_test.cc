@@ -1,10 +1,10 @@
 // Records and replays of a GPU workload, in a user's project with the installed package.
 
-#include "machine/gpu/on_stand_ins.h"
+#include "diagnosis/kernels/example_kernels.h"
 #include "end_to_end/consumer.h"
 #include "gpu_suite_object.h"
-#include "diagnosis/kernels/example_kernels.h"
 #include "machine/cpu/facts.h"
+#include "machine/gpu/on_stand_ins.h"
 #include "main_build.h"
 #include "store/records/record.h"
 
@@ -28,7 +28,8 @@ class GpuProject {
     project_.Set("PEAKGATE_TOLERANCE", "3%");
     project_.Set("PEAKGATE_INTERNAL_LOCK_HELD", "1");
     for (const char* name : {"gpu_calls.h", "gpu_calls.cc"}) {
-      project_.Write(name, ReadFile(fs::path(kPeakgateSource) / "tests/machine/gpu/fixture" / name));
+      project_.Write(name,
+                     ReadFile(fs::path(kPeakgateSource) / "tests/machine/gpu/fixture" / name));
     }
     if (!library.empty()) project_.Write("kernels.cu", GemmSource());
     WriteKernel("1e-3");

@@ -2,11 +2,11 @@
 
 #include <gmock/gmock.h>
 
-#include "machine/gpu/stand_ins/stand_in_host.h"
 #include "machine/gpu/gpu_peaks.h"
 #include "machine/gpu/load_watch.h"
 #include "machine/gpu/pci.h"
 #include "machine/gpu/recording.h"
+#include "machine/gpu/stand_ins/stand_in_host.h"
 #include "machine/gpu/vendor_traits.h"
 #include "machine/gpu/visibility.h"
 #include "support/error_text.h"

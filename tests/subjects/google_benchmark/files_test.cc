@@ -3,9 +3,9 @@
 #include <array>
 
 #include "gate/regression/benchmark_files.h"
-#include "subjects/google_benchmark/rows.h"
 #include "reports/benchmark_json.h"
 #include "subjects/google_benchmark/peak_checks.h"
+#include "subjects/google_benchmark/rows.h"
 #include "support/error_text.h"
 
 namespace peakgate::gbench {

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
 #include "end_to_end/consumer.h"
-#include "subjects/google_benchmark/rows.h"
 #include "main_build.h"
 #include "subjects/google_benchmark/benchmark_file.h"
+#include "subjects/google_benchmark/rows.h"
 
 namespace peakgate::gbench {
 namespace {

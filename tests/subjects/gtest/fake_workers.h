@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "gate/pairs.h"
-#include "support/fake_clock.h"
 #include "subjects/gtest/worker_pairs.h"
+#include "support/fake_clock.h"
 
 namespace peakgate {
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "machine/gpu/stand_ins/simulated_host.h"
 #include "machine/gpu/nvml_abi.h"
+#include "machine/gpu/stand_ins/simulated_host.h"
 
 // The names are NVIDIA's.
 // NOLINTBEGIN(readability-identifier-naming)

@@ -5,9 +5,9 @@
 
 #include "core/results/result.h"
 #include "core/system/process.h"
+#include "machine/gpu/gpu_facts.h"
 #include "machine/gpu/stand_ins/datasheet_gpus.h"
 #include "machine/gpu/stand_ins/simulated_host.h"
-#include "machine/gpu/gpu_facts.h"
 #include "machine/gpu/survey.h"
 
 namespace peakgate {
