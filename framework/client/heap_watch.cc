@@ -84,7 +84,8 @@ HeapWatch::HeapWatch()
 
 std::string HeapWatch::WhyBlind() const {
   if (observe_ == nullptr)
-    return "the library that hooks the allocator is not loaded, as in a static program";
+    return "the library that hooks the allocator is not loaded, as in a static program; link the "
+           "suite dynamically";
   Start();
   void* volatile block = std::malloc(1);
   const bool sees_malloc = allocation_count > 0;
@@ -97,7 +98,9 @@ std::string HeapWatch::WhyBlind() const {
   most_held_bytes = 0;
   if (!sees_malloc)
     return "the program has a malloc of its own; link its allocator as a shared library";
-  return sees_new ? "" : "the program has an operator new of its own, which does not call malloc";
+  return sees_new ? ""
+                  : "the program has an operator new of its own, which does not call malloc; link "
+                    "the suite without it";
 }
 
 void HeapWatch::Start() const {

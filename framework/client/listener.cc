@@ -6,7 +6,6 @@
 #include <gtest/gtest.h>
 #include <cstdio>
 #include <cstdlib>
-#include <memory>
 #include "base/small_files.h"
 #include "base/strings.h"
 #include "client/fork_server.h"
@@ -105,6 +104,13 @@ void ConcludePerfTest(const testing::TestResult& test) {
 
 class WorkerListener final : public testing::EmptyTestEventListener {
  public:
+  // GoogleTest has applied its filter by now, so a fork server's copy starts the run anew.
+  void OnTestProgramStart(const testing::UnitTest& /*run*/) override {
+    if (!ThisAssignment()->is_fork_server) return;
+    if (!ServeForks(ThisAssignment()->socket)) ::_exit(0);
+    std::exit(RUN_ALL_TESTS());
+  }
+
   void OnTestSuiteStart(const testing::TestSuite& /*suite*/) override {
     PlaceHeap(ThisAssignment()->heap_offset);
   }
@@ -182,43 +188,13 @@ class TestListener final : public testing::EmptyTestEventListener {
   bool left_to_own_entry_ = false;
 };
 
-std::unique_ptr<testing::TestEventListener> ListenerForRole() {
-  if (ThisAssignment()) return std::make_unique<WorkerListener>();
-  return std::make_unique<TestListener>();
-}
-
-// Each copy learns its role only when the run has begun.
-class ForkServerListener final : public testing::EmptyTestEventListener {
- public:
-  void OnTestIterationStart(const testing::UnitTest& run, int iteration) override {
-    if (iteration == 0) {
-      is_copy_ = ServeForks(run, ThisAssignment()->socket);
-      if (is_copy_) role_ = ListenerForRole();
-    }
-    role_->OnTestIterationStart(run, iteration);
-  }
-  void OnTestSuiteStart(const testing::TestSuite& suite) override {
-    role_->OnTestSuiteStart(suite);
-  }
-  void OnTestStart(const testing::TestInfo& test) override { role_->OnTestStart(test); }
-  void OnTestEnd(const testing::TestInfo& test) override { role_->OnTestEnd(test); }
-  void OnTestIterationEnd(const testing::UnitTest& run, int iteration) override {
-    role_->OnTestIterationEnd(run, iteration);
-  }
-  void OnTestProgramEnd(const testing::UnitTest& run) override {
-    role_->OnTestProgramEnd(run);
-    if (is_copy_) std::exit(0);  // the role has reported how the test went
-  }
-
- private:
-  std::unique_ptr<TestEventListener> role_ = std::make_unique<EmptyTestEventListener>();
-  bool is_copy_ = false;
-};
-
 bool RegisterListener() {
-  const bool is_fork_server = ThisAssignment() && ThisAssignment()->is_fork_server;
-  testing::UnitTest::GetInstance()->listeners().Append(
-      is_fork_server ? new ForkServerListener() : ListenerForRole().release());
+  testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();
+  if (ThisAssignment()) {
+    listeners.Append(new WorkerListener());
+  } else {
+    listeners.Append(new TestListener());
+  }
   ThisTestProcess();
   return true;
 }

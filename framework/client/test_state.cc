@@ -81,12 +81,8 @@ Descriptor TakeLaunchersSocket() {
   return Descriptor(given.owner == ::getpid() ? std::exchange(given.socket, -1) : -1);
 }
 
-void TakeRoleOfFork(std::optional<Assignment> assignment, int socket) {
-  if (assignment) {
-    assignment->socket = socket;
-  } else {
-    ThisLaunchersSocket() = {socket, ::getpid()};
-  }
+void TakeRoleOfFork(Assignment assignment, int socket) {
+  assignment.socket = socket;
   AssignmentInForce() = std::move(assignment);
 }
 

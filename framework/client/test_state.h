@@ -19,8 +19,8 @@ const std::optional<Assignment>& ThisAssignment();
 // The socket to a tool that has launched this very process and serves it. It is given out once.
 Descriptor TakeLaunchersSocket();
 
-// In a copy of a fork server. Without an assignment, the socket is the launcher's.
-void TakeRoleOfFork(std::optional<Assignment> assignment, int socket);
+// In a copy of a fork server.
+void TakeRoleOfFork(Assignment assignment, int socket);
 
 // With no printed parameter value.
 std::string FullNameOf(const testing::TestInfo& test);

@@ -1,6 +1,7 @@
 #include "client/worker.h"
 
 #include <fcntl.h>
+#include <gtest/gtest.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 
 #include "base/affinity.h"
 #include "base/small_files.h"
+#include "base/strings.h"
 #include "client/counting.h"
 #include "client/description.h"
 #include "client/heap_placement.h"
@@ -78,6 +80,19 @@ ProfileOptions ProfileOptionsFor(const Assignment& assignment) {
   return options;
 }
 
+// Without addresses, which differ in each process.
+std::string ParameterOfTest() {
+  const testing::TestInfo* test = testing::UnitTest::GetInstance()->current_test_info();
+  if (test == nullptr) return "";
+  std::string text;
+  for (const char* part : {test->type_param(), test->value_param()}) {
+    for (const std::string& word : Split(part == nullptr ? "" : part, ' ')) {
+      if (word.find("0x") == std::string::npos) text += word + " ";
+    }
+  }
+  return text;
+}
+
 // One prepared call, for a test that looks at the results afterwards.
 void CallOnce(const Description& description) {
   if (description.gpus) {
@@ -131,6 +146,7 @@ void Serve(const Assignment& assignment, const Description& description) {
       ready.profile = ProfileWorkload(sampler, ProfileOptionsFor(assignment));
     }
     ready.libraries = ListLoadedLibraries();
+    ready.parameter = ParameterOfTest();
     channel.Send(Encode(std::move(ready)));
     FollowOrders(channel, sampler);
   } catch (const OutOfCalls&) {

@@ -37,7 +37,8 @@ struct Counts {
   std::optional<double> instructions;  // under Valgrind, the tool reads them from its files
   std::optional<double> page_faults;
   std::optional<double> first_call_seconds;
-  std::string why_not;  // a clause, where the order's metric could not be counted
+  std::string why_not;          // a clause, where the order's metric could not be counted
+  bool lacks_hardware = false;  // then nothing that could be installed or changed would help
   std::string trace;
 };
 

@@ -37,7 +37,7 @@ void Map(Codec& codec, Assignment& assignment) {
 
 void Map(Codec& codec, ForkOrder& order) {
   codec.Field("assignment", order.assignment);
-  codec.Field("test", order.test);
+  codec.Field("filter", order.filter);
 }
 
 void Map(Codec& codec, Forked& forked) {
@@ -47,6 +47,7 @@ void Map(Codec& codec, Forked& forked) {
 
 void Map(Codec& codec, Ready& ready) {
   RequireThisProtocol(codec);
+  codec.Field("parameter", ready.parameter);
   codec.Field("flops", ready.work.flops);
   codec.Field("precision", ready.work.precision);
   codec.Field("bytes", ready.work.bytes);

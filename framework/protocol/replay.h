@@ -33,8 +33,8 @@ struct Assignment {
 // Makes a copy of a fork server, which runs one test. The copy's socket and its output come first,
 // as descriptors.
 struct ForkOrder {
-  std::string test;
-  std::optional<Assignment> assignment;  // without one it is a test process, and talks to the tool
+  std::string filter;
+  Assignment assignment;
 };
 
 // The answer. A fork server also sends one, with no process, when it is ready.
@@ -52,6 +52,7 @@ struct Ready {
   std::optional<double> tolerance;
   std::optional<double> host_tolerance;
   std::optional<Counts> counts;  // for a CountOrder
+  std::string parameter;         // of a parameterised test, as GoogleTest prints it
 };
 
 // The test ended without reaching the workload.
