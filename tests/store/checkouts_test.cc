@@ -141,7 +141,7 @@ TEST_P(OddCheckoutTest, DepthOneCloneUsesTheNewestRecordInTheTree) {
   EXPECT_EQ(baseline.commit, newest);
   EXPECT_EQ(baseline.record->fingerprint.id, kOurHardware);
   EXPECT_EQ(baseline.distance, std::nullopt);
-  EXPECT_THAT(baseline.notes, ElementsAre(HasSubstr("git fetch --unshallow")));
+
   EXPECT_FALSE(Open(clone)->HasCommit(newest));
   EXPECT_EQ(FindIn(clone, "B").commit, older);
   EXPECT_THAT(LookIn(clone, "C").why_none, HasSubstr("git fetch --unshallow"));

@@ -16,7 +16,7 @@ TEST_P(LookupTest, UncommittedRecordOfHeadIsAtDistanceZero) {
   EXPECT_EQ(baseline.distance, 0);
   EXPECT_EQ(baseline.record->file, file);
   EXPECT_EQ(baseline.record->figures.amount, 0.25);
-  EXPECT_THAT(baseline.notes, IsEmpty());
+  EXPECT_THAT(baseline.stand_in, IsEmpty());
   EXPECT_FALSE(baseline.accepted_since_base);
 }
 
@@ -121,7 +121,7 @@ TEST_P(LookupTest, SquashedRecordBelongsToTheCommitThatAddedIt) {
     EXPECT_EQ(baseline.distance, 1);
     EXPECT_EQ(baseline.record->commit, recorded);
     EXPECT_FALSE(baseline.sources_differ);
-    EXPECT_THAT(baseline.notes, ElementsAre(HasSubstr(recorded.substr(0, 12))));
+    EXPECT_EQ(baseline.stand_in, squashed);
   }
 }
 
@@ -138,7 +138,22 @@ TEST_P(LookupTest, RebasedRecordSaysThatTheSourcesDiffer) {
   const Baseline baseline = Find();
   EXPECT_EQ(baseline.commit, adder);
   EXPECT_TRUE(baseline.sources_differ);
-  EXPECT_THAT(baseline.notes, ElementsAre(HasSubstr("its sources differ")));
+  EXPECT_EQ(baseline.stand_in, adder);
+}
+
+TEST_P(LookupTest, SquashedRecordKeepsItsCommitWhenTheStoreMoves) {
+  Change();
+  Branch("topic");
+  ChangeAndRecord({"A"}, "topic.cc");
+  Switch("main");
+  repo().Git({"merge", "--quiet", "--squash", "topic"});
+  const std::string squashed = repo().Commit();
+  Change();
+  repo().Git({"mv", "baselines", "records"});
+  repo().Commit();
+  const Lookup lookup = FindBaseline(OpenRepository(repo().root()).get(),
+                                     {.store = repo().root() / "records", .suite = "suite"}, "A");
+  EXPECT_EQ(lookup.baseline.value().commit, squashed);
 }
 
 TEST_P(LookupTest, RecordCommittedLateStillBelongsToItsOwnCommit) {

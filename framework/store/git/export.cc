@@ -120,7 +120,8 @@ void Repository::Export(const std::string& commit, const fs::path& folder) const
     if (!fs::is_empty(folder)) {
       throw Error("{}: is not empty, so no commit is written into it", folder.string());
     }
-    RunExport({.git_folder = GitLine(GitCommand(Root(), {"rev-parse", "--absolute-git-dir"})),
+    const fs::path holder = fetched_.contains(commit) ? fetched_.at(commit)->Root() : Root();
+    RunExport({.git_folder = GitLine(GitCommand(holder, {"rev-parse", "--absolute-git-dir"})),
                .work_tree = Root(),
                .commit = commit,
                .folder = fs::canonical(folder)});

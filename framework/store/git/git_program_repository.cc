@@ -73,7 +73,7 @@ class GitProgramRepository : public Repository {
   fs::path Root() const override { return root_; }
   std::optional<std::string> Head() const override { return Resolve("HEAD"); }
 
-  bool HasCommit(const std::string& commit) const override {
+  bool HasOwnCommit(const std::string& commit) const override {
     if (!IsCommitId(commit)) return false;
     // With --missing, a partial clone does not ask its remote for the commit.
     const Captured run =
@@ -112,7 +112,7 @@ class GitProgramRepository : public Repository {
     return commits;
   }
 
-  std::string ReadObject(const std::string& id) const override {
+  std::string ReadOwnObject(const std::string& id) const override {
     if (!IsCommitId(id)) throw Error("\"{}\" is not a full object id", Printable(id));
     // A server that failed is not kept.
     auto server = server_ ? std::move(server_) : std::make_unique<ObjectServer>(root_);

@@ -99,7 +99,7 @@ class Libgit2Repository : public Repository {
     return git_oid_tostr_s(&id);
   }
 
-  bool HasCommit(const std::string& commit) const override {
+  bool HasOwnCommit(const std::string& commit) const override {
     return IsCommitId(commit) && Resolve(commit) == commit;
   }
 
@@ -143,11 +143,11 @@ class Libgit2Repository : public Repository {
 
   std::vector<CommitInfo> ReadCommits(const std::string& commit, int /*limit*/) const override {
     std::vector<CommitInfo> commits;
-    commits.push_back(ParseCommitHeader(commit, ReadObject(commit)));
+    commits.push_back(ParseCommitHeader(commit, ReadOwnObject(commit)));
     return commits;
   }
 
-  std::string ReadObject(const std::string& id) const override {
+  std::string ReadOwnObject(const std::string& id) const override {
     const git_oid oid = ToOid(id);
     const auto object =
         MakeHandle<GitHandle<git_odb_object, git_odb_object_free>>(git_odb_read, Objects(), &oid);

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "core/system/content_hash.h"
+#include "core/system/error.h"
 #include "core/system/text.h"
 #include "store/git/back_ends.h"
+#include "store/git/git_command.h"
 #include "store/git/trees.h"
 
 namespace peakgate {
@@ -29,6 +31,41 @@ std::string SubjectOfCommit(std::string_view body) {
 
 }  // namespace
 
+bool Repository::HasCommit(const std::string& commit) const {
+  return fetched_.contains(commit) || HasOwnCommit(commit);
+}
+
+std::string Repository::ReadObject(const std::string& id) const {
+  for (const auto& [commit, repository] : fetched_) {
+    try {
+      return repository->ReadOwnObject(id);
+    } catch (const Error&) {
+      continue;  // it is of another commit
+    }
+  }
+  return ReadOwnObject(id);
+}
+
+void Repository::AddFetched(const std::string& commit, const fs::path& folder) {
+  std::unique_ptr<Repository> repository = OpenRepository(folder);
+  if (!repository || repository->Root() != fs::canonical(folder) ||
+      !repository->HasOwnCommit(commit))
+    throw Error("{}: lacks the commit {:.12}", folder.string(), commit);
+  fetched_[commit] = std::move(repository);
+}
+
+std::map<std::string, std::string> Repository::RenamesSince(const std::string& commit) const {
+  Command command =
+      GitCommand(Root(), {"diff-index", "-z", "--name-status", "-M30%", "--diff-filter=R", commit});
+  if (fetched_.contains(commit))
+    command.variables["GIT_ALTERNATE_OBJECT_DIRECTORIES"] =
+        fetched_.at(commit)->CommonFolder() / "objects";
+  const std::vector<std::string> words = Split(GitOutput(command), '\0');
+  std::map<std::string, std::string> old_names;
+  for (std::size_t i = 0; i + 2 < words.size(); i += 3) old_names[words[i + 2]] = words[i + 1];
+  return old_names;
+}
+
 std::vector<std::string> Repository::ModifiedFiles(const fs::path& store) const {
   std::vector<std::string> files = AllModifiedFiles();
   const std::string inside = PathInTree(store) + "/";
@@ -44,7 +81,8 @@ std::string Repository::SourceHash(const std::string& commit, const fs::path& st
 Changes Repository::ChangesSince(const std::string& base, const std::optional<std::string>& tip,
                                  const fs::path& store, std::size_t max_commits) const {
   const std::string last = tip ? *tip : Head().value_or(base);
-  std::vector<std::string> commits = CommitsAfter(base, last);
+  std::vector<std::string> commits =
+      fetched_.contains(base) ? std::vector<std::string>() : CommitsAfter(base, last);
   Changes changes{.commit_count = commits.size()};
   commits.resize(std::min(commits.size(), max_commits));
   for (const std::string& id : commits) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -37,7 +38,18 @@ class Repository {
   virtual fs::path Root() const = 0;
   // Nothing before the first commit.
   virtual std::optional<std::string> Head() const = 0;
-  virtual bool HasCommit(const std::string& commit) const = 0;
+  // In the clone, or fetched.
+  bool HasCommit(const std::string& commit) const;
+  // The body of a commit, a tree or a file.
+  std::string ReadObject(const std::string& id) const;
+
+  // Fetches one commit from the clone's remotes into a new repository in `folder`.
+  void Fetch(const std::string& commit, const fs::path& folder) const;
+  // From now on, that commit's files can be read and exported. Its history cannot.
+  void AddFetched(const std::string& commit, const fs::path& folder);
+
+  // The commit's name for each file of the work tree that git takes for renamed since then.
+  std::map<std::string, std::string> RenamesSince(const std::string& commit) const;
   // Tracked files that differ from HEAD, staged or not, submodules included, outside `store`.
   std::vector<std::string> ModifiedFiles(const fs::path& store) const;
   // A hash of the commit's files outside `store`.
@@ -69,11 +81,14 @@ class Repository {
   // The commit, and up to `limit` of its ancestors if they come cheaper together. Parents beyond
   // the cut of a shallow clone may be named.
   virtual std::vector<CommitInfo> ReadCommits(const std::string& commit, int limit) const = 0;
-  // The body of a commit or a tree.
-  virtual std::string ReadObject(const std::string& id) const = 0;
+  virtual bool HasOwnCommit(const std::string& commit) const = 0;
+  virtual std::string ReadOwnObject(const std::string& id) const = 0;
   virtual std::vector<std::string> AllModifiedFiles() const = 0;
   // The git folder that linked work trees share.
   virtual fs::path CommonFolder() const = 0;
+
+ private:
+  std::map<std::string, std::unique_ptr<Repository>> fetched_;  // by their commit
 };
 
 // The repository that holds `folder`, through libgit2 or else the git program. Null when there is

@@ -78,6 +78,14 @@ bool Trees::Holds(const std::string& commit, const std::string& path) {
   return Read(FolderId(commit, file.parent_path()))->Find(file.filename().native()) != nullptr;
 }
 
+std::optional<std::string> Trees::Content(const std::string& commit, const std::string& path) {
+  const fs::path file(path);
+  const auto folder = Read(FolderId(commit, file.parent_path()));
+  const Entry* entry = folder->Find(file.filename().native());
+  if (entry == nullptr || !entry->mode.starts_with("100")) return std::nullopt;
+  return repository_.ReadObject(entry->Id());
+}
+
 void Trees::CollectAdded(const std::string& now, const std::string& before,
                          const std::string& prefix, std::vector<std::string>& files) {
   // A record lies two folders deep, and a tree from a pull request may be of any depth.

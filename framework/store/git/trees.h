@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -29,6 +30,9 @@ class Trees {
   // The files outside `folder` that only one of the commits has, or that differ between them.
   std::set<std::string> ChangedFiles(const std::string& a, const std::string& b,
                                      const std::string& folder);
+
+  // Nothing where the commit has no such file.
+  std::optional<std::string> Content(const std::string& commit, const std::string& path);
 
   // The names in one folder of a commit, each with its object's id.
   std::map<std::string, std::string> List(const std::string& commit, const std::string& folder);

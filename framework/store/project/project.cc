@@ -10,6 +10,7 @@
 #include "machine/cpu/facts.h"
 #include "protocol/requests.h"
 #include "store/project/accept_job.h"
+#include "store/records/store.h"
 
 namespace peakgate {
 namespace {
@@ -18,6 +19,19 @@ struct KnownBaselines {
   int lookups = 0;
   std::map<std::string, Baseline> all;
 };
+
+// As on the main branch, in a pipeline that sets a base revision for all its jobs.
+bool IsItsOwnBase(const Project& project) try {
+  const Repository* repository = project.repository.get();
+  if (repository == nullptr || !project.settings.base) return false;
+  const std::optional<std::string> head = repository->Head();
+  const std::optional<std::string> base = repository->Resolve(*project.settings.base);
+  return head && base && (base == head || repository->MergeBase(*base, *head) == head) &&
+         !ListRecordFolders(project.settings.baselines).empty() &&
+         repository->ModifiedFiles(project.settings.baselines).empty();
+} catch (const Error&) {
+  return false;  // the search for a baseline reports it
+}
 
 Variables VariablesOfSettings() {
   Variables variables = CurrentVariables();
@@ -42,6 +56,7 @@ Project OpenProject(const Suite& suite) {
   project.settings = LoadSettings(
       suite.source_dir, project.repository ? project.repository->Root() : suite.source_dir,
       CurrentVariables());
+  if (IsItsOwnBase(project)) project.settings.base.reset();
   project.fingerprint = FingerprintOf(HostMachine());
   return project;
 }
@@ -100,6 +115,12 @@ std::optional<Baseline> FindRecorded(const Project& project, const std::string& 
   query.base.reset();
   std::optional<Baseline> baseline = FindBaseline(project, query, key).baseline;
   return baseline && baseline->record ? baseline : std::nullopt;
+}
+
+std::map<std::string, Baseline> AcceptedBaselines(const Project& project) {
+  BaselineQuery query = QueryFor(project);
+  query.base.reset();
+  return FindAllBaselines(project.repository.get(), query);
 }
 
 std::string AcceptJob() { return Printable(Trim(GetVariable("PEAKGATE_ACCEPT_JOB").value_or(""))); }

@@ -58,6 +58,14 @@ Lookup FindBaseline(const Project& project, const std::string& key);
 // The same from the records alone, whatever base revision is set.
 std::optional<Baseline> FindRecorded(const Project& project, const std::string& key);
 
+// The baselines of HEAD that the store holds, by key, whatever base revision is set.
+std::map<std::string, Baseline> AcceptedBaselines(const Project& project);
+
+// Whether the baseline has a record whose numbers are of this hardware.
+inline bool IsRecordedHere(const Project& project, const Baseline& baseline) {
+  return baseline.record && baseline.record->fingerprint.id == project.fingerprint.id;
+}
+
 // The command that accepts HEAD as the baseline, ready to paste.
 std::string RecordCommand(const Suite& suite);
 

@@ -171,7 +171,7 @@ bool IsInPackageEnvironment(const fs::path& file) {
 }
 
 bool BelongsToProject(const fs::path& file, const Suite& suite) {
-  if (!suite.command.empty() && IsInPackageEnvironment(file) &&
+  if (IsCommandLine(suite) && IsInPackageEnvironment(file) &&
       !IsInPackageEnvironment(suite.executable))
     return false;
   const auto holds = [&](const fs::path& path) {
@@ -223,6 +223,11 @@ std::vector<Difference> Differences(const Environment& recorded, const Environme
       add(Kind::kLibrary, fmt::format("{} was {}, is {}", name, was.file, file), name, was.file,
           file);
     }
+  }
+  for (const auto& [name, was] : recorded.dependencies) {
+    const auto is = today.dependencies.find(name);
+    if (is == today.dependencies.end() || is->second == was) continue;
+    add(Kind::kDependency, name + " is not the one that was recorded", name, was, is->second);
   }
   Variables either = recorded.variables;
   either.insert(today.variables.begin(), today.variables.end());

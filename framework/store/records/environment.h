@@ -38,6 +38,11 @@ struct Environment {
   std::string system;             // "Debian GNU/Linux 12 (bookworm)"
   std::string kernel;             // "Linux 6.1.0"
 
+  // From format 5 on.
+  Variables options;  // CMake's, without secrets
+  // The hash of each static library, package and untracked input, by its name.
+  std::map<std::string, std::string> dependencies;
+
   bool operator==(const Environment&) const = default;
 };
 
@@ -68,6 +73,7 @@ struct Difference {
     kHardware,
     kBlas,
     kLibrary,
+    kDependency,
     kVariable,
     kCompiler,
     kFlags,

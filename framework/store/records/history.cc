@@ -13,6 +13,7 @@ History::History(const Repository& repository, const std::string& head, const fs
     : repository_(repository),
       head_(head),
       store_(repository.PathInTree(store)),
+      stores_{store_},
       cut_(repository.ShallowCut()),
       cut_text_(Join({cut_.begin(), cut_.end()}, " ")),
       index_(IndexPath(cache, repository.Root() / store_, "history")),
@@ -86,7 +87,7 @@ bool History::IsAncestor(const std::string& id) {
   constexpr int kMostQuestions = 8;
   if (shallow() || ++ancestry_questions_ > kMostQuestions) Complete();
   if (complete()) return reached();
-  return repository_.HasCommit(id) && repository_.MergeBase(id, head_) == id;
+  return repository_.HasOwnCommit(id) && repository_.MergeBase(id, head_) == id;
 }
 
 const std::vector<std::string>& History::AddedRecords(Commit& commit) {
@@ -96,7 +97,30 @@ const std::vector<std::string>& History::AddedRecords(Commit& commit) {
   parents.reserve(commit.parents.size());
   for (const Commit* parent : commit.parents) parents.push_back(parent->id);
   if (complete()) ++unindexed_reads_;
-  return commit.added.emplace(trees_.AddedFiles(commit.id, parents, store_));
+  std::vector<std::string>& added = commit.added.emplace();
+  for (const std::string& store : stores_) {
+    if (added.empty()) added = trees_.AddedFiles(commit.id, parents, store);
+  }
+  if (!added.empty() && !parents.empty()) LeaveOutMoved(commit, parents.front());
+  return added;
+}
+
+// A record that only moved belongs to the commit that added it to the store's earlier folder.
+void History::LeaveOutMoved(Commit& commit, const std::string& parent) {
+  const auto holds_store = [&](const std::string& store) { return trees_.Holds(parent, store); };
+  if (std::any_of(stores_.begin(), stores_.end(), holds_store)) return;
+  std::vector<std::string>& added = *commit.added;
+  const std::set<std::string> names(added.begin(), added.end());
+  std::set<std::string> moved;
+  for (const fs::path file : trees_.ChangedFiles(parent, commit.id, store_)) {
+    const fs::path folder = file.parent_path().parent_path().parent_path();
+    const std::string name = file.lexically_relative(folder);
+    if (folder.empty() || !names.contains(name) || !trees_.Holds(parent, file)) continue;
+    if (moved.empty()) stores_.push_back(folder);
+    moved.insert(name);
+  }
+  commit.moves_store =
+      std::erase_if(added, [&](const std::string& name) { return moved.contains(name); }) > 0;
 }
 
 bool History::IsCommitted(const std::string& record) {
@@ -139,8 +163,9 @@ void History::SaveIndex() const {
       index.AddNumber(static_cast<std::uint64_t>(commit->time));
       index.AddNumber(commit->parents.size());
       for (const Commit* parent : commit->parents) index.AddNumber(parent->number);
-      index.AddNumber(commit->added ? 1 : 0);
-      if (!commit->added) continue;
+      const bool is_kept = commit->added && !commit->moves_store;  // a move must be found again
+      index.AddNumber(is_kept ? 1 : 0);
+      if (!is_kept) continue;
       index.AddNumber(commit->added->size());
       for (const std::string& file : *commit->added) index.AddText(file);
     }

@@ -25,6 +25,7 @@ class History {
     bool read = false;
     std::vector<Commit*> parents;
     std::optional<std::vector<std::string>> added;
+    bool moves_store = false;
     std::size_t number = 0;  // in the order of the walk
   };
 
@@ -52,11 +53,13 @@ class History {
   Commit& Intern(std::string_view id);
   void ReadCommit(Commit& commit);
   void AddLevel();
+  void LeaveOutMoved(Commit& commit, const std::string& parent);
   void LoadIndex();
 
   const Repository& repository_;
   std::string head_;
-  std::string store_;  // empty outside the repository
+  std::string store_;                // empty outside the repository
+  std::vector<std::string> stores_;  // with the folders that it has moved from
   std::set<std::string> cut_;
   std::string cut_text_;
   fs::path index_;

@@ -56,7 +56,9 @@ class BaselineSearch {
       }
     }
     history_.SaveIndex();
-    if (base_ != nullptr) baselines[""] = {.commit = base_->id, .distance = base_->distance};
+    if (base_ == nullptr) return baselines;
+    baselines[""] = {.commit = base_->id, .distance = base_->distance};
+    for (auto& [key, baseline] : baselines) baseline.base = base_->id;
     return baselines;
   }
 
@@ -284,23 +286,11 @@ Baseline BaselineSearch::BaselineAt(const Placement& placement, const std::strin
     baseline.accepted_ratio = AcceptedRatio(baseline.record->figures);
   const bool differ = placement.stands_in() && SourceHashOf(commit->id) != record.source_hash;
   // In a shallow clone, a commit that seems squashed may only lie beyond the cut.
-  if (commit == nullptr || (differ && history_.shallow() && commit != base_)) {
-    baseline.notes.push_back(
-        fmt::format("This clone is shallow and its history does not reach {:.12}, whose record is "
-                    "the newest in "
-                    "the tree. To find and rebuild the nearest baseline, {}.",
-                    record.commit, kFetchAdvice));
-    return baseline;
-  }
+  if (commit == nullptr || (differ && history_.shallow() && commit != base_)) return baseline;
   baseline.commit = commit->id;
   baseline.distance = commit->distance;
   baseline.sources_differ = differ;
-  if (placement.stands_in()) {
-    baseline.notes.push_back(
-        fmt::format("The recorded commit {:.12} was squashed or rebased away; {:.12}, which added "
-                    "its record, is used instead{}.",
-                    record.commit, commit->id, differ ? ", though its sources differ" : ""));
-  }
+  if (placement.stands_in()) baseline.stand_in = commit->id;
   return baseline;
 }
 
@@ -311,7 +301,7 @@ Lookup FindBaseline(const Repository* repository, const BaselineQuery& query,
   if (repository == nullptr) return {.why_none = "the sources are not in a git repository"};
   const std::optional<std::string> head = repository->Head();
   if (!head) return {.why_none = "the repository has no commit"};
-  BaselineSearch search(*repository, query, *head, key);
+  BaselineSearch search(*repository, query, query.start.empty() ? *head : query.start, key);
   std::map<std::string, Baseline> found = search.Run();
   if (found.empty()) return {.why_none = search.WhyNone(key)};
   return {.baseline = std::move(found[found.contains(key) ? key : ""])};

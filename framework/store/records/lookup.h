@@ -31,8 +31,10 @@ struct Baseline {
   std::optional<RecordedBaseline> record;
   bool accepted_since_base = false;      // recorded after the merge base, so it outranks the base
   std::optional<double> accepted_ratio;  // what the records since the merge base accepted
-  bool sources_differ = false;     // `commit` stands in for one whose sources were not the same
-  std::vector<std::string> notes;  // sentences for the user: a stand-in, a shallow clone
+  std::string base;                      // the merge base, under a base revision
+  // The commit that added the record, where the recorded one was squashed or rebased away.
+  std::string stand_in;
+  bool sources_differ = false;  // between those two
 };
 
 struct BaselineQuery {
@@ -41,6 +43,7 @@ struct BaselineQuery {
   std::string suite;
   std::string fingerprint_id;       // preferred among the records of one commit
   std::optional<std::string> base;  // a revision; its merge base with HEAD is used
+  std::string start;                // the commit to look back from, if not HEAD
   bool with_removed = false;        // otherwise a workload whose removal was recorded has none
 };
 

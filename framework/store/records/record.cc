@@ -57,7 +57,7 @@ bool IsMetricName(std::string_view name) { return MetricNamed(name) != nullptr; 
 StoredFigures FiguresFrom(const JsonField& field) {
   field.RequireObject({"amount", "calls", "changes", "cores", "earlier_changes", "error", "inputs",
                        "kernels", "limit", "metric", "processes", "ratio", "replayed", "seconds",
-                       "spread", "test", "work"});
+                       "spread", "test", "unaccepted", "work"});
   const bool is_time = field["metric"].missing();
   const JsonField amount = field[is_time ? "seconds" : "amount"];
   StoredFigures figures{.test = field["test"].Text(),
@@ -78,6 +78,7 @@ StoredFigures FiguresFrom(const JsonField& field) {
   if (!field["limit"].missing()) figures.limit = field["limit"].Number();
   if (!field["changes"].missing()) figures.changes = field["changes"].Count<std::int16_t>();
   if (!field["ratio"].missing()) figures.ratio = RatioFrom(field["ratio"]);
+  if (!field["unaccepted"].missing()) figures.unaccepted = RatioFrom(field["unaccepted"]);
   if (field["earlier_changes"].missing()) return figures;
   for (const JsonField& change : field["earlier_changes"].Elements()) {
     change.RequireObject({"commit", "ratio"});
@@ -88,9 +89,10 @@ StoredFigures FiguresFrom(const JsonField& field) {
 }
 
 Environment EnvironmentFrom(const JsonField& field) {
-  field.RequireObject({"blas", "blas_kernel", "compiler", "configuration", "container", "flags",
-                       "gpu_architectures", "gpu_driver", "instruction_set", "instrumentation",
-                       "kernel", "libraries", "optimization", "system", "variables"});
+  field.RequireObject({"blas", "blas_kernel", "compiler", "configuration", "container",
+                       "dependencies", "flags", "gpu_architectures", "gpu_driver",
+                       "instruction_set", "instrumentation", "kernel", "libraries", "optimization",
+                       "options", "system", "variables"});
   Environment environment{.compiler = field["compiler"].Text(),
                           .configuration = field["configuration"].Text(),
                           .flags = FlagsWithoutSecrets(field["flags"].Text()),
@@ -105,6 +107,10 @@ Environment EnvironmentFrom(const JsonField& field) {
     environment.variables[name] = value.Text();
   }
   environment.variables = TuningVariables(environment.variables);
+  for (const auto& [name, value] : field["options"].MembersOrNone())
+    environment.options[name] = value.Text();
+  for (const auto& [name, hash] : field["dependencies"].MembersOrNone())
+    environment.dependencies[name] = hash.Text(IsHashText, "hex digits");
   for (const EnvironmentText& text : kEnvironmentTexts) {
     environment.*text.member = field[text.key].TextOrEmpty();
   }
@@ -209,6 +215,7 @@ Json FiguresToJson(const StoredFigures& figures) {
   for (const AcceptedChange& change : figures.earlier_changes) {
     json["earlier_changes"].push_back({{"commit", change.commit}, {"ratio", change.ratio}});
   }
+  if (figures.unaccepted) json["unaccepted"] = Rounded(*figures.unaccepted, 4);
   if (figures.kernels > 0) json["kernels"] = figures.kernels;
   if (!figures.inputs.empty()) json["inputs"] = figures.inputs;
   if (figures.error) json["error"] = *figures.error;
@@ -222,6 +229,8 @@ Json EnvironmentToJson(const Environment& environment) {
                {"libraries", Json::object()},
                {"variables", TuningVariables(environment.variables)}};
   if (!environment.instrumentation.empty()) json["instrumentation"] = environment.instrumentation;
+  if (!environment.options.empty()) json["options"] = environment.options;
+  if (!environment.dependencies.empty()) json["dependencies"] = environment.dependencies;
   for (const auto& [name, library] : environment.libraries) {
     json["libraries"][name] = {{"file", library.file}, {"hash", library.hash}};
   }

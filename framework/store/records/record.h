@@ -16,7 +16,7 @@
 
 namespace peakgate {
 
-inline constexpr int kRecordFormat = 4;
+inline constexpr int kRecordFormat = 5;
 inline constexpr std::size_t kMaxRecordBytes = std::size_t{8} << 20;
 
 // "2.1e+06 fp64 FLOP, 4096 items", or "no declared work".
@@ -64,6 +64,11 @@ struct StoredFigures {
   // From format 4 on.
   std::string metric;  // its name; empty for time
   int calls = 0;       // over which a count is the mean
+
+  // From format 5 on.
+  // How much slower than the record before it the base revision was already, which it does not
+  // accept.
+  std::optional<double> unaccepted;
 
   bool operator==(const StoredFigures&) const = default;
 };

@@ -11,14 +11,6 @@ namespace {
 
 constexpr std::size_t kShownDigits = 8;
 
-std::string Hidden(const std::string& value) {
-  const bool is_hidden = value.size() == kShownDigits + 2 && value.starts_with('<') &&
-                         value.ends_with('>') && IsHex(value.substr(1, kShownDigits));
-  if (is_hidden || value.empty() || MatchesFilter(LowerCase(value), "0:1:on:off:true:false:yes:no"))
-    return value;
-  return fmt::format("<{}>", HashText(value).substr(0, kShownDigits));
-}
-
 std::string WithValueHidden(const std::string& word) {
   const std::size_t value = word.find('=') + 1;
   return word.substr(0, value) + Hidden(word.substr(value));
@@ -39,6 +31,14 @@ bool TakesOperand(const std::string& option) {
 }
 
 }  // namespace
+
+std::string Hidden(const std::string& value) {
+  const bool is_hidden = value.size() == kShownDigits + 2 && value.starts_with('<') &&
+                         value.ends_with('>') && IsHex(value.substr(1, kShownDigits));
+  if (is_hidden || value.empty() || MatchesFilter(LowerCase(value), "0:1:on:off:true:false:yes:no"))
+    return value;
+  return fmt::format("<{}>", HashText(value).substr(0, kShownDigits));
+}
 
 std::string CommandWithoutSecrets(const std::string& command) {
   std::vector<std::string> words = Split(command, ' ');

@@ -7,6 +7,8 @@ namespace peakgate {
 // What is stored or shown of a text that may hold a secret. A value becomes a short hash, such as
 // <1a2b3c4d>, which still tells whether it has changed. To do it twice changes nothing.
 
+// Of one value; a switch such as ON stays.
+std::string Hidden(const std::string& value);
 // Of a command line, the program and the switches stay.
 std::string CommandWithoutSecrets(const std::string& command);
 
