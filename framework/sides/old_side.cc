@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <limits>
+
+#include "core/system/paths.h"
 #include "observe/tracer/tracer.h"
-#include "sides/rebuild/rebuild.h"
+#include "sides/changes/test_files.h"
+#include "sides/rebuild/rebuild_entry.h"
 #include "sides/snapshot/snapshot.h"
 #include "sides/tree/fixtures.h"
 #include "store/records/store.h"
@@ -27,104 +31,63 @@ bool SnapshotFits(const Project& project, const Baseline& baseline) {
          (recorded.gpu.empty() || today.gpu.empty() || recorded.gpu == today.gpu);
 }
 
-std::string WhyNoRebuild(const Project& project, const Baseline& baseline) {
-  if (!HasProject(project.suite)) {
-    return "the suite was not made by peakgate's CMake functions, nor listed in peakgate.json";
-  }
-  if (!project.repository || !project.repository->HasCommit(baseline.commit)) {
-    return "this clone lacks the commit";
-  }
-  return "";
-}
-
-Rebuilt RebuildBaseline(const Project& project, const Baseline& baseline, const Progress& progress,
-                        bool configure_only, bool has_todays_test = false) {
-  return Rebuild({.repository = project.repository.get(),
-                  .commit = baseline.commit,
-                  .today = project.suite,
-                  .cache = project.settings.cache,
-                  .cache_limit_bytes = project.settings.cache_limit_bytes,
-                  .run_id = ThisRunId(),
-                  .configure_only = configure_only,
-                  .progress = progress,
-                  .jobs = project.fingerprint.usable_cores,
-                  .cpu = project.fingerprint.cpu,
-                  .has_todays_test = has_todays_test});
+RebuildRequest RequestFor(const Project& project, const std::string& commit,
+                          const Progress& progress) {
+  return {.repository = project.repository.get(),
+          .commit = commit,
+          .today = project.suite,
+          .cache = project.settings.cache,
+          .cache_limit_bytes = project.settings.cache_limit_bytes,
+          .run_id = ThisRunId(),
+          .progress = progress,
+          .jobs = project.fingerprint.usable_cores,
+          .cpu = project.fingerprint.cpu};
 }
 
 // Whether the user's options give the baseline commit the kind of build that was recorded. If so,
 // it is a commit since then that turned the build into another kind, and that must be judged.
 bool CommitChangedTheBuild(const Project& project, const Baseline& baseline,
                            const Progress& progress) {
-  if (!project.settings.replay || !WhyNoRebuild(project, baseline).empty()) return false;
-  const Rebuilt configured = RebuildBaseline(project, baseline, progress, /*configure_only=*/true);
+  if (!project.settings.replay || !HasProject(project.suite) ||
+      !ObtainCommit(project, baseline.commit, progress))
+    return false;
+  RebuildRequest request = RequestFor(project, baseline.commit, progress);
+  request.configure_only = true;
+  const Rebuilt configured = Rebuild(request);
   return configured.suite && MismatchWith(baseline, *configured.suite).empty();
 }
 
+OpenedSnapshot SnapshotOf(const Project& project, const Baseline& baseline, const OldBuild& build) {
+  if (build.test != TestVersion::kOwn || !SnapshotFits(project, baseline)) return {};
+  const std::string why =
+      build.why_no_snapshot.empty() ? WhyNoSnapshot(project.suite) : build.why_no_snapshot;
+  if (!why.empty()) return {.why_unfit = why};
+  return OpenSnapshot(project, baseline.record->snapshot, baseline.record->commit);
+}
+
 OldSide OpenOldSide(const Project& project, const Baseline& baseline, const Progress& progress,
-                    const std::string& snapshot_fault) {
-  OldSide side;
-  if (const std::string mismatch = MismatchWith(baseline, project.suite); !mismatch.empty()) {
-    if (!CommitChangedTheBuild(project, baseline, progress)) {
-      side.why_not_comparable = mismatch;
-      return side;
-    }
-    side.warnings.push_back(fmt::format("The project's own settings changed: {}.", mismatch));
+                    const OldBuild& build) {
+  const std::string mismatch = MismatchWith(baseline, project.suite);
+  if (!mismatch.empty() && !CommitChangedTheBuild(project, baseline, progress)) {
+    return {.obstacle = Obstacle::kOtherBuild, .error = mismatch};
   }
-  if (!project.settings.replay) {
-    side.why_stored = "replay is switched off";
-    return side;
-  }
-  std::string why_unfit = snapshot_fault;
-  if (why_unfit.empty() && SnapshotFits(project, baseline)) {
-    why_unfit = WhyNoSnapshot(project.suite);
-    OpenedSnapshot snapshot = why_unfit.empty() ? OpenSnapshot(project, baseline.record->snapshot,
-                                                               baseline.record->commit)
-                                                : OpenedSnapshot{.why_unfit = why_unfit};
-    if (snapshot.program) {
-      side.method = Method::kSnapshot;
-      side.program = std::move(snapshot.program);
-      return side;
-    }
-    if (!snapshot.damage.empty())
-      side.warnings.push_back(fmt::format("The snapshot was damaged: {}.", snapshot.damage));
-    why_unfit = snapshot.why_unfit;
-  }
-  if (!why_unfit.empty())
-    side.why_no_snapshot = fmt::format("The snapshot is not used: {}.", why_unfit);
-
-  if (const std::string why = WhyNoRebuild(project, baseline); !why.empty()) {
-    side.why_stored =
-        fmt::format("there is no {}snapshot, and {}", why_unfit.empty() ? "" : "usable ", why);
-    return side;
-  }
-  Rebuilt rebuilt = RebuildBaseline(project, baseline, progress, /*configure_only=*/false);
-  if (rebuilt.program) {
-    side.method = Method::kRebuild;
-    side.program = std::move(rebuilt.program);
-
-    if (rebuilt.suite) side.declared_tuning = TuningVariables(DeclaredVariables(*rebuilt.suite));
-  } else if (rebuilt.lacks_suite && !baseline.record) {
-    side.lacks_suite = true;
-    side.why_not_comparable =
-        fmt::format("it has no suite {}; the test is new", project.suite.name);
-  } else {
-    side.rebuild_failed = true;
-    side.why_stored = "the rebuild failed";
-    const char* no_suite = IsListed(project.suite)
-                               ? "the commit's peakgate.json lists no such suite"
-                               : "with today's CMake options, the commit has no such suite";
-    side.warnings.push_back(fmt::format("THE REBUILD OF {} FAILED: {}",
-                                        ShortCommit(baseline.commit),
-                                        rebuilt.lacks_suite ? no_suite : rebuilt.failure));
-  }
+  if (!project.settings.replay) return {.obstacle = Obstacle::kSwitchedOff};
+  // Also for a snapshot, since only the commit tells what else has changed.
+  ObtainCommit(project, baseline.commit, progress);
+  OpenedSnapshot snapshot = SnapshotOf(project, baseline, build);
+  OldSide side = snapshot.program
+                     ? OldSide{.method = Method::kSnapshot, .program = std::move(snapshot.program)}
+                     : RebuildCommit(project, baseline.commit, build, ThisRunId(), progress);
+  side.why_no_snapshot = snapshot.why_unfit;
+  side.snapshot_damage = snapshot.damage;
+  side.build_change = mismatch;
   return side;
 }
 
 }  // namespace
 
 std::string WhyNoSnapshot(const Suite& suite) {
-  if (suite.kernel_check) return "";  // nothing is run
+  if (!IsEverRun(suite)) return "";
   if (NeedsFixtures(suite)) return "the suite has ctest fixtures, which only a rebuild can run";
   return CanTrace() ? "" : "this system does not allow ptrace, without which it is not safe to run";
 }
@@ -135,42 +98,90 @@ const char* NameOf(Method method) {
   return method == Method::kRebuild ? "rebuild" : "stored";
 }
 
-OldSide ChooseOldSide(const Project& project, const Baseline& baseline, const Progress& progress,
-                      const std::string& snapshot_fault) {
-  const RecordedBaseline* record = baseline.record ? &*baseline.record : nullptr;
-  const std::string key =
-      fmt::format("old side {} {} {} {}", baseline.commit, project.fingerprint.id, snapshot_fault,
-                  record == nullptr ? "" : record->file.native() + record->time + record->snapshot);
-  return Remember(project, key,
-                  [&] { return OpenOldSide(project, baseline, progress, snapshot_fault); });
+bool ObtainCommit(const Project& project, const std::string& commit, const Progress& progress) {
+  if (!project.repository) return false;
+  if (project.repository->HasCommit(commit)) return true;
+  return Remember(project, "fetched " + commit, [&]() -> std::shared_ptr<FileLock> {
+           try {
+             const RebuildRequest request = RequestFor(project, commit, progress);
+             const fs::path root = CacheRoot(request.cache);
+             const RebuildEntry entry = EnterEntry(
+                 root, root / kTreesFolder / KeyOfTree(root, {{"fetched", commit}}), request);
+             const fs::path folder = entry.folder / "repository";
+             const fs::path done = entry.folder / "fetched";
+             RunOnce(
+                 entry, "fetch", request, [&] { return PathExists(done); },
+                 [&](bool /*failed_before*/) {
+                   RemoveFolder(folder);
+                   project.repository->Fetch(commit, folder);
+                   WriteFileAtomically(done, "");
+                 });
+             project.repository->AddFetched(commit, folder);
+             return entry.in_use;
+           } catch (const std::exception&) {
+             return nullptr;
+           }
+         }) != nullptr;
 }
 
-OldSide GraftOldSide(const Project& project, const Baseline& baseline, const Progress& progress) {
-  return Remember(project, "graft on " + baseline.commit, [&] {
-    OldSide side{.method = Method::kRebuild,
-                 .why_stored = WhyNoRebuild(project, baseline),
-                 .has_todays_test = true};
-    if (!side.why_stored.empty()) return side;
-    Rebuilt rebuilt =
-        RebuildBaseline(project, baseline, progress, /*configure_only=*/false, /*grafts=*/true);
-    side.program = std::move(rebuilt.program);
-    side.todays_files = rebuilt.todays_files;
-    side.why_stored = rebuilt.lacks_suite ? "it has no CMake project" : rebuilt.failure;
-    if (!rebuilt.first_error.empty()) side.warnings.push_back(rebuilt.first_error);
-    return side;
-  });
+Baseline WithRecordedCommit(const Project& project, Baseline baseline, const Progress& progress) {
+  const bool is_base = baseline.commit == baseline.base && !baseline.accepted_since_base;
+  if (baseline.sources_differ && !is_base && project.settings.replay &&
+      ObtainCommit(project, baseline.record->commit, progress)) {
+    baseline.commit = baseline.record->commit;
+  }
+  return baseline;
+}
+
+OldSide RebuildCommit(const Project& project, const std::string& commit, const OldBuild& build,
+                      const std::string& run_id, const Progress& progress) {
+  if (!HasProject(project.suite)) return {.obstacle = Obstacle::kNoProject};
+  if (!ObtainCommit(project, commit, progress)) return {.obstacle = Obstacle::kNoCommit};
+  RebuildRequest request = RequestFor(project, commit, progress);
+  request.run_id = run_id;
+  request.options = build.options;
+  if (build.test != TestVersion::kOwn) {
+    const auto tests = TestFilesSince(project, commit);
+    request.todays_test = build.test == TestVersion::kTodays ? TestSources() : tests->helpers;
+    request.todays_test->insert(tests->files.begin(), tests->files.end());
+  }
+  Rebuilt rebuilt = Rebuild(request);
+  OldSide side{.program = std::move(rebuilt.program),
+               .rebuilt = rebuilt.suite,
+               .error = rebuilt.failure,
+               .first_error = rebuilt.first_error,
+               .gone_suites = rebuilt.gone_suites};
+  if (side.program) {
+    side.method = Method::kRebuild;
+  } else {
+    side.obstacle = rebuilt.lacks_suite ? Obstacle::kNoSuite : Obstacle::kBuildFailed;
+  }
+  return side;
+}
+
+OldSide ChooseOldSide(const Project& project, const Baseline& baseline, const Progress& progress,
+                      const OldBuild& build) {
+  std::string key = fmt::format("old side {} {} {} {}", baseline.commit, project.fingerprint.id,
+                                static_cast<int>(build.test), build.why_no_snapshot);
+  if (const auto& record = baseline.record)
+    key += record->file.native() + record->time + record->snapshot;
+  for (const auto& [name, value] : build.options)
+    key += fmt::format(" {}={}", name, value.value_or("?"));
+  return Remember(project, key, [&] { return OpenOldSide(project, baseline, progress, build); });
 }
 
 std::optional<Baseline> BaselineOfNewWorkload(const Project& project) {
   if (!project.repository) return std::nullopt;
   return Remember(project, "baseline of new workloads", [&] {
     BaselineQuery query = QueryFor(project);
+    constexpr int kFar = std::numeric_limits<int>::max();
     std::optional<Baseline> nearest;
     const auto look_in = [&](const std::string& suite) {
       query.suite = suite;
       for (const auto& [key, baseline] : FindAllBaselines(project.repository.get(), query)) {
-        if (baseline.distance && (!nearest || baseline.distance < nearest->distance)) {
-          nearest = {.commit = baseline.commit, .distance = baseline.distance};
+        // One beyond the cut of a shallow clone has no distance.
+        if (!nearest || baseline.distance.value_or(kFar) < nearest->distance.value_or(kFar)) {
+          nearest = baseline;
         }
       }
     };
@@ -190,7 +201,7 @@ bool MayNeedRebuild(const Project& project, const Baseline& baseline) {
   const bool has_snapshot = SnapshotFits(project, baseline) &&
                             WhyNoSnapshot(project.suite).empty() &&
                             HasSnapshot(project.settings.cache, baseline.record->snapshot);
-  return !has_snapshot && WhyNoRebuild(project, baseline).empty();
+  return !has_snapshot && HasProject(project.suite);
 }
 
 }  // namespace peakgate

@@ -24,7 +24,6 @@ class Builder {
   virtual std::string Target() const = 0;
   // Whether a build that was cut short can be continued.
   virtual bool Resumes() const = 0;
-  virtual std::vector<std::string> TodaysFileNames() const { return {}; }
 
   virtual void Configure(const Checkout& old, BuildSteps& steps) const = 0;
   // As the configured commit has it, if it does.

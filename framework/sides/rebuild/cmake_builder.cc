@@ -16,8 +16,11 @@ class CMakeBuilder final : public Builder {
  public:
   CMakeBuilder(const RebuildRequest& request, const fs::path& root)
       : request_(&request), options_(OptionsFor(request, root)) {
-    if (request.has_todays_test)
-      todays_test_ = FindTodaysTest(*request.repository, request.commit, request.today);
+    if (request.todays_test) recipe_ = RecipeOf(request.today);
+    for (const auto& [name, value] : request.options) {
+      options_.users.erase(name);
+      if (value) options_.users[name] = {"STRING", *value};
+    }
   }
 
   Fields Identity() const override {
@@ -26,7 +29,7 @@ class CMakeBuilder final : public Builder {
     identity.insert({{"compiler", request_->today.compiler},
                      {"client", request_->today.client},
                      {"staged", staged.empty() ? "" : staged.front()},
-                     {"test", todays_test_ ? HashOf(*todays_test_) : ""}});
+                     {"recipe", recipe_.value_or("")}});
     return identity;
   }
   std::string Name() const override { return "cmake"; }
@@ -38,18 +41,11 @@ class CMakeBuilder final : public Builder {
   // Ninja knows which commands finished; make takes a half-written file for a new one.
   bool Resumes() const override { return Generator().starts_with("Ninja"); }
 
-  std::vector<std::string> TodaysFileNames() const override {
-    std::vector<std::string> names;
-    if (!todays_test_) return names;
-    for (const auto& [name, content] : todays_test_->files) names.push_back(name);
-    return names;
-  }
-
   void Configure(const Checkout& old, BuildSteps& steps) const override {
     // A commit from before the project simply lacks the suite.
     if (!PathExists(old.project / "CMakeLists.txt")) return;
     Command configure = ConfigureCommand(request_->today.cmake, options_, old);
-    if (todays_test_) AddTodaysTest(*todays_test_, old, configure);
+    if (recipe_) AddRecipe(*recipe_, old, configure);
     OfferTodaysClient(request_->today, options_.today, old, old.base.parent_path(), configure);
     ExitStatus status = steps.Run(configure);
     if (ReplaceOwnClient(request_->today, old)) status = steps.Run(configure);
@@ -89,7 +85,7 @@ class CMakeBuilder final : public Builder {
  private:
   std::string Generator() const { return CachedValue(options_.cache, "CMAKE_GENERATOR"); }
   bool IsMultiConfig() const { return Generator().ends_with("Multi-Config"); }
-  std::string TargetName() const { return todays_test_ ? kTodaysTestTarget : request_->today.name; }
+  std::string TargetName() const { return recipe_ ? kTodaysTestTarget : request_->today.name; }
 
   Command BuildCommand(const Checkout& old, const std::string& target) const {
     const Suite& today = request_->today;
@@ -108,7 +104,7 @@ class CMakeBuilder final : public Builder {
   const RebuildRequest* request_;
   RebuildOptions options_;
 
-  std::optional<TodaysTest> todays_test_;
+  std::optional<std::string> recipe_;
 };
 
 }  // namespace

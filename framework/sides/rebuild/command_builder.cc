@@ -65,7 +65,6 @@ class CommandBuilder final : public Builder {
 }  // namespace
 
 std::unique_ptr<Builder> MakeCommandBuilder(const RebuildRequest& request) {
-  if (request.has_todays_test) throw Error("only CMake can build today's test on an old commit");
   return std::make_unique<CommandBuilder>(request);
 }
 

@@ -130,6 +130,7 @@ void ExportAndConfigure(RebuildJob& job) {
   }
   RunStep(job, [&](BuildSteps& steps) {
     request.repository->Export(request.commit, job.old.root);
+    if (request.todays_test) WriteTestSources(*request.todays_test, job.old);
     // A tracked link could lead to the user's own build.
     if (!IsInside(job.old.build, job.old.base)) fs::remove(job.old.build);
     fs::create_directories(job.old.build);
@@ -148,7 +149,7 @@ void BuildTarget(RebuildJob& job, bool failed_before) {
     throw Error("building the commit {} would overwrite {}", job.Commit(),
                 suite->executable.string());
   }
-  const std::string name = (job.request.has_todays_test ? "today's " : "") + job.request.today.name;
+  const std::string name = (job.request.todays_test ? "today's " : "") + job.request.today.name;
   job.Say(fmt::format("Building {} at the baseline {}", name, job.Commit()));
   const Stopwatch stopwatch(RealClock());
   RunStep(job, [&](BuildSteps& steps) {
@@ -178,7 +179,7 @@ OldProgram RebuiltProgram(const RebuildJob& job, const Suite& own) {
                      .entry = job.entry.folder,
                      .commit = job.request.commit,
                      .run_id = job.request.run_id,
-                     .has_todays_test = job.request.has_todays_test,
+                     .has_todays_test = job.request.todays_test.has_value(),
                      .secrets = job.secrets.values(),
                      .in_use = job.entry.in_use};
   // A build command chooses its own folder.
@@ -188,8 +189,8 @@ OldProgram RebuiltProgram(const RebuildJob& job, const Suite& own) {
     program.suite = moved;
     program.suite.executable = own.executable;
     program.suite.libraries = own.libraries;
-    if (!today.command.empty()) program.suite.arguments = own.arguments;
-  } else if (!today.command.empty() && !own.arguments.empty()) {
+    if (IsCommandLine(today)) program.suite.arguments = own.arguments;
+  } else if (IsCommandLine(today) && !own.arguments.empty()) {
     // Both sides must do the same work. Only its target may have had another name.
     program.suite.arguments = moved.arguments;
     if (today.builds_program) program.suite.arguments.front() = own.arguments.front();
@@ -212,6 +213,18 @@ std::string FirstErrorIn(const RebuildJob& job) {
     }
   }
   return "";
+}
+
+std::vector<std::string> GoneSuites(const RebuildJob& job) {
+  const fs::path todays = SuiteFileOf(job.request.today).parent_path();
+  std::vector<std::string> names;
+  for (const fs::path& file :
+       ChildrenOf(job.old.build / "peakgate" / "suites" / todays.filename())) {
+    if (file.extension() == ".peakgate" && file.stem() != kTodaysTestTarget &&
+        !PathExists(todays / file.filename()))
+      names.push_back(file.stem());
+  }
+  return names;
 }
 
 Rebuilt RunRebuild(RebuildJob& job) {
@@ -257,19 +270,19 @@ Rebuilt Rebuild(const RebuildRequest& request) try {
   std::unique_ptr<Builder> builder =
       IsListed(request.today) ? MakeCommandBuilder(request) : MakeCMakeBuilder(request, root);
   const Checkout today = CheckoutOf(request.today, request.repository);
-  const fs::path folder = root / kRebuildsFolder /
-                          KeyOfTree(root, {{"project", RealPath(today.project)},
-                                           {"build", CheckoutIn("", today).build},
-                                           {"commit", request.commit},
-                                           {"cpu", request.cpu},
-                                           {"builder", FormatFields(builder->Identity())}});
+  const fs::path folder =
+      root / kRebuildsFolder /
+      KeyOfTree(root, {{"project", RealPath(today.project)},
+                       {"build", CheckoutIn("", today).build},
+                       {"commit", request.commit},
+                       {"cpu", request.cpu},
+                       {"test", request.todays_test ? HashOf(*request.todays_test) : ""},
+                       {"builder", FormatFields(builder->Identity())}});
   RebuildJob job{request, std::move(builder),        EnterEntry(root, folder, request),
                  today,   CheckoutIn(folder, today), BuildSecrets(request.today, folder)};
   Rebuilt rebuilt = RunRebuild(job);
-  if (job.request.has_todays_test) {
-    if (!rebuilt.failure.empty()) rebuilt.first_error = FirstErrorIn(job);
-    rebuilt.todays_files = job.builder->TodaysFileNames();
-  }
+  if (!rebuilt.failure.empty()) rebuilt.first_error = FirstErrorIn(job);
+  if (request.todays_test) rebuilt.gone_suites = GoneSuites(job);
   if (job.worked && request.cache_limit_bytes > 0)
     TrimRebuilds(root, request.cache_limit_bytes, request.run_id);
   return rebuilt;

@@ -1,14 +1,19 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
 #include "core/settings/suite.h"
 #include "core/system/files.h"
+#include "sides/rebuild/todays_test.h"
 #include "sides/tree/old_program.h"
 #include "store/git/repository.h"
 
 namespace peakgate {
+
+// By name. Nothing leaves an option to the commit's default.
+using OptionValues = std::map<std::string, std::optional<std::string>>;
 
 struct RebuildRequest {
   const Repository* repository = nullptr;
@@ -22,16 +27,17 @@ struct RebuildRequest {
   int jobs = 0;                    // compilers at once; 0 is one for each CPU of the affinity mask
   std::string cpu;                 // a build may be for this one alone, as with -march=native
   bool builds_everything = false;  // also what the suite does not depend on
-  bool has_todays_test = false;    // builds today's suite in place of the commit's own
+  std::optional<TestSources> todays_test;  // then today's suite is built in place of its own
+  OptionValues options;                    // these outrank the user's
 };
 
 struct Rebuilt {
-  std::optional<Suite> suite;             // as the old commit configures it
-  std::optional<OldProgram> program;      // absent after a failure, or with `configure_only`
-  bool lacks_suite = false;               // the commit configures, but has no such suite
-  std::string failure;                    // a clause that ends with the path of the log
-  std::string first_error;                // in that log, of a graft
-  std::vector<std::string> todays_files;  // that are today's
+  std::optional<Suite> suite;            // as the old commit configures it
+  std::optional<OldProgram> program;     // absent after a failure, or with `configure_only`
+  bool lacks_suite = false;              // the commit configures, but has no such suite
+  std::string failure;                   // a clause that ends with the path of the log
+  std::string first_error;               // in that log
+  std::vector<std::string> gone_suites;  // that the commit has, and today's build has not
 };
 
 // Builds the suite's target at that commit in the cache, with the user's generator, compiler and

@@ -172,16 +172,22 @@ CacheVariables FindUserOptions(const OptionSearch& search) {
   const CacheVariables settable = SettableEntries(search.cache);
   CacheVariables options;
   std::vector<std::string> suspects;
+  const std::vector<std::string> defined =
+      Split(CachedValue(search.cache, "PEAKGATE_GIVEN_OPTIONS"), ';');
+  const EntryTest is_given = [&](const auto& name, const auto& entry) {
+    return IsGiven(name, entry, search.today) ||
+           std::count(defined.begin(), defined.end(), name) > 0;
+  };
   const auto adopt = [&](const EntryTest& test) {
     const std::size_t before = options.size();
     for (const auto& [name, entry] : settable) {
       if (options.contains(name) || !test(name, entry)) continue;
       options[name] = entry;
-      if (!IsGiven(name, entry, search.today)) suspects.push_back(name);
+      if (!is_given(name, entry)) suspects.push_back(name);
     }
     return options.size() > before;
   };
-  adopt([&](const auto& name, const auto& entry) { return IsGiven(name, entry, search.today); });
+  adopt(is_given);
 
   ReferenceRun run;
   const EntryTest absent = [&run](const auto& name, const auto&) {

@@ -68,7 +68,7 @@ std::string HashOfSettings(const Suite& suite) {
   // A command gets today's arguments.
   const std::string text = FormatFields(declared) + PlainPath(WorkingFolderOf(suite)).native();
   return HashText(WithFolderNames(text, suite) +
-                  (suite.command.empty() ? HashOfArguments(suite) : ""));
+                  (!IsCommandLine(suite) ? HashOfArguments(suite) : ""));
 }
 
 std::string HashOfArguments(const Suite& suite) {

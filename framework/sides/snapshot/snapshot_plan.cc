@@ -192,7 +192,7 @@ SnapshotPlan PlanSnapshot(const Project& project, const std::string& commit, con
                                  .arguments = HashOfArguments(suite)}};
   Planner planner(project, use, plan);
   // A command's executable only stands for it, and holds its arguments.
-  if (suite.command.empty()) plan.manifest.executable = planner.AddOwnCode(suite.executable);
+  if (!IsCommandLine(suite)) plan.manifest.executable = planner.AddOwnCode(suite.executable);
   if (suite.builds_program) plan.manifest.program = planner.AddOwnCode(suite.arguments.front());
   for (const std::string& library : use.libraries.linked)
     planner.AddLibrary(library, /*is_linked=*/true);

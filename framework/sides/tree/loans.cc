@@ -185,7 +185,7 @@ bool Loans::MustBeTakenApart(const fs::path& folder) const {
 
 // A command's script is code, also once it has moved.
 fs::path Loans::OldVersionOf(const fs::path& path) const {
-  if (program_->suite.command.empty() || !files_->Tracked().contains(path)) return {};
+  if (!IsCommandLine(program_->suite) || !files_->Tracked().contains(path)) return {};
   return to_tree_.Move(files_->NameAt(program_->commit, path)).value();
 }
 

@@ -98,6 +98,7 @@ Suite MoveIntoTree(const OldProgram& program, Suite today) {
   for (std::vector<std::string>* words : {&today.arguments, &today.properties}) {
     for (std::string& word : *words) word = MoveText(program, map, word);
   }
+  today.linked_sources.clear();
   for (std::vector<fs::path>* paths : {&today.runtime_files, &today.libraries, &today.sources}) {
     for (fs::path& path : *paths) path = map.Move(path).value_or(path);
   }

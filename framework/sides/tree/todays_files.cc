@@ -6,6 +6,7 @@
 #include "core/system/paths.h"
 #include "core/system/text.h"
 #include "elf/elf_file.h"
+#include "sides/changes/changed_files.h"
 #include "sides/tree/old_program.h"
 #include "store/git/git_command.h"
 
@@ -121,9 +122,7 @@ bool TodaysFiles::IsUncommittedWork(const fs::path& path) const {
       !Listed({"--others", "--exclude-standard"})->contains(path)) {
     return false;
   }
-  if (MatchesFilter(path.extension().native(),
-                    ".py:.sh:.bash:.lua:.js:.rb:.pl:.jl:.R:.cl:.cu:.glsl"))
-    return true;
+  if (IsScript(path)) return true;
   const std::vector<fs::path> siblings = ChildrenOf(path.parent_path());
   return path.parent_path() != today_.project &&
          std::any_of(siblings.begin(), siblings.end(), [&](const fs::path& sibling) {
@@ -133,31 +132,16 @@ bool TodaysFiles::IsUncommittedWork(const fs::path& path) const {
 }
 
 std::vector<fs::path> TodaysFiles::ChangedSince(const std::string& commit) const {
-  return Remember(*project_, "files changed since " + commit, [&] {
-    std::vector<fs::path> files;
-    if (!project_->repository || !project_->repository->HasCommit(commit)) return files;
-    for (const std::string& name :
-         project_->repository->ChangesSince(commit, {}, project_->settings.baselines, 0).files) {
-      files.push_back(today_.root / name);
-    }
-    return files;
-  });
+  std::vector<fs::path> files;
+  if (const auto changed = FilesChangedSince(*project_, commit)) {
+    for (const std::string& name : changed->names()) files.push_back(today_.root / name);
+  }
+  return files;
 }
 
 fs::path TodaysFiles::NameAt(const std::string& commit, const fs::path& path) const {
-  const std::vector<std::string> words = Remember(*project_, "renames since " + commit, [&] {
-    return Split(GitOutput(GitCommand(today_.root, {"diff-index", "-z", "--name-status", "-M30%",
-                                                    "--diff-filter=R", commit})),
-                 '\0');
-  });
-  for (std::size_t i = 0; i + 2 < words.size(); i += 3) {
-    if (today_.root / words[i + 2] == path) return today_.root / words[i + 1];
-  }
-  // Git misses a short file that has changed too.
-  for (const fs::path& file : ChangedSince(commit)) {
-    if (file.filename() == path.filename() && !HasEntry(file)) return file;
-  }
-  return path;
+  const auto changed = FilesChangedSince(*project_, commit);
+  return changed ? today_.root / changed->NameBefore(path.lexically_relative(today_.root)) : path;
 }
 
 const std::set<fs::path>& TodaysFiles::Tracked() const {
