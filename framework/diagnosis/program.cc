@@ -143,11 +143,11 @@ ProgramFacts InspectProgram(const Inspection& inspection, const std::vector<fs::
   ProgramFacts program{.flags_asked = std::string(Trim(inspection.suite.flags)),
                        .traced = inspection.hot_spots.has_value()};
   const Suite& suite = inspection.suite;
-  fs::path file = suite.command.empty() ? suite.executable : inspection.program;
+  fs::path file = !IsCommandLine(suite) ? suite.executable : inspection.program;
   if (file.empty() && suite.builds_program) file = suite.arguments.front();
   // Of a script, only what it loads is known.
   program.modules.push_back(file.empty()
-                                ? ModuleFacts{.path = suite.command, .origin = Origin::kSystem}
+                                ? ModuleFacts{.path = suite.only_test, .origin = Origin::kSystem}
                                 : inspector.Inspect(file, true));
   std::set<fs::path> seen = {fs::weakly_canonical(file)};
   for (const fs::path& library : libraries) {

@@ -1,1 +1,1 @@
-peakgate_add_layer(subjects OPTIMIZE 1 LIBRARIES peakgate_sides)
+peakgate_add_layer(subjects OPTIMIZE 1 LIBRARIES peakgate_diagnosis peakgate_sides)

@@ -1,5 +1,7 @@
 #include "subjects/subject.h"
 
+#include <algorithm>
+
 #include "protocol/requests.h"
 #include "subjects/worker_fault.h"
 
@@ -11,6 +13,16 @@ const FileUse& Subject::TodaysUse() {
     has_had_trial_ = true;
   }
   return *todays_files_;
+}
+
+Observation Subject::MeasureLike(const StoredFigures& /*stored*/, double good_enough,
+                                 const Budget& budget) {
+  const Stopwatch stopwatch(RealClock());
+  Observation best = MeasureAlone(Today(), budget).best;
+  if (best.Ran() && best.amount > good_enough && budget.Allows(stopwatch.Elapsed())) {
+    best.amount = std::min(best.amount, MeasureAlone(Today(), budget).best.amount);
+  }
+  return best;
 }
 
 FileUse Subject::TraceFreely(const Side& side) {

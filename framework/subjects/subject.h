@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -10,9 +11,11 @@
 #include "core/results/metric.h"
 #include "core/statistics/change.h"
 #include "core/system/process.h"
+#include "diagnosis/kernels/kernel_changes.h"
 #include "observe/tracer/tracer.h"
 #include "protocol/trace.h"
 #include "protocol/workload.h"
+#include "sides/changes/renamed_tests.h"
 #include "sides/tree/old_program.h"
 #include "store/records/record.h"
 
@@ -25,6 +28,7 @@ struct Side {
   const OldProgram* old_program = nullptr;  // for a snapshot or a rebuild
   std::shared_ptr<const FileUse> files;     // what its trial run used, once it has had one
   std::optional<std::uint64_t> most_calls;  // in one process; beyond them it throws NotAllOld
+  std::optional<WorkloadName> workload;     // where it is not today's
 };
 
 // What one side showed.
@@ -39,14 +43,19 @@ struct Observation {
   bool on_device = false;
   std::optional<std::string> error;  // that the program itself reported
   std::optional<std::string> skip;
-  bool ran_in_part = false;  // despite the error
+  bool is_uncountable = false;  // it was skipped for a reason that the user can mend
+  bool ran_in_part = false;     // despite the error
 
   std::optional<double> tolerance;
   double host_seconds = 0;  // of a call on a GPU's stream; 0 where unknown
   std::optional<double> host_tolerance;
   Seconds first_call{};  // of a fresh process; zero where unknown
 
+  std::string parameter;              // of its test
+  std::vector<std::string> unknowns;  // sentences on what could not be seen
+
   // Of a command, whose processes may be others than the one that is started.
+  Seconds run_time{};                  // the longest
   double peak_bytes = 0;               // of its largest process
   fs::path program;                    // the busiest; known from a trace
   std::optional<Variables> variables;  // of that one
@@ -79,11 +88,16 @@ struct Throttling {
   bool IsOfOldSide() const { return IsOfOneSide(old_side, new_side); }
 };
 
+struct KernelComparison {
+  std::vector<KernelChange> changes;
+  std::set<std::string> old_compilers;
+  std::set<std::string> new_compilers;
+};
+
 // Two sides, set against each other in pairs of processes.
 struct Comparison {
   std::vector<PairSample> pairs;
-  ChangeJudgement judgement;  // the gate's, not the subject's; its ratio is new / old
-  Observation old_side;       // the amounts are medians over the pairs
+  Observation old_side;  // the amounts are medians over the pairs
   Observation new_side;
   double old_quiet_amount = 0;  // the least disturbed, to set against the record
   Seconds pair_time{};
@@ -92,9 +106,23 @@ struct Comparison {
   std::string warning;
   std::string why_apart;               // a clause, where that was found out on the way
   std::vector<PairSample> host_pairs;  // of the host's time for calls on a stream
-  ChangeJudgement host_judgement;
   Throttling throttling;
-  std::optional<double> raised_tolerance;  // for an exact metric whose counts scatter
+  std::optional<KernelComparison> kernels;
+
+  // The gate's, not the subject's.
+  ChangeJudgement judgement;  // its ratio is new / old
+  ChangeJudgement host_judgement;
+  double tolerance = 0;          // that was applied
+  bool scatters = false;         // an exact metric's counts do
+  std::optional<Interval> bias;  // that the old program shows against itself, in today's place
+  std::string control_fault;     // that kept it from showing any
+  std::optional<double> amount_in_test;  // where that is several times off the workers'
+  Seconds elapsed{};
+
+  bool HasRatio() const {
+    return !pairs.empty() && same_work && !amount_in_test && old_side.Ran() && new_side.Ran() &&
+           !old_side.does_nothing && !new_side.does_nothing;
+  }
 };
 
 // Starts fresh pairs, because each process has its own bias. Each member throws WorkerFault.
@@ -148,70 +176,81 @@ struct Trial {
 // One workload of a program. This is all that the gate knows of a kind of program.
 class Subject {
  public:
+  Subject(const MetricDescriptor& metric, Command today)
+      : metric_(&metric), today_(std::move(today)) {}
   virtual ~Subject() = default;
 
-  virtual const MetricDescriptor& metric() const { return kTimeMetric; }
-  virtual bool IsSameWork(const DeclaredWork& a, const DeclaredWork& b) const { return a == b; }
+  // What each kind must do. All throw WorkerFault.
 
-  // Today's build.
-  virtual Side Today() const = 0;
-  // What today's build uses. The first call makes its trial run, and may throw as RunTrial does.
-  const FileUse& TodaysUse();
-  // The same for any side that may change whatever it likes.
-  FileUse TraceFreely(const Side& side);
-  // Returns the calls that it made, at the least. Throws WorkerFault.
+  // One run that is never timed. Returns the calls that it made, at the least.
   virtual std::uint64_t RunTrial(const Side& side, const Trial& trial) = 0;
-  // How the user's own process of it is started, less what picks the workload.
-  virtual Command AsStarted() const { return Today().command; }
-  // For a test that goes on to look at what the workload computes.
-  virtual void CallUntimed() {}
-  // A quick look at it, which is taken once. Its declared work may take longer to find.
+  // A quick look at today's side, which is taken once.
   virtual Observation Observe(const Budget& budget) = 0;
-  virtual DeclaredWork Work(const Budget& budget) = 0;
-  // `may_restart` is false where the settings allow no further process of it.
-  virtual SoloRuns MeasureForRecord(bool may_restart, const Budget& budget) = 0;
-  // Like for like with a record. It stops at an amount that is at most `good_enough`, and otherwise
-  // keeps trying for long enough to outlast a burst of noise.
-  virtual Observation MeasureLike(const StoredFigures& stored, double good_enough,
-                                  const Budget& budget) = 0;
-
-  // What the program itself showed, if that is several times off `amount`, which its other
-  // processes showed. They are then measuring something else.
-  virtual std::optional<double> OwnAmountIfFarFrom(double /*amount*/, const Budget& /*budget*/) {
-    return std::nullopt;
-  }
-  // From now on, runs more of what the program ran before the workload. False when there is no
-  // more.
-  virtual bool ReplayMore() { return false; }
-
-  // False where the way that a process is started cannot move the amount by much.
-  virtual bool NeedsControl() const { return true; }
-
-  // Why no further process of the program can be started, as a clause; empty when one can.
-  virtual std::string WhyNoProcesses() { return ""; }
-  // From now on, a process counts as hung once this gives no more time.
-  virtual void LimitTo(const std::function<Seconds()>& /*time_left*/) {}
   // An old program must outlive what is returned for it.
   virtual std::unique_ptr<PairSource> StartPairs(const Side& old_side, const Side& new_side,
                                                  const PairOptions& options) = 0;
   virtual SoloRuns MeasureAlone(const Side& side, const Budget& budget) = 0;
+
+  // What it may do better.
+
+  // Where that takes longer to find than the quick look.
+  virtual DeclaredWork Work(const Budget& budget) { return Observe(budget).work; }
+  // Today's side, like for like with a record. It stops at an amount that is at most `good_enough`,
+  // and otherwise tries for long enough to outlast a burst of noise.
+  virtual Observation MeasureLike(const StoredFigures& stored, double good_enough,
+                                  const Budget& budget);
   // `call` is a call's time as it was measured, or zero.
-  virtual TracedRun TraceSide(const Side& side, Seconds duration, Seconds call) = 0;
+  virtual TracedRun TraceSide(const Side& /*side*/, Seconds /*duration*/, Seconds /*call*/) {
+    return {};
+  }
   // Of the old side and of today's.
   virtual std::pair<WorkCounts, WorkCounts> CountWork(const Side& /*old_side*/,
                                                       const Budget& /*budget*/) {
     return {};
   }
 
+  const MetricDescriptor& metric() const { return *metric_; }
+  Side Today() const { return {.name = "new", .command = today_, .files = todays_files_}; }
+  // How the user's own process of it is started, less what picks the workload.
+  const Command& AsStarted() const { return as_started_; }
+  // What today's build uses. The first call makes its trial run.
+  const FileUse& TodaysUse();
+  // The same for any side that may change whatever it likes.
+  FileUse TraceFreely(const Side& side);
+  // From now on, a process counts as hung once this gives no more time.
+  void LimitTo(std::function<Seconds()> time_left) { time_left_ = std::move(time_left); }
+
  protected:
-  // For Today. Until the trial run, it says that nothing is known.
-  std::shared_ptr<const FileUse> todays_files() const { return todays_files_; }
-  // For a subject that runs more than it did in that run.
+  bool IsToday(const Side& side) const { return side.files == todays_files_; }
+  const std::function<Seconds()>& time_left() const { return time_left_; }
+  void set_as_started(Command command) { as_started_ = std::move(command); }
+  // For a subject that runs more than it did in its trial run.
   void ForgetTrial() { has_had_trial_ = false; }
 
  private:
-  std::shared_ptr<FileUse> todays_files_ = std::make_shared<FileUse>();
+  const MetricDescriptor* metric_;
+  Command today_;
+  Command as_started_ = today_;
+  std::function<Seconds()> time_left_;
+  std::shared_ptr<FileUse> todays_files_ = std::make_shared<FileUse>();  // unknown before the trial
   bool has_had_trial_ = false;
+};
+
+// A test process that waits in its assertion.
+class WaitingTest {
+ public:
+  virtual ~WaitingTest() = default;
+
+  // For a test that goes on to look at what the workload computes.
+  virtual void CallUntimed() = 0;
+  // Why no further process of the program can be started, as a clause; empty when one can.
+  virtual std::string WhyNoProcesses() = 0;
+  // What the test itself shows, if that is several times off `amount`, which its workers showed.
+  // They are then measuring something else.
+  virtual std::optional<double> OwnAmountIfFarFrom(double amount, const Budget& budget) = 0;
+  // From now on, workers run more of what the test ran before the workload. False when there is no
+  // more.
+  virtual bool ReplayMore() = 0;
 };
 
 // The program of an assertion as it stands now.

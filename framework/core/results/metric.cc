@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <array>
 #include "core/system/text.h"
-#include "protocol/counts.h"
 
 namespace peakgate {
 namespace {
@@ -16,6 +15,7 @@ std::string CountOf(double count, const char* noun) {
 
 std::string FormatAllocations(double count) { return CountOf(count, "allocation"); }
 std::string FormatInstructions(double count) { return CountOf(count, "instruction"); }
+std::string FormatKernels(double count) { return CountOf(count, "kernel"); }
 std::string FormatItemTime(double time) { return fmt::format("a rate of {:.5g}", 1 / time); }
 
 // In the order of Metric.
@@ -28,7 +28,9 @@ constexpr std::array<MetricDescriptor, 5> kMetrics = {{
      .better = "allocates less often",
      .exact = true,
      .slack = 1e-6,
-     .tolerance = 0},
+     .tolerance = 0,
+     .has_bias = false,
+     .counted = &Counts::allocations},
     {.name = NameOf(Metric::kAllocatedBytes),
      .unit = "allocated_bytes",
      .format = FormatBytes,
@@ -37,7 +39,9 @@ constexpr std::array<MetricDescriptor, 5> kMetrics = {{
      .better = "allocates fewer bytes",
      .exact = true,
      .slack = 1e-6,
-     .tolerance = 0.01},
+     .tolerance = 0.01,
+     .has_bias = false,
+     .counted = &Counts::allocated_bytes},
     // The allocator rounds a block up by where it finds room for it.
     {.name = NameOf(Metric::kPeakMemory),
      .unit = "peak_bytes",
@@ -47,7 +51,10 @@ constexpr std::array<MetricDescriptor, 5> kMetrics = {{
      .better = "needs less memory",
      .exact = true,
      .slack = 4096,
-     .tolerance = 0.03},
+     .tolerance = 0.03,
+     .has_bias = false,
+     .counted = &Counts::peak_bytes,
+     .per = "at its peak"},
     {.name = NameOf(Metric::kInstructions),
      .unit = "instructions",
      .format = FormatInstructions,
@@ -56,7 +63,8 @@ constexpr std::array<MetricDescriptor, 5> kMetrics = {{
      .better = "runs fewer instructions",
      .exact = true,
      .slack = 1e-6,
-     .tolerance = 0.001},
+     .tolerance = 0.001,
+     .counted = &Counts::instructions},
     // A few page faults are the whole of a short first call.
     {.name = NameOf(Metric::kFirstCallTime),
      .unit = "first_call_seconds",
@@ -65,7 +73,9 @@ constexpr std::array<MetricDescriptor, 5> kMetrics = {{
      .worse = "has a slower first call",
      .better = "has a faster first call",
      .slack = 10e-6,
-     .tolerance = 0.5},
+     .tolerance = 0.5,
+     .counted = &Counts::first_call_seconds,
+     .per = "in its first call"},
 }};
 
 }  // namespace
@@ -83,6 +93,16 @@ constinit const MetricDescriptor kRateMetric = {.name = "rate",
                                                 .worse = "is slower",
                                                 .better = "is faster",
                                                 .is_inverse = true};
+
+constinit const MetricDescriptor kKernelMetric = {.name = "kernels",
+                                                  .unit = "kernels",
+                                                  .format = FormatKernels,
+                                                  .verb = "are",
+                                                  .worse = "are worse",
+                                                  .better = "are better",
+                                                  .exact = true,
+                                                  .tolerance = 0,
+                                                  .has_bias = false};
 
 const MetricDescriptor& DescriptorOf(Metric metric) {
   return kMetrics.at(static_cast<std::size_t>(metric));

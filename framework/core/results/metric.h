@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include "peakgate/metric.h"
+#include "protocol/counts.h"
 
 namespace peakgate {
 
@@ -19,6 +20,10 @@ struct MetricDescriptor {
   bool exact = false;               // most workloads give the same amount in every run
   double slack = 0;                 // added to both amounts of a ratio, since they may be zero
   std::optional<double> tolerance;  // where it is not the project's
+  bool has_bias = true;             // the folder that a program runs in can move it
+  // Of one that a worker counts.
+  std::optional<double> Counts::*counted = nullptr;
+  const char* per = "a call";  // after an amount
 
   double Ratio(double old_amount, double new_amount) const {
     return (new_amount + slack) / (old_amount + slack);
@@ -29,6 +34,8 @@ struct MetricDescriptor {
 
 extern const MetricDescriptor kTimeMetric;
 extern const MetricDescriptor kRateMetric;
+// Of a kernel check. Its ratio is above 1 where a kernel has got worse.
+extern const MetricDescriptor kKernelMetric;
 
 const MetricDescriptor& DescriptorOf(Metric metric);
 // The empty name is that of time. Null for one that is unknown.

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/strings.h"
 #include "core/results/result_json.h"
 #include "core/system/content_hash.h"
 #include "core/system/encoding.h"
 #include "core/system/error.h"
+#include "core/system/paths.h"
 
 namespace peakgate {
 namespace {
@@ -93,6 +95,33 @@ void WritePlaceholder(const fs::path& build_dir, const Result& result) {
 
 void RemovePlaceholder(const fs::path& build_dir, const Result& result) {
   fs::remove(ResultFile(build_dir, result.suite, result.test, 0));
+}
+
+bool HasResult(const fs::path& build_dir, const std::string& suite, const std::string& test) {
+  return PathExists(ResultFile(build_dir, suite, test, 1));
+}
+
+void MarkAsRun(const fs::path& build_dir, const std::string& suite, const std::string& test) {
+  WriteFileQuickly(ResultFile(build_dir, suite, test, 0).replace_extension(".ran"),
+                   suite + "\n" + test);
+}
+
+void ListExpectedTests(const fs::path& build_dir, const std::string& suite,
+                       const std::set<std::string>& tests) {
+  const fs::path file = ResultsFolder(build_dir) / (FileNamePart(suite) + ".tests");
+  const std::string text = suite + "\n" + Join({tests.begin(), tests.end()}, "\n");
+  if (TryReadFile(file) != text) WriteFileQuickly(file, text);
+}
+
+Attendance ReadAttendance(const fs::path& folder) {
+  Attendance attendance;
+  for (const fs::path& file : ChildrenOf(folder)) {
+    if (file.extension() != ".tests" && file.extension() != ".ran") continue;
+    const std::vector<std::string> lines = Split(ReadFile(file), '\n');
+    TestNames& names = file.extension() == ".ran" ? attendance.marked : attendance.expected;
+    for (std::size_t i = 1; i < lines.size(); ++i) names.emplace(lines.front(), lines[i]);
+  }
+  return attendance;
 }
 
 void ClearResults(const fs::path& build_dir, const std::string& suite, const std::string& test) {

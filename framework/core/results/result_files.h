@@ -21,6 +21,21 @@ Result PlaceholderFor(const std::string& suite, const std::string& test, const s
 void WritePlaceholder(const fs::path& build_dir, const Result& result);
 void RemovePlaceholder(const fs::path& build_dir, const Result& result);
 
+bool HasResult(const fs::path& build_dir, const std::string& suite, const std::string& test);
+// A test that asserts nothing of peakgate's has no result either, so it leaves a mark.
+void MarkAsRun(const fs::path& build_dir, const std::string& suite, const std::string& test);
+// Keeps the names of all the suite's tests with its results, whichever of them will run.
+void ListExpectedTests(const fs::path& build_dir, const std::string& suite,
+                       const std::set<std::string>& tests);
+
+using TestNames = std::set<std::pair<std::string, std::string>>;  // each with its suite in front
+struct Attendance {
+  TestNames expected;
+  TestNames marked;
+};
+// Of a folder that holds the files itself.
+Attendance ReadAttendance(const fs::path& folder);
+
 // Removes what an earlier run of the test left.
 void ClearResults(const fs::path& build_dir, const std::string& suite, const std::string& test);
 

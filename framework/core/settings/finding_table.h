@@ -42,5 +42,9 @@
   ROW(kEnvironmentChanged, "environment-changed", FindNothing, kGeneral, Never())                  \
   ROW(kCodeChanged, "code-changed", FindNothing, kGeneral, Never())                                \
   ROW(kLostThreads, "lost-threads", FindNothing, kGeneral, Never())                                \
+  ROW(kTestChanged, "test-changed", FindNothing, kGeneral, Never())                                \
+  ROW(kInputChanged, "input-changed", FindNothing, kGeneral, Never())                              \
+  ROW(kOptionChanged, "option-changed", FindNothing, kGeneral, Never())                            \
+  ROW(kDependencyChanged, "dependency-changed", FindNothing, kGeneral, Never())                    \
   ROW(kMachineDrift, "machine-drift", FindNothing, kGeneral, Never())
 // clang-format on

@@ -35,7 +35,7 @@ void DescribeListedProgram(const Suite& suite) {
   add("directory", suite.directory);
   add("build_command", suite.build_command);
   add("test_filter", suite.test_filter);
-  add("google_benchmark", suite.google_benchmark ? "1" : "0");
+  add("kind", suite.kind);
   for (const std::string& label : suite.labels) add("label", label);
   for (const std::string& word : suite.properties) add("property", word);
   for (const std::string& word : suite.arguments) add("word", word);

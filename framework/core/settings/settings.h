@@ -17,6 +17,8 @@ namespace peakgate {
 
 enum class FailOn { kInconclusive, kNoBaseline, kMissingDevice, kDrift, kNoReplay, kGone };
 
+const char* NameOf(FailOn setting);  // "no-replay"
+
 // One entry of "rules" in peakgate.json.
 struct Rule {
   std::string tests = "*";     // a GoogleTest filter on the test's name or the workload's key
@@ -49,7 +51,7 @@ struct Settings {
   std::optional<std::string> base;
   double tolerance = 0.03;
   std::optional<std::chrono::duration<double>> budget;
-  std::set<FailOn> fail_on;
+  std::set<FailOn> fail_on = {FailOn::kNoReplay};
   bool strict = false;  // implies all of fail_on; a skipped perf test fails too
   fs::path baselines;
   fs::path cache;

@@ -37,9 +37,11 @@ void SetSuiteField(std::string_view key, const std::string& value, Suite& suite)
   if (key == "runtime_file") suite.runtime_files.emplace_back(value);
   if (key == "source") suite.sources.emplace_back(value);
   if (key == "library") suite.libraries.emplace_back(value);
-  if (key == "google_benchmark") suite.google_benchmark = value == "1";
-  if (key == "kernel_check") suite.kernel_check = value == "1";
-  if (key == "command") suite.command = value;
+  if (key == "linked_source") suite.linked_sources.emplace_back(value);
+  if (key == "kind") suite.kind = value;
+  if (key == "start")
+    suite.start = value == "never" ? Suite::Start::kNever : Suite::Start::kCommandLine;
+  if (key == "only_test") suite.only_test = value;
   if (key == "builds_program") suite.builds_program = value == "1";
   if (key == "build_command") suite.build_command = value;
   if (key == "rate") suite.rate = value;
@@ -196,6 +198,7 @@ Suite SuiteOf(const fs::path& executable) {
   std::error_code ignored;
   if (fs::exists(file, ignored)) return ReadSuite(file);
   return {.name = executable.filename(),
+          .kind = "googletest",
           .executable = fs::absolute(executable),
           .source_dir = fs::current_path(),
           .build_dir = fs::current_path()};

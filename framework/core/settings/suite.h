@@ -17,7 +17,15 @@ namespace peakgate {
 // The file is a list of `key=value` lines, with a key repeated for a list, because CMake cannot
 // escape what a generator expression yields.
 struct Suite {
+  enum class Start {
+    kProgram,      // the executable is started with the arguments
+    kCommandLine,  // the arguments are a whole command, and the executable only stands for it
+    kNever,        // the executable is any file with code, and is only read
+  };
+
   std::string name;  // the CMake target
+  std::string kind;  // see subjects/kinds
+  Start start = Start::kProgram;
   fs::path executable;
   fs::path source_dir;  // of the top-level project
   fs::path build_dir;
@@ -26,40 +34,35 @@ struct Suite {
   std::string configuration;  // "Release"; may be empty
   std::string compiler;       // "GNU 12.2.0"
   std::string flags;
-  std::string test_filter;              // set when the binary also holds other tests
-  fs::path client;                      // the folder of the CMake functions that made it
-  std::vector<std::string> labels;      // key "label"
-  std::vector<std::string> properties;  // key "property": names and values in turn
-  std::vector<std::string> arguments;   // key "argument", or "word" if it may be empty
-  std::vector<fs::path> runtime_files;  // key "runtime_file": files or folders
-  std::vector<fs::path> libraries;      // key "library": the project's own shared libraries
-  std::vector<fs::path> sources;        // key "source": of its own target
-  bool google_benchmark = false;        // the executable is a Google Benchmark program
-  bool kernel_check = false;            // it is any file with GPU code, and is read, never run
-  std::vector<std::string> peak_words;  // key "peak_word": its peak assertions, as CMake got them
-  // The arguments are a whole command, and the executable is only a file that stands for it.
-  std::string command;          // its name; empty for the other kinds
-  bool builds_program = false;  // that the command starts
-  std::string rate;             // a pattern for the rate that the command prints
-  std::string build_command;    // for the shell; only of a suite that peakgate.json lists
+  std::string test_filter;               // set when the binary also holds other tests
+  fs::path client;                       // the folder of the CMake functions that made it
+  std::vector<std::string> labels;       // key "label"
+  std::vector<std::string> properties;   // key "property": names and values in turn
+  std::vector<std::string> arguments;    // key "argument", or "word" if it may be empty
+  std::vector<fs::path> runtime_files;   // key "runtime_file": files or folders
+  std::vector<fs::path> libraries;       // key "library": the project's own shared libraries
+  std::vector<fs::path> sources;         // key "source": of its own target
+  std::vector<fs::path> linked_sources;  // key "linked_source": of the targets that it links
+  std::vector<std::string> peak_words;   // key "peak_word": its peak assertions, as CMake got them
+  std::string only_test;                 // the name of its one test, where no program lists them
+  bool builds_program = false;           // that the command starts
+  std::string rate;                      // a pattern for the rate that the command prints
+  std::string build_command;             // for the shell; only of a suite that peakgate.json lists
 };
-
-// The one test of a kernel check.
-inline constexpr const char* kKernelCheckTest = "Kernels";
 
 inline bool IsListed(const Suite& suite) { return !suite.build_command.empty(); }
 
 // False for a lone binary, whose folders are only a guess.
 inline bool HasProject(const Suite& suite) { return !suite.cmake.empty() || IsListed(suite); }
 
-inline bool IsGoogleTest(const Suite& suite) {
-  return !suite.google_benchmark && !suite.kernel_check && suite.command.empty();
-}
+inline bool IsCommandLine(const Suite& suite) { return suite.start == Suite::Start::kCommandLine; }
+
+inline bool IsEverRun(const Suite& suite) { return suite.start != Suite::Start::kNever; }
 
 // An interpreter's libraries fit only the packages that are installed with them, so a snapshot
 // cannot bring them back.
 inline bool KeepsThirdPartyLibraries(const Suite& suite) {
-  return suite.command.empty() || suite.builds_program;
+  return !IsCommandLine(suite) || suite.builds_program;
 }
 
 // What the suite's ENVIRONMENT property sets.

@@ -77,9 +77,8 @@ void SetListedField(const std::string& key, const JsonField& value, Suite& suite
   if (key == "name") {
     suite.name = value.Text(IsSuiteName, "a name of letters, digits and _ . + -");
   } else if (key == "kind") {
-    const std::string kind = LowerCase(Trim(value.Text()));
-    suite.google_benchmark = kind == "google_benchmark";
-    value.Require(suite.google_benchmark || kind == "googletest",
+    suite.kind = LowerCase(Trim(value.Text()));
+    value.Require(suite.kind == "googletest" || suite.kind == "google_benchmark",
                   R"("googletest" or "google_benchmark")");
   } else if (key == "test_filter") {
     suite.test_filter = FilledLineOf(value, R"(a filter such as "Perf*")");
@@ -161,6 +160,7 @@ std::vector<Suite> ReadSuiteList(const JsonField& top, const fs::path& folder) {
   std::vector<Suite> suites;
   for (const JsonField& entry : list.Elements(R"(a list such as ["build/perf"])")) {
     Suite suite = ReadListedSuite(entry, shared);
+    if (suite.kind.empty()) suite.kind = "googletest";
     for (const Suite& other : suites) {
       if (other.executable == suite.executable) entry.Fail("lists a program again; keep one entry");
       if (other.name == suite.name) {

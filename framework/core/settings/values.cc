@@ -1,6 +1,7 @@
 #include "core/settings/values.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <optional>
@@ -11,6 +12,10 @@
 
 namespace peakgate {
 namespace {
+
+// In the order of the enumeration.
+constexpr std::array kFailOnNames = {"inconclusive", "no-baseline", "missing-device",
+                                     "drift",        "no-replay",   "gone"};
 
 constexpr double kLongestBudgetSeconds = 24 * 3600;
 constexpr double kLargestFigure = 1e7;
@@ -144,10 +149,10 @@ bool ParseSwitch(std::string_view text, std::string_view what) {
   RejectValue(text, what, "on or off (or 1 or 0, true or false)");
 }
 
+const char* NameOf(FailOn setting) { return kFailOnNames.at(static_cast<std::size_t>(setting)); }
+
 std::set<FailOn> ParseFailOn(std::string_view text, std::string_view what) {
-  // In the order of the enumeration.
-  const std::vector<std::string> names = {"inconclusive", "no-baseline", "missing-device",
-                                          "drift",        "no-replay",   "gone"};
+  const std::vector<std::string> names(kFailOnNames.begin(), kFailOnNames.end());
   std::string list = LowerCase(Trim(text));
   if (list == "none") return {};
   std::replace_if(

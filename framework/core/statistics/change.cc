@@ -46,6 +46,9 @@ ChangeJudgement JudgeChange(std::span<const PairSample> pairs, double tolerance,
   if (decision == Decision::kUnknown && last_chance && ratio.high <= 1 + tolerance) {
     decision = Decision::kWithin;
   }
+  if (decision == Decision::kUnknown && last_chance && ratio.low > 1 + tolerance) {
+    decision = Decision::kBeyond;
+  }
   if (decision == Decision::kUnknown) return {Change::kUnknown, ratio};
   if (decision == Decision::kBeyond) return {Change::kSlower, ratio};
 

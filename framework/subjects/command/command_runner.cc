@@ -24,8 +24,8 @@ Seconds PatienceFor(const CommandSetting& setting) {
       setting.longest_run == Seconds(0)
           ? first
           : std::min(first, Seconds(60)) + kSlownessAllowed * setting.longest_run;
-  return setting.time_left ? std::min(patience, setting.time_left() + 2 * setting.longest_run)
-                           : patience;
+  const auto& time_left = *setting.time_left;
+  return time_left ? std::min(patience, time_left() + 2 * setting.longest_run) : patience;
 }
 
 }  // namespace

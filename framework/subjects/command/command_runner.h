@@ -13,12 +13,12 @@ namespace peakgate {
 // What all runs of a command have in common, whatever their side.
 struct CommandSetting {
   const Project* project = nullptr;
-  Command today;
+
   std::optional<RatePattern> rate;
   FairStart fair_start;
   TemporaryFolder scratch;
-  std::function<Seconds()> time_left;  // if set, no run outlasts it
-  Seconds longest_run{};               // so far
+  const std::function<Seconds()>* time_left = nullptr;  // if it is not empty, no run outlasts it
+  Seconds longest_run{};                                // so far
 };
 
 // Runs one side of a command, again and again. Each function throws WorkerFault.

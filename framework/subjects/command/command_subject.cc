@@ -13,6 +13,7 @@
 #include "store/records/environment.h"
 #include "store/records/secrets.h"
 #include "subjects/command/command_pairs.h"
+#include "subjects/kind.h"
 #include "subjects/worker_fault.h"
 
 namespace peakgate {
@@ -47,10 +48,8 @@ WorkCounts CountsOf(const std::vector<CommandRun>& runs) {
 }  // namespace
 
 CommandSubject::CommandSubject(const Project& project, Command today)
-    : setting_{.project = &project,
-               .today = std::move(today),
-
-               .scratch = TemporaryFolder()} {
+    : Subject(project.suite.rate.empty() ? kTimeMetric : kRateMetric, std::move(today)),
+      setting_{.project = &project, .scratch = TemporaryFolder(), .time_left = &time_left()} {
   const Suite& suite = project.suite;
   if (!suite.rate.empty())
     setting_.rate.emplace(suite.rate, suite.cmake.empty() ? "--rate" : "RATE");
@@ -61,6 +60,7 @@ CommandSubject::KnownSide& CommandSubject::Known(const Side& side) {
 }
 
 std::uint64_t CommandSubject::RunTrial(const Side& side, const Trial& trial) try {
+  Known(side).runs.clear();  // they may have had other inputs
   Observation& seen = Known(side).seen.emplace(CommandRunner(setting_, side).WarmUp(trial.tracer));
   seen.work = Work(Budget(RealClock(), {}));
   return std::numeric_limits<std::uint64_t>::max();  // a timed run does no more
@@ -85,6 +85,7 @@ Observation CommandSubject::Observe(const Budget& /*budget*/) {
     untraced_amount_ = CommandRunner(setting_, Today()).Measure().amount;
   }
   seen.amount = untraced_amount_.value_or(seen.amount);
+  seen.run_time = setting_.longest_run;
   return seen;
 }
 
@@ -121,20 +122,6 @@ SoloRuns CommandSubject::MeasureAlone(const Side& side, const Budget& budget) {
   runs.figures.spread = StandardDeviation(logs);
   runs.figures.processes = static_cast<int>(logs.size());
   return runs;
-}
-
-SoloRuns CommandSubject::MeasureForRecord(bool /*may_restart*/, const Budget& budget) {
-  return MeasureAlone(Today(), budget);
-}
-
-Observation CommandSubject::MeasureLike(const StoredFigures& /*stored*/, double good_enough,
-                                        const Budget& budget) {
-  Observation best = MeasureAlone(Today(), budget).best;
-  // Once more, to outlast a burst of noise.
-  if (best.amount > good_enough && budget.Allows(setting_.longest_run)) {
-    best.amount = std::min(best.amount, MeasureAlone(Today(), budget).best.amount);
-  }
-  return best;
 }
 
 std::unique_ptr<PairSource> CommandSubject::StartPairs(const Side& old_side, const Side& new_side,
@@ -188,18 +175,10 @@ std::pair<WorkCounts, WorkCounts> CommandSubject::CountWork(const Side& old_side
   return {CountsOf(Known(old_side).runs), CountsOf(Known(Today()).runs)};
 }
 
-ProgramState CommandSubject::Inspect() const {
-  const auto known = known_.find(IdentityOf(Today()));
-  const bool has_run = known != known_.end() && known->second.seen;
-  return {setting_.today.variables, has_run ? known->second.seen->libraries : LoadedLibraries()};
-}
-
-void CommandSubject::AllowForLongRuns(Settings& settings) {
-  constexpr Seconds kLongRun{25};
-  constexpr int kRunsForAVerdict = 24;
-  WarmUp(Today());
-  if (!settings.budget && setting_.longest_run >= kLongRun)
-    settings.budget = kRunsForAVerdict * setting_.longest_run;
-}
+constinit const Kind kCommandKind = {
+    .name = "command",
+    .noun = "command",
+    .open = [](const Project& project, const WorkloadChoice& /*choice*/, const Command& today)
+        -> std::unique_ptr<Subject> { return std::make_unique<CommandSubject>(project, today); }};
 
 }  // namespace peakgate

@@ -10,6 +10,7 @@
 #include "subjects/google_benchmark/listing.h"
 #include "subjects/google_benchmark/pairing.h"
 #include "subjects/google_benchmark/peak_checks.h"
+#include "subjects/kind.h"
 #include "subjects/suite_command.h"
 
 namespace peakgate::gbench {
@@ -18,8 +19,6 @@ namespace {
 SoloRuns SoloRunsOf(const std::vector<Execution>& runs) {
   return {runs.back().benchmark.Ran() ? FiguresOf(runs) : StoredFigures(), ObservationOf(runs)};
 }
-
-}  // namespace
 
 std::set<std::string> ListBenchmarkTests(const Suite& suite, const Command& start) {
   std::set<std::string> tests;
@@ -36,10 +35,17 @@ std::set<std::string> ListBenchmarkTests(const Suite& suite, const Command& star
   return tests;
 }
 
+std::unique_ptr<Subject> OpenBenchmark(const Project& project, const WorkloadChoice& choice,
+                                       const Command& today) {
+  return std::make_unique<BenchmarkSubject>(project, choice.name.test, today);
+}
+
+}  // namespace
+
 BenchmarkSubject::BenchmarkSubject(const Project& project, std::string name, Command today)
-    : project_(&project),
+    : Subject(kTimeMetric, std::move(today)),
+      project_(&project),
       name_(std::move(name)),
-      today_(std::move(today)),
       runner_(name_, {}, Today(), project) {}
 
 // The library chooses the number of calls, so the run is made longer until they are enough.
@@ -76,11 +82,6 @@ DeclaredWork BenchmarkSubject::Work(const Budget& budget) {
   return ObservationOf(runs_).work;
 }
 
-SoloRuns BenchmarkSubject::MeasureForRecord(bool /*may_restart*/, const Budget& budget) {
-  Work(budget);
-  return SoloRunsOf(runs_);
-}
-
 Observation BenchmarkSubject::MeasureLike(const StoredFigures& stored, double good_enough,
                                           const Budget& budget) {
   constexpr Seconds kPatience{1.5};
@@ -107,18 +108,22 @@ Observation BenchmarkSubject::MeasureLike(const StoredFigures& stored, double go
 std::unique_ptr<PairSource> BenchmarkSubject::StartPairs(const Side& old_side, const Side& new_side,
                                                          const PairOptions& /*options*/) {
   std::optional<Execution> first;
-  if (!runs_.empty() && new_side.command.arguments == today_.arguments &&
-      new_side.command.variables == today_.variables) {
+  if (!runs_.empty() && new_side.command.arguments == AsStarted().arguments &&
+      new_side.command.variables == AsStarted().variables) {
     first = runs_.front();
   }
   Side traced = old_side;
   if (!traced.files) traced.files = std::make_shared<FileUse>(TraceFreely(old_side));
-  if (new_side.files == todays_files()) TodaysUse();
+  if (IsToday(new_side)) TodaysUse();
   auto runner = std::make_shared<ProgramRunner>(name_, traced, new_side, *project_);
   return MakeBenchmarkPairs(std::move(runner), std::move(first));
 }
 
 SoloRuns BenchmarkSubject::MeasureAlone(const Side& side, const Budget& budget) {
+  if (IsToday(side)) {
+    Work(budget);
+    return SoloRunsOf(runs_);
+  }
   ProgramRunner alone(name_, side, {}, *project_);
   std::vector<Execution> runs = {RunFirst(alone, Role::kOld)};
   if (runs.back().benchmark.Ran()) RunSeveral(alone, Role::kOld, budget, runs);
@@ -138,8 +143,11 @@ TracedRun BenchmarkSubject::TraceSide(const Side& side, Seconds duration, Second
   return run;
 }
 
-ProgramState BenchmarkSubject::Inspect() const {
-  return {today_.variables, runs_.empty() ? LoadedLibraries() : runs_.front().libraries};
-}
-
 }  // namespace peakgate::gbench
+
+constinit const peakgate::Kind peakgate::kGoogleBenchmarkKind = {
+    .name = "google_benchmark",
+    .noun = "Google Benchmark program",
+    .list_tests = gbench::ListBenchmarkTests,
+    .open = gbench::OpenBenchmark,
+    .work_differs = gbench::WorkDiffers};

@@ -31,7 +31,7 @@ class BenchmarkProcess {
  public:
   BenchmarkProcess(const Side& side, std::string name, const RunPlan& plan, FairStart& fair_start,
                    std::size_t padding, const Tracer* tracer = nullptr)
-      : side_(side.name), name_(std::move(name)) {
+      : side_(side.name), name_(side.workload ? side.workload->test : std::move(name)) {
     Command command = WithFlags(
         side.command,
         {"--benchmark_filter=" + FilterFor(name_), "--benchmark_out_format=json",

@@ -41,7 +41,7 @@ bool CanBeCopied(pid_t pid, int socket) try {
 
 }  // namespace
 
-ForkServer::ForkServer(Command command, bool ends_its_main) : ends_its_main_(ends_its_main) {
+ForkServer::ForkServer(Command command) {
   AdoptOrphans();
   auto [ours, theirs] = MakeSocketPair();
   channel_ = Channel(std::move(ours));
@@ -56,12 +56,6 @@ ForkServer::ForkServer(Command command, bool ends_its_main) : ends_its_main_(end
                                        .errors = output.get(),
                                        .inherited = socket_there_,
                                        .own_group = true});
-}
-
-ForkServer::~ForkServer() {
-  if (!ends_its_main_) return;
-  channel_ = Channel(Descriptor());
-  child_->AwaitExit(kServerPatience);
 }
 
 std::optional<Forked> ForkServer::AwaitAnswer() {
@@ -103,7 +97,7 @@ std::shared_ptr<ForkServer> ForkServers::For(const std::string& side, std::size_
   if (servers_.size() >= kMostServers) servers_.clear();
   try {
     fair_start.Prepare(command);
-    auto server = std::make_shared<ForkServer>(std::move(command), /*ends_its_main=*/false);
+    auto server = std::make_shared<ForkServer>(std::move(command));
     if (server->AwaitReady()) return servers_[key] = server;
   } catch (const BasicError&) {
     // A worker that is started afresh meets the same fault, and reports it.

@@ -13,17 +13,14 @@
 
 namespace peakgate {
 
-inline constexpr const char* kAllTestsFlag = "--gtest_filter=*";
+inline constexpr const char* kNoTestFlag = "--gtest_filter=-*";
 
 // A GoogleTest program that has been started, and waits before its first set-up. A copy of it is
 // ready far sooner than a new process.
 class ForkServer {
  public:
-  // `command` has kAllTestsFlag. With `ends_its_main`, it gets time to tidy up when it goes.
-  ForkServer(Command command, bool ends_its_main);
-  ForkServer(const ForkServer&) = delete;
-  ForkServer& operator=(const ForkServer&) = delete;
-  ~ForkServer();
+  // `command` has kNoTestFlag.
+  explicit ForkServer(Command command);
 
   // Waits for its start. False where a copy would not be as good as a new process, since the
   // program has threads, children, open files or much memory.
@@ -37,7 +34,6 @@ class ForkServer {
  private:
   std::optional<Forked> AwaitAnswer();
 
-  bool ends_its_main_;
   Channel channel_{Descriptor()};
   int socket_there_ = -1;  // its number in the server
   std::optional<Child> child_;

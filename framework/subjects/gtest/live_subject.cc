@@ -10,15 +10,17 @@ LiveSubject::LiveSubject(const Project& project, const WorkerPlan& plan, TestPro
     : WorkerSubject(project, plan, WorkOf(workload.description()), {}, Schedule::kTurns),
       program_(&program),
       workload_(&workload),
-      devices_(plan.devices) {}
+      devices_(plan.devices),
+      may_replay_(project.settings.replay) {}
 
 Observation LiveSubject::Observe(const Budget& budget) {
   if (!workload_->profile()) workload_->WarmUp(budget);
   return WorkerSubject::Observe(budget);
 }
 
-SoloRuns LiveSubject::MeasureForRecord(bool may_restart, const Budget& budget) {
-  if (may_restart && WhyNoProcesses().empty()) return WorkerSubject::MeasureForRecord(true, budget);
+SoloRuns LiveSubject::MeasureAlone(const Side& side, const Budget& budget) {
+  if (!IsToday(side) || (may_replay_ && WhyNoProcesses().empty()))
+    return WorkerSubject::MeasureAlone(side, budget);
   Observation seen = Observe(budget);
   seen.amount = BestQuietFigure(*workload_, profile(), Seconds::max(), budget).count();
   seen.libraries = program_->Inspect().libraries;
@@ -67,6 +69,12 @@ std::string LiveSubject::WhyNoProcesses() {
   }
   if (program_->CopiesThatFit(devices_) > 0) return "";
   return "a second copy of the set-up does not fit in memory";
+}
+
+bool LiveSubject::ReplayMore() {
+  if (!RunMoreOfTheTest()) return false;
+  ForgetTrial();
+  return true;
 }
 
 Schedule LiveSubject::ScheduleOfPairs() {

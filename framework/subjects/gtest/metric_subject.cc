@@ -10,22 +10,6 @@
 namespace peakgate {
 namespace {
 
-std::optional<double> AmountOf(Metric metric, const Counts& counts) {
-  switch (metric) {
-    case Metric::kAllocations:
-      return counts.allocations;
-    case Metric::kAllocatedBytes:
-      return counts.allocated_bytes;
-    case Metric::kPeakMemory:
-      return counts.peak_bytes;
-    case Metric::kInstructions:
-      return counts.instructions;
-    case Metric::kFirstCallTime:
-      break;
-  }
-  return counts.first_call_seconds;
-}
-
 class MetricPairs final : public PairSource {
  public:
   MetricPairs(MetricSubject& subject, std::pair<Side, Side> sides)
@@ -84,17 +68,17 @@ void Merge(const Trace& more, Trace& trace) {
 MetricSubject::MetricSubject(const Project& project, WorkerPlan plan, DeclaredWork work,
                              Metric metric, Seconds call)
     : WorkerSubject(project, std::move(plan), std::move(work), {.time = call, .cost = call},
-                    Schedule::kCounted),
+                    Schedule::kCounted, DescriptorOf(metric)),
       metric_(metric) {}
 
 Observation MetricSubject::SeenIn(const Counted& counted) {
   Observation seen = counted.seen;
   if (!counted.counts.why_not.empty()) {
     seen.skip = fmt::format("its {} cannot be counted: {}", metric().name, counted.counts.why_not);
+    seen.is_uncountable = !counted.counts.lacks_hardware;
   }
-  seen.amount = AmountOf(metric_, counted.counts).value_or(0);
-  if (metric_ == Metric::kFirstCallTime) seen.per = "in its first call";
-  if (metric_ == Metric::kPeakMemory) seen.per = "at its peak";
+  seen.amount = (counted.counts.*metric().counted).value_or(0);
+  seen.per = metric().per;
   if (calls_ == 0) calls_ = counted.counts.calls;
   return seen;
 }
@@ -129,10 +113,6 @@ SoloRuns MetricSubject::MeasureAlone(const Side& side, const Budget& budget) {
                   .cores = 1,
                   .calls = calls_};
   return runs;
-}
-
-SoloRuns MetricSubject::MeasureForRecord(bool /*may_restart*/, const Budget& budget) {
-  return MeasureAlone(Today(), budget);
 }
 
 Observation MetricSubject::MeasureLike(const StoredFigures& stored, double /*good_enough*/,

@@ -13,16 +13,11 @@ class MetricSubject final : public WorkerSubject {
   MetricSubject(const Project& project, WorkerPlan plan, DeclaredWork work, Metric metric,
                 Seconds call);
 
-  const MetricDescriptor& metric() const override { return DescriptorOf(metric_); }
-
   Observation Observe(const Budget& budget) override;
-  SoloRuns MeasureForRecord(bool may_restart, const Budget& budget) override;
+
   Observation MeasureLike(const StoredFigures& stored, double good_enough,
                           const Budget& budget) override;
 
-  bool NeedsControl() const override {
-    return metric_ == Metric::kInstructions || metric_ == Metric::kFirstCallTime;
-  }
   std::unique_ptr<PairSource> StartPairs(const Side& old_side, const Side& new_side,
                                          const PairOptions& options) override;
   SoloRuns MeasureAlone(const Side& side, const Budget& budget) override;

@@ -20,7 +20,8 @@ std::string WithBytesRestored(std::string json) {
 
 }  // namespace
 
-std::set<std::string> ListGoogleTests(const Suite& suite, Command command) {
+std::set<std::string> ListGoogleTests(const Suite& suite, const Command& start) {
+  Command command = start;
   // From a file, since main() may print anything.
   const TemporaryFolder folder;
   const fs::path file = folder.path() / "tests.json";

@@ -7,6 +7,6 @@
 
 namespace peakgate {
 
-std::set<std::string> ListGoogleTests(const Suite& suite, Command command);
+std::set<std::string> ListGoogleTests(const Suite& suite, const Command& start);
 
 }  // namespace peakgate

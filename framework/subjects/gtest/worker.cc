@@ -135,8 +135,8 @@ class WorkerProcess final : public StartingWorker {
   void Start(const Assignment& assignment, Descriptor socket) {
     try {
       if (launch_.server) {
-        child_.emplace(
-            launch_.server->Fork({launch_.test, assignment}, socket.get(), output_.get()));
+        child_.emplace(launch_.server->Fork({GoogleTestPattern(launch_.test), assignment},
+                                            socket.get(), output_.get()));
         return;
       }
       launch_.command.variables[kWorkerVariable] = Encode(assignment);

@@ -10,12 +10,15 @@
 namespace peakgate {
 namespace {
 
+bool MetUnknownInstruction(const WorkerFault& fault) {
+  return fault.output().find("nrecognised instruction") != std::string::npos ||
+         fault.output().find("unhandled instruction") != std::string::npos ||
+         fault.clause().find("Illegal instruction") != std::string::npos;
+}
+
 std::string WhyValgrindFailed(const WorkerFault& fault) {
-  if (fault.output().find("nrecognised instruction") != std::string::npos ||
-      fault.output().find("unhandled instruction") != std::string::npos ||
-      fault.clause().find("Illegal instruction") != std::string::npos) {
+  if (MetUnknownInstruction(fault))
     return "Valgrind does not know one of its instructions, as with AVX-512";
-  }
   const std::vector<std::string> lines = Split(fault.output(), '\n');
   return fmt::format("under Valgrind it {}{}", fault.clause(),
                      lines.empty() ? "" : fmt::format(" ({})", lines.back()));
@@ -55,6 +58,7 @@ WorkerSubject::Counted WorkerSubject::CountUnderValgrind(Side side, const CountO
     counted = CountOnce(side, order);
   } catch (const WorkerFault& fault) {
     counted.counts.why_not = WhyValgrindFailed(fault);
+    counted.counts.lacks_hardware = MetUnknownInstruction(fault);
   } catch (...) {
     launcher_.clear();
     throw;
@@ -93,7 +97,7 @@ WorkerSubject::Counted WorkerSubject::Count(Side side, CountOrder order, bool ma
   if (may_simulate && HasValgrind(side)) {
     counted = CountUnderValgrind(side, order);
   } else {
-    counted.counts.why_not = "Valgrind is not installed";
+    counted.counts.why_not = "Valgrind is not installed; install it";
   }
   if (!counted.counts.why_not.empty() && !why_no_counter_.empty()) {
     counted.counts.instructions.reset();

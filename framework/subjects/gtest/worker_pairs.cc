@@ -218,7 +218,8 @@ Observation ObservationOf(const Ready& ready) {
 
           .tolerance = ready.tolerance,
           .host_tolerance = ready.host_tolerance,
-          .first_call = ready.profile.first_call};
+          .first_call = ready.profile.first_call,
+          .parameter = ready.parameter};
 }
 
 std::unique_ptr<PairSource> MakeWorkerPairs(WorkerPairing pairing, Clock& clock) {

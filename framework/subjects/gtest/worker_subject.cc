@@ -126,25 +126,24 @@ Command CommandWithFilter(const WorkerPlan& plan, const Side& of, const std::str
 
 Command WorkerCommand(const WorkerPlan& plan, const Side& side,
                       const std::vector<std::string>& earlier_tests) {
-  std::string filter = GoogleTestFilterFlag(plan.test);
+  std::string filter = GoogleTestFilterFlag(side.workload ? side.workload->test : plan.test);
   for (const std::string& test : earlier_tests) filter += ":" + GoogleTestPattern(test);
   return CommandWithFilter(plan, side, filter);
 }
 
 WorkerSubject::WorkerSubject(const Project& project, WorkerPlan plan, DeclaredWork work,
-                             Profile profile, Schedule schedule)
-    : project_(&project),
+                             Profile profile, Schedule schedule, const MetricDescriptor& metric)
+    : Subject(metric, plan.today),
+      project_(&project),
       plan_(std::move(plan)),
       work_(std::move(work)),
       profile_(profile),
-      schedule_(schedule) {}
-
-Command WorkerSubject::AsStarted() const {
+      schedule_(schedule) {
   Command command = plan_.today;
   command.arguments = plan_.given_arguments;
   std::erase_if(command.arguments, IsGoogleTestFlag);
   command.arguments.insert(command.arguments.begin(), plan_.today.arguments.front());
-  return command;
+  set_as_started(std::move(command));
 }
 
 std::uint64_t WorkerSubject::RunTrial(const Side& side, const Trial& trial) {
@@ -168,21 +167,9 @@ Observation WorkerSubject::Observe(const Budget& /*budget*/) {
   return ObservationOf({work_, profile()});
 }
 
-SoloRuns WorkerSubject::MeasureForRecord(bool /*may_restart*/, const Budget& budget) {
-  const StartWorker start = WorkersOf(Today());
-  std::size_t slot = 0;
-  const auto start_shared = [&](const Assignment& assignment) {
-    ShareStarts({Today()}, slot++);
-    return start(assignment);
-  };
-  SoloRuns runs = MeasureWorkersAlone(start_shared, AssignmentOfWorkers(), budget, RealClock());
-  runs.figures.cores = profile().use.cores;
-  return runs;
-}
-
 Observation WorkerSubject::MeasureLike(const StoredFigures& /*stored*/, double /*good_enough*/,
                                        const Budget& budget) {
-  SoloRuns runs = MeasureAlone(Today(), budget);
+  SoloRuns runs = WorkerSubject::MeasureAlone(Today(), budget);
   runs.best.amount = runs.figures.amount;
   return runs.best;
 }
@@ -209,7 +196,16 @@ std::unique_ptr<PairSource> WorkerSubject::StartPairs(const Side& old_side, cons
 }
 
 SoloRuns WorkerSubject::MeasureAlone(const Side& side, const Budget& budget) {
-  return MeasureWorkersAlone(WorkersOf(side), AssignmentOfWorkers(), budget, RealClock());
+  const StartWorker start = WorkersOf(side);
+  if (!IsToday(side)) return MeasureWorkersAlone(start, AssignmentOfWorkers(), budget, RealClock());
+  std::size_t slot = 0;
+  const auto start_shared = [&](const Assignment& assignment) {
+    ShareStarts({side}, slot++);
+    return start(assignment);
+  };
+  SoloRuns runs = MeasureWorkersAlone(start_shared, AssignmentOfWorkers(), budget, RealClock());
+  runs.figures.cores = profile().use.cores;
+  return runs;
 }
 
 TracedRun WorkerSubject::TraceSide(const Side& side, Seconds duration, Seconds call) {
@@ -226,12 +222,6 @@ Assignment WorkerSubject::AssignmentOfWorkers() const {
   return {.key = plan_.key, .long_calls = profile().cost > Seconds(0.01)};
 }
 
-bool WorkerSubject::ReplayMore() {
-  if (!RunMoreOfTheTest()) return false;
-  ForgetTrial();
-  return true;
-}
-
 // A test may check what an earlier assertion's workload computed, or build on an earlier test.
 bool WorkerSubject::RunMoreOfTheTest() {
   if (!calls_the_rest_) return calls_the_rest_ = true;
@@ -239,7 +229,7 @@ bool WorkerSubject::RunMoreOfTheTest() {
 }
 
 void WorkerSubject::RewriteSharedFiles() {
-  if (!todays_files()->shared.empty()) Start(Today(), AssignmentOfWorkers());
+  if (!Today().files->shared.empty()) Start(Today(), AssignmentOfWorkers());
 }
 
 void WorkerSubject::ShareStarts(const std::vector<Side>& sides, std::size_t slot) {
@@ -248,7 +238,7 @@ void WorkerSubject::ShareStarts(const std::vector<Side>& sides, std::size_t slot
   for (const Side& side : sides) {
     if (!LeavesNothing(side)) return next_servers_.clear();
     next_servers_[side.name] = plan_.fork_servers->For(
-        side.name, slot, CommandWithFilter(plan_, side, kAllTestsFlag), fair_start_);
+        side.name, slot, CommandWithFilter(plan_, side, kNoTestFlag), fair_start_);
     if (!next_servers_[side.name]) return next_servers_.clear();
   }
 }
@@ -273,9 +263,9 @@ std::unique_ptr<StartingWorker> WorkerSubject::Launch(const Side& side, Assignme
       .command = {.variables = {}},
       .patience = std::max(project_->settings.budget.value_or(Seconds(60)), Seconds(5)),
       .set_up_time = plan_.set_up_time + 2 * profile().cost,
-      .time_left = time_left_,
+      .time_left = time_left(),
       .server = std::move(next_servers_[side.name]),
-      .test = plan_.test,
+      .test = side.workload ? side.workload->test : plan_.test,
       .tracer = trial_ ? trial_->tracer : nullptr,
       .why_alone = why_apart_};
   if (side.files) launch.files = side.files;
@@ -295,6 +285,7 @@ std::unique_ptr<StartingWorker> WorkerSubject::Launch(const Side& side, Assignme
     launch.patience_beside_test =
         plan_.can_replay_ahead ? Seconds(0) : Seconds(2) + 5 * launch.set_up_time;
   }
+  if (side.workload) assignment.key = side.workload->key;
   assignment.call_the_rest = calls_the_rest_;
   assignment.most_calls = side.most_calls;
   return StartWorkerProcess(std::move(launch), std::move(assignment));
@@ -340,7 +331,7 @@ std::unique_ptr<Worker> WorkerSubject::Start(const Side& side, const Assignment&
 }
 
 StartWorker WorkerSubject::WorkersOf(const Side& side) {
-  if (side.files == todays_files()) TodaysUse();
+  if (IsToday(side)) TodaysUse();
   return [this, side, checked = false](const Assignment& assignment) mutable {
     std::unique_ptr<Worker> worker = Start(side, assignment);
     if (!std::exchange(checked, true)) CheckSide(side, project_->suite, worker->ready().libraries);

@@ -37,21 +37,13 @@ class WorkerSubject : public Subject {
  public:
   // The project must outlive it.
   WorkerSubject(const Project& project, WorkerPlan plan, DeclaredWork work, Profile profile,
-                Schedule schedule);
+                Schedule schedule, const MetricDescriptor& metric = kTimeMetric);
 
-  Side Today() const override {
-    return {.name = "new", .command = plan_.today, .files = todays_files()};
-  }
   std::uint64_t RunTrial(const Side& side, const Trial& trial) override;
-  Command AsStarted() const override;
   Observation Observe(const Budget& budget) override;
   DeclaredWork Work(const Budget& /*budget*/) override { return work_; }
-  SoloRuns MeasureForRecord(bool may_restart, const Budget& budget) override;
   Observation MeasureLike(const StoredFigures& stored, double good_enough,
                           const Budget& budget) override;
-
-  bool ReplayMore() override;
-  void LimitTo(const std::function<Seconds()>& time_left) override { time_left_ = time_left; }
   std::unique_ptr<PairSource> StartPairs(const Side& old_side, const Side& new_side,
                                          const PairOptions& options) override;
   SoloRuns MeasureAlone(const Side& side, const Budget& budget) override;
@@ -73,6 +65,8 @@ class WorkerSubject : public Subject {
   // Where the metric cannot be counted, `counts.why_not` says why. `may_simulate` allows Valgrind.
   Counted Count(Side side, CountOrder order, bool may_simulate = true);
   void MakeAlike(Side& a, Side& b) { fair_start_.MakeAlike(a, b); }
+  // From now on, runs more of what the test ran before the workload. False when there is no more.
+  bool RunMoreOfTheTest();
 
  private:
   Counted CountOnce(const Side& side, const CountOrder& order);
@@ -82,8 +76,6 @@ class WorkerSubject : public Subject {
   virtual Schedule ScheduleOfPairs() { return schedule_; }
 
   Assignment AssignmentOfWorkers() const;
-  // As ReplayMore, without a new trial run.
-  bool RunMoreOfTheTest();
   // Has the next worker of each side copied from that slot's server, if all of them can be.
   void ShareStarts(const std::vector<Side>& sides, std::size_t slot);
   void PreparePair(const Side& old_side, const Side& new_side, const NextPair& pair);
@@ -110,7 +102,6 @@ class WorkerSubject : public Subject {
   bool calls_the_rest_ = false;
   bool runs_earlier_tests_ = false;
   bool has_started_ = false;
-  std::function<Seconds()> time_left_;
 };
 
 }  // namespace peakgate

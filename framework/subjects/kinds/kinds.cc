@@ -2,14 +2,18 @@
 
 #include "core/system/error.h"
 #include "core/system/text.h"
-#include "subjects/command/command_subject.h"
-#include "subjects/google_benchmark/benchmark_subject.h"
-#include "subjects/gtest/metric_subject.h"
-#include "subjects/gtest/test_list.h"
-#include "subjects/gtest/worker_subject.h"
 #include "subjects/suite_command.h"
 
 namespace peakgate {
+
+const Kind& KindOf(const Suite& suite) {
+  for (const Kind* kind :
+       {&kGoogleTestKind, &kGoogleBenchmarkKind, &kCommandKind, &kKernelCheckKind}) {
+    if (suite.kind == kind->name) return *kind;
+  }
+  throw Error("the suite {} is of the unknown kind \"{}\"; configure and build the project again",
+              suite.name, Printable(suite.kind));
+}
 
 std::set<std::string> ListTests(const Suite& suite) {
   return ListTests(suite, ListingCommand(suite));
@@ -19,10 +23,8 @@ std::set<std::string> ListTests(const Suite& suite, const Command& start) {
   if (!fs::exists(suite.executable)) {
     throw Error("{} is not built; build the target {}", suite.executable.string(), suite.name);
   }
-  if (!suite.command.empty()) return {suite.command};
-  if (suite.kernel_check) return {kKernelCheckTest};
-  return suite.google_benchmark ? gbench::ListBenchmarkTests(suite, start)
-                                : ListGoogleTests(suite, start);
+  const Kind& kind = KindOf(suite);
+  return kind.list_tests == nullptr ? std::set{suite.only_test} : kind.list_tests(suite, start);
 }
 
 std::set<std::string> ListTestsUnfiltered(Suite suite) {
@@ -35,27 +37,6 @@ std::set<std::string> ListTestsUnfiltered(Suite suite) {
 
 bool IsDisabled(const std::string& test) {
   return MatchesFilter(test, "DISABLED_*:*/DISABLED_*:*.DISABLED_*");
-}
-
-std::unique_ptr<Subject> OpenSubject(const Project& project, const Result& result,
-                                     const Command& today, Seconds test_time) {
-  if (!project.suite.command.empty()) return std::make_unique<CommandSubject>(project, today);
-  if (project.suite.google_benchmark) {
-    return std::make_unique<gbench::BenchmarkSubject>(project, result.test, today);
-  }
-  const Seconds call(FindFigure(result, "seconds").value_or(0));
-  WorkerPlan plan{.test = result.test,
-                  .key = result.key,
-                  .today = today,
-                  .given_arguments = project.suite.arguments,
-                  .set_up_time = test_time};
-  if (const std::optional<Metric> metric = MetricInKey(result.key)) {
-    return std::make_unique<MetricSubject>(project, std::move(plan), DeclaredWork(), *metric,
-                                           Seconds(0));
-  }
-  return std::make_unique<WorkerSubject>(
-      project, std::move(plan), DeclaredWork(), Profile{.time = call, .cost = call},
-      FindFigure(result, "one_at_a_time") ? Schedule::kOneAtATime : Schedule::kTurns);
 }
 
 }  // namespace peakgate

@@ -30,7 +30,7 @@ TEST_F(SuiteList, APathAloneIsAGoogleTestSuite) {
   EXPECT_EQ(suite.build_dir, root() / "build");
   EXPECT_EQ(suite.directory, root());
   EXPECT_EQ(suite.build_command, "make -j");
-  EXPECT_TRUE(IsGoogleTest(suite));
+  EXPECT_EQ(suite.kind, "googletest");
   EXPECT_TRUE(List(R"({"tolerance": "5%"})").empty());
 }
 
@@ -44,7 +44,8 @@ TEST_F(SuiteList, TheProgramFindsEveryKeyOfItsEntry) {
   DescribeListedProgram(listed);
   const Suite suite = SuiteOf(listed.executable);
   EXPECT_EQ(suite.name, "ab");
-  EXPECT_TRUE(suite.google_benchmark && IsListed(suite));
+  EXPECT_EQ(suite.kind, "google_benchmark");
+  EXPECT_TRUE(IsListed(suite));
   EXPECT_EQ(suite.directory, root() / "data");
   EXPECT_EQ(suite.test_filter, "Perf*");
   EXPECT_THAT(suite.arguments, ElementsAre("--x=1 2"));

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "gate/judged.h"
 #include "gate/regression/benchmark_files.h"
 #include "subjects/google_benchmark/rows.h"
 
@@ -22,11 +23,10 @@ Rows With(Rows rows, const std::string& ending) {
 
 Result Compare(const Rows& before, const Rows& after, const std::string& old_version = "",
                const std::string& new_version = "") {
-  Result result;
-  EndByFiles(result, ParseBenchmarkFile(FileText(before, old_version), "old").benchmarks.at(0),
-             ParseBenchmarkFile(FileText(after, new_version), "new").benchmarks.at(0),
-             {.tolerance = 0.03});
-  return result;
+  const FileComparison files =
+      CompareFiles(ParseBenchmarkFile(FileText(before, old_version), "old").benchmarks.at(0),
+                   ParseBenchmarkFile(FileText(after, new_version), "new").benchmarks.at(0), 0.03);
+  return JudgedResult({.tolerance = 0.03, .baselines = {{.label = "old", .files = files}}});
 }
 
 TEST(GbenchClocks, RealTimeThatGrowsAloneIsNoPass) {

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "gate/judged.h"
 #include "gate/regression/benchmark_files.h"
 #include "reports/benchmark_json.h"
 #include "subjects/google_benchmark/peak_checks.h"
@@ -46,9 +47,10 @@ class GbenchFiles : public testing::TestWithParam<int> {
     return ErrorTextOf([&] { Read(text); });
   }
   static Result Judge(const std::string& old_text, const std::string& new_text) {
-    Result result;
-    EndByFiles(result, Only(old_text), Only(new_text), {.tolerance = 0.03, .old_name = "old.json"});
-    return result;
+    return JudgedResult(
+        {.tolerance = 0.03,
+         .baselines = {
+             {.label = "old.json", .files = CompareFiles(Only(old_text), Only(new_text), 0.03)}}});
   }
   static std::string Five(const std::string& name, double real, double cpu,
                           const std::string& more = "", const std::string& version = "") {

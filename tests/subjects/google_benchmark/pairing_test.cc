@@ -2,10 +2,9 @@
 
 #include <random>
 
-#include "gate/causes/both_sides.h"
-#include "gate/finding_lines.h"
+#include "causes/both_sides.h"
+#include "gate/judged.h"
 #include "gate/pairs.h"
-#include "gate/verdict.h"
 #include "subjects/google_benchmark/pairing.h"
 #include "subjects/worker_fault.h"
 
@@ -44,10 +43,9 @@ class ModelRunner final : public Runner, public Clock {
     const Budget budget(*this, std::nullopt);
     const auto pairs = MakeBenchmarkPairs({this, [](Runner* /*not owned*/) {}}, std::nullopt);
     const Comparison comparison = RunPairs(*pairs, kTimeMetric, 0.03, budget, *this);
-    Result result;
-    EndByComparison(result, comparison, {.tolerance = 0.03}, budget);
-    if (result.verdict == Verdict::kFail) AddFindings(result, FindChangedBehaviour(comparison));
-    return result;
+    return JudgedComparison(
+        comparison, kTimeMetric, 0,
+        IsWorse(comparison.judgement.change) ? FindChangedBehaviour(comparison) : Findings());
   }
 
   double free_cores = 2;
