@@ -1,4 +1,4 @@
-#include "gate/causes/attempt.h"
+#include "causes/attempt.h"
 
 #include <algorithm>
 
@@ -13,11 +13,11 @@ Budget StartBudgetForCauses(const Settings& settings, Seconds measuring) {
   return {RealClock(), std::clamp(wanted, kLeast, std::max(kMost, measuring / 4))};
 }
 
-void Attempt(Result& result, const char* what, const std::function<void()>& step) {
+void Attempt(Explanation& explanation, const char* what, const std::function<void()>& step) {
   try {
     step();
   } catch (const std::exception& error) {
-    result.Add("note", fmt::format("{}: {}.", what, error.what()));
+    explanation.notes.push_back(fmt::format("{}: {}.", what, error.what()));
   }
 }
 

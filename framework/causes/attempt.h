@@ -2,7 +2,7 @@
 
 #include <functional>
 #include "base/budget.h"
-#include "core/results/result.h"
+#include "causes/explanation.h"
 #include "core/settings/settings.h"
 
 namespace peakgate {
@@ -12,6 +12,6 @@ Budget StartBudgetForCauses(const Settings& settings, Seconds measuring);
 
 // Runs one step of the search. Whatever goes wrong in it becomes a note, so that the verdict and
 // the other steps stand. `what` is its subject: "The workload could not be traced".
-void Attempt(Result& result, const char* what, const std::function<void()>& step);
+void Attempt(Explanation& explanation, const char* what, const std::function<void()>& step);
 
 }  // namespace peakgate

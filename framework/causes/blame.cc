@@ -1,28 +1,55 @@
-#include <fmt/format.h>
+#include "causes/blame.h"
+
 #include <algorithm>
-#include <optional>
-#include <vector>
+
+#include "causes/attempt.h"
+#include "causes/both_sides.h"
+#include "causes/known_causes.h"
+#include "causes/side_profile.h"
+#include "core/system/encoding.h"
 #include "core/system/text.h"
+#include "diagnosis/full_environment.h"
 #include "elf/libraries.h"
-#include "gate/causes/attempt.h"
-#include "gate/causes/both_sides.h"
-#include "gate/causes/known_causes.h"
-#include "gate/finding_lines.h"
 #include "gate/pairs.h"
-#include "gate/regression/changes.h"
+#include "gate/regression/old_runs.h"
+#include "gate/regression/record_checks.h"
 
 namespace peakgate {
 namespace {
 
+// One failure, with its old side ready to run.
+struct Failure {
+  const Assertion& assertion;
+  const BaselineEvidence& against;
+  const OldRun& run;
+  const Comparison& comparison;
+  const Side& old_side;
+};
+
 // What the old side was given back, and so can be the cause of a difference between the sides.
-bool WasReplayed(const Regression& regression, const Difference& change) {
+bool WasReplayed(const Failure& failure, const Difference& change) {
   using Kind = Difference::Kind;
-  const bool libraries = regression.old_side.method == Method::kSnapshot &&
-                         KeepsThirdPartyLibraries(regression.assertion.project.suite);
-  const bool variables = HasOwnRecord(regression);
-  if (change.kind == Kind::kBlas) return libraries && variables;
+  const bool libraries = failure.run.side.method == Method::kSnapshot &&
+                         KeepsThirdPartyLibraries(failure.assertion.project.suite);
+  if (change.kind == Kind::kBlas) return libraries && failure.against.recorded_cores > 0;
+  const std::vector<ChangedSetting>& settings = failure.against.settings.of_project;
+  const auto is_it = [&](const ChangedSetting& setting) { return setting.name == change.what; };
   return (change.kind == Kind::kLibrary && libraries) ||
-         (change.kind == Kind::kVariable && variables);
+         (change.kind == Kind::kVariable && !failure.run.variation.todays_settings &&
+          std::any_of(settings.begin(), settings.end(), is_it));
+}
+
+// With the variables that the baseline itself sets, where it has no record.
+std::vector<Difference> ChangesSinceBaseline(const Assertion& assertion,
+                                             const BaselineEvidence& against) {
+  if (against.baseline.record) return ChangesSinceRecord(assertion, *against.baseline.record);
+  Environment before;
+  Environment after;
+  for (const ChangedSetting& setting : against.settings.of_project) {
+    if (setting.is_variable && setting.before) before.variables[setting.name] = *setting.before;
+    if (setting.is_variable && setting.after) after.variables[setting.name] = *setting.after;
+  }
+  return Differences(before, after);
 }
 
 Finding EnvironmentChanged(const std::string& sentence, const std::vector<Difference>& changes,
@@ -46,121 +73,170 @@ Finding EnvironmentChanged(const std::string& sentence, const std::vector<Differ
 }
 
 // Runs the old side with today's libraries and variables. Returns the slowdown that is left.
-std::optional<CodeSlowdown> SplitOffEnvironment(const Regression& regression, Side old_side,
+std::optional<CodeSlowdown> SplitOffEnvironment(const Failure& failure, Explanation& explanation,
                                                 const CodeSlowdown& whole,
                                                 const std::vector<Difference>& replayed,
                                                 const Budget& budget) {
-  Assertion& assertion = regression.assertion;
-  Result& result = assertion.result;
-  const double tolerance = regression.terms.tolerance;
+  const Assertion& assertion = failure.assertion;
+  const double tolerance = failure.comparison.tolerance;
   const Side today = assertion.subject->Today();
+  Side old_side = failure.old_side;
   Comparison rest;
-  Attempt(result, "The baseline could not be run in today's environment", [&] {
+  Attempt(explanation, "The baseline could not be run in today's environment", [&] {
     old_side.command = CommandFor(*old_side.old_program, assertion.project.suite, today.command,
-                                  Libraries::kTodays, AllOf(assertion.inspect().libraries));
+                                  Libraries::kTodays, AllOf(assertion.Inspect().libraries));
     rest = CompareSides(*assertion.subject, old_side, today, tolerance,
                         Budget(RealClock(), budget.Left() * 0.8),
-                        PairOptionsFor(regression.baseline.record));
+                        PairOptionsFor(failure.against.baseline.record));
   });
+
   const Change change = rest.judgement.change;
   if (change == Change::kWithinTolerance || change == Change::kImproved) {
-    AddFindings(result, {EnvironmentChanged(
-                            "A library or a variable caused this, not your code: with today's "
+    explanation.Add(
+        {EnvironmentChanged("A library or a variable caused this, not your code: with today's "
                             "libraries and variables, the baseline is just as slow.",
                             replayed, kBlameLikelihood)});
     return std::nullopt;
   }
   if (change == Change::kUnknown) {
-    AddFindings(result, {EnvironmentChanged("Either your code or a changed library or variable "
-                                            "caused this; the measurement could not tell which.",
-                                            replayed, likelihood::kPossible)});
+    explanation.Add(
+        {EnvironmentChanged("Either your code or a changed library or variable caused this; the "
+                            "measurement could not tell which.",
+                            replayed, likelihood::kPossible)});
     return whole;
   }
-  result.Add(
-      "code",
-      fmt::format("{} from your code alone, when both versions use today's libraries and variables",
-                  DescribeChange(rest.judgement.ratio)));
+  explanation.code_alone = rest.judgement.ratio;
   if (rest.judgement.ratio.high < whole.judgement.ratio.low / (1 + tolerance)) {
     const double own = whole.judgement.ratio.estimate / rest.judgement.ratio.estimate;
-    AddFindings(
-        result,
-        {EnvironmentChanged(
-            fmt::format("The changed libraries or variables alone add {}.", FormatShare(own - 1)),
-            replayed,
-            own > rest.judgement.ratio.estimate ? kBlameLikelihood : likelihood::kLikely)});
+    explanation.Add({EnvironmentChanged(
+        fmt::format("The changed libraries or variables alone add {}.", FormatShare(own - 1)),
+        replayed, own > rest.judgement.ratio.estimate ? kBlameLikelihood : likelihood::kLikely)});
   }
   return CodeSlowdown{rest.judgement, Seconds(rest.old_side.amount), old_side};
 }
 
 // The subject's processes are held to it too.
-Budget StartBudgetForBlame(const Regression& regression) {
-  const Assertion& assertion = regression.assertion;
-  const Budget budget =
-      StartBudgetForCauses(assertion.project.settings, 2 * regression.budget.Elapsed());
+Budget StartBudgetForBlame(const Assertion& assertion, const Comparison& comparison) {
+  const Budget budget = StartBudgetForCauses(assertion.project.settings, 2 * comparison.elapsed);
   assertion.subject->LimitTo([budget] { return budget.Left(); });
   return budget;
 }
 
-void BlameReplay(const Regression& regression, const Side& old_side, const Comparison& comparison) {
-  const std::vector<Difference> all = ChangesSinceRecord(regression);
-  std::vector<Difference> changes = all;
-  std::vector<Difference> replayed = changes;
-  std::erase_if(replayed, [&](const Difference& one) { return !WasReplayed(regression, one); });
+void ListCommits(const Project& project, const std::string& commit, Explanation& explanation) {
+  constexpr std::size_t kMostCommits = 5;
+  Attempt(explanation, "The commits since the baseline could not be listed", [&] {
+    if (!project.repository || !project.repository->HasCommit(commit)) return;
+    explanation.since = project.repository->ChangesSince(commit, std::nullopt,
+                                                         project.settings.baselines, kMostCommits);
+  });
+}
+
+void SearchBothSides(const Failure& failure, Explanation& explanation) {
+  const Assertion& assertion = failure.assertion;
+  const Comparison& comparison = failure.comparison;
+  const std::vector<Difference> all = explanation.changes =
+      ChangesSinceBaseline(assertion, failure.against);
+  const auto was_replayed = [&](const Difference& one) { return WasReplayed(failure, one); };
+  std::vector<Difference> replayed;
+  std::copy_if(all.begin(), all.end(), std::back_inserter(replayed), was_replayed);
   std::optional<CodeSlowdown> code =
       CodeSlowdown{comparison.judgement, Seconds(comparison.old_side.amount)};
-  if (!replayed.empty()) {
-    code =
-        SplitOffEnvironment(regression, old_side, *code, replayed, StartBudgetForBlame(regression));
-  }
-  if (!regression.assertion.result.findings.empty()) {  // it lists them
-    std::erase_if(changes, [&](const Difference& one) { return WasReplayed(regression, one); });
-  }
-  const Project& project = regression.assertion.project;
-  const SourceChanges sources{ShortCommit(regression.baseline.commit),
-                              project.repository ? project.repository->Root() : fs::path(),
-                              ShowChanges(regression.assertion, regression.baseline, changes)};
-  BlameTodaysBuild(regression.assertion, old_side, comparison, code, sources,
-                   StartBudgetForBlame(regression));
+  if (!replayed.empty())
+    code = SplitOffEnvironment(failure, explanation, *code, replayed,
+                               StartBudgetForBlame(assertion, comparison));
+  if (!explanation.findings.empty()) std::erase_if(explanation.changes, was_replayed);
+
+  const Project& project = assertion.project;
+  const std::string& commit = failure.against.baseline.commit;
+  ListCommits(project, commit, explanation);
+  BlameTodaysBuild(assertion, explanation, failure.old_side, comparison, code,
+                   {ShortCommit(commit), project.repository->Root(), explanation.since.files},
+                   StartBudgetForBlame(assertion, comparison));
   // Such as a variable that a script sets.
-  std::vector<Difference> unlisted = regression.assertion.evidence.loaded_changes;
-  std::erase_if(unlisted, [&](const Difference& one) {
-    return std::any_of(all.begin(), all.end(),
-                       [&](const Difference& other) { return other.what == one.what; });
+  for (const Difference& one : explanation.loaded_changes) {
+    if (std::none_of(all.begin(), all.end(),
+                     [&](const Difference& other) { return other.what == one.what; }))
+      explanation.changes.push_back(one);
+  }
+}
+
+void BlameOldSide(const Assertion& assertion, const Judgement& judgement,
+                  Explanation& explanation) {
+  const OldRun& run = *judgement.run;
+  const ReadySide old_side(assertion, *run.side.program,
+                           RequestFor(assertion, *judgement.against, run));
+  const Failure failure{assertion, *judgement.against, run, *run.comparison, old_side.side()};
+  const std::string& commit = judgement.against->baseline.commit;
+  bool is_known = false;
+  Attempt(explanation, "Checking for a cause shared with earlier failures stopped", [&] {
+    StartBudgetForBlame(assertion, failure.comparison);
+    is_known = judgement.reason == Reason::kCompared &&
+               AddKnownCause(assertion, explanation, failure.old_side, failure.comparison, commit);
   });
-  if (!unlisted.empty()) regression.assertion.result.Add("changed", DescribeChanges(unlisted));
+  if (is_known) return;
+  SearchBothSides(failure, explanation);
+  if (judgement.reason == Reason::kCompared) ShareCause(assertion, explanation, commit);
 }
 
 }  // namespace
 
-void LayBlame(const Regression& regression, const Side& old_side, const Comparison& comparison) {
-  Assertion& assertion = regression.assertion;
-  const std::string& commit = regression.baseline.commit;
-  const Stopwatch stopwatch(RealClock());
-  bool is_known = false;
-  Attempt(assertion.result, "Checking for a cause shared with earlier failures stopped", [&] {
-    StartBudgetForBlame(regression);
-    is_known = AddKnownCause(assertion, comparison, commit);
-  });
-  if (!is_known) {
-    Attempt(assertion.result, "The search for causes stopped", [&] {
-      BlameReplay(regression, old_side, comparison);
-      ShareCause(assertion, commit);
-    });
+void ExplainSlowdown(const Assertion& assertion, const Judgement& judgement,
+                     Explanation& explanation) {
+  if (judgement.measured != Verdict::kFail || judgement.run == nullptr || IsFault(judgement) ||
+      judgement.reason == Reason::kOptimisedAway)
+    return;
+  const BaselineEvidence& against = *judgement.against;
+  const std::optional<Comparison>& comparison = judgement.run->comparison;
+  if (judgement.reason == Reason::kStoredNumbers) {
+    Attempt(explanation, "The environment could not be compared",
+            [&] { explanation.changes = ChangesSinceBaseline(assertion, against); });
   }
+  if (judgement.reason == Reason::kDrift || judgement.reason == Reason::kDependencyChanged)
+    explanation.changes = against.drift->changes;
+  // The others have named their own causes.
+  if (!comparison || !IsWorse(comparison->judgement.change) || comparison->kernels)
+    return ListCommits(assertion.project, against.baseline.commit, explanation);
+
+  const Stopwatch stopwatch(RealClock());
+  Attempt(explanation, "The search for causes stopped",
+          [&] { BlameOldSide(assertion, judgement, explanation); });
   assertion.subject->LimitTo({});
-  assertion.result.figures["cause_seconds"] = stopwatch.Elapsed().count();
+  explanation.time = stopwatch.Elapsed();
 }
 
-void BlameStoredNumbers(const Regression& regression) {
-  Assertion& assertion = regression.assertion;
-  AddFindings(assertion.result,
-              {CodeChanged("Either the code or the machine got slower. To tell which, peakgate "
-                           "must be able to run the baseline's binary.",
-                           ShortCommit(regression.baseline.commit))});
-  Attempt(assertion.result, "The environment could not be compared", [&] {
-    assertion.evidence.changes = ChangesSinceRecord(regression);
-    ShowChanges(regression.assertion, regression.baseline, assertion.evidence.changes);
-  });
+void ExplainSlowdown(const Assertion& assertion, const Side& old_side, const Comparison& comparison,
+                     Explanation& explanation) {
+  if (!comparison.HasRatio() || !IsWorse(comparison.judgement.change)) return;
+  BlameTodaysBuild(assertion, explanation, old_side, comparison,
+                   CodeSlowdown{comparison.judgement, Seconds(comparison.old_side.amount)}, {},
+                   StartBudgetForCauses(assertion.project.settings, 2 * comparison.elapsed));
+  explanation.changes = explanation.loaded_changes;
+  if (IsCommandLine(assertion.project.suite)) return;
+  const auto environment = [&](const Side& side, const Observation& seen) {
+    return FullEnvironment(SuiteOfSide({}, side), AllOf(seen.libraries), side.command.variables,
+                           BlasQuestion::kAnyLibrary);
+  };
+  explanation.changes = Differences(environment(old_side, comparison.old_side),
+                                    environment(assertion.subject->Today(), comparison.new_side));
+}
+
+std::string CappedLines(std::vector<std::string> lines, std::size_t count, std::size_t most) {
+  constexpr std::size_t kMostLineBytes = 200;
+  lines.resize(std::min(lines.size(), most));
+  for (std::string& line : lines) {
+    if (line.size() > kMostLineBytes) line = std::string(ClipUtf8(line, kMostLineBytes)) + "...";
+    line = Printable(line);
+  }
+  if (count > lines.size()) lines.push_back(fmt::format("and {} more", count - lines.size()));
+  return Join(lines, "\n");
+}
+
+std::string DescribeChanges(const std::vector<Difference>& changes) {
+  constexpr std::size_t kMostChanges = 12;
+  std::vector<std::string> lines;
+  lines.reserve(changes.size());
+  for (const Difference& change : changes) lines.push_back(change.text);
+  return CappedLines(std::move(lines), changes.size(), kMostChanges);
 }
 
 }  // namespace peakgate

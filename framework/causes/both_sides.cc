@@ -1,18 +1,18 @@
-#include "gate/causes/both_sides.h"
+#include "causes/both_sides.h"
 
 #include <fmt/format.h>
 #include <algorithm>
+#include "causes/attempt.h"
+#include "causes/changed_kernels.h"
+#include "causes/costlier_functions.h"
+#include "causes/side_profile.h"
+#include "causes/thread_trials.h"
+#include "causes/work_counts.h"
 #include "core/system/text.h"
 #include "diagnosis/full_environment.h"
+#include "diagnosis/relevance.h"
 #include "diagnosis/rules.h"
-#include "gate/causes/attempt.h"
-#include "gate/causes/changed_kernels.h"
-#include "gate/causes/costlier_functions.h"
-#include "gate/causes/side_profile.h"
-#include "gate/causes/thread_trials.h"
-#include "gate/causes/work_counts.h"
-#include "gate/finding_lines.h"
-#include "gate/verdict.h"
+#include "gate/decide.h"
 #include "machine/gpu/survey.h"
 
 namespace peakgate {
@@ -48,7 +48,7 @@ std::pair<TimeUse, TimeUse> TimeUsesOf(const SideProfile& before, const SideProf
 }
 
 // Unless it is the `last` try, it adds nothing and returns false where much is left unexplained.
-bool NameFunctions(Assertion& assertion, const std::pair<TimeUse, TimeUse>& uses,
+bool NameFunctions(Explanation& explanation, const std::pair<TimeUse, TimeUse>& uses,
                    const SourceChanges& changes, bool last, Symbols& symbols) {
   constexpr double kEnoughExplained = 0.7;
   const auto& [old_use, new_use] = uses;
@@ -59,17 +59,18 @@ bool NameFunctions(Assertion& assertion, const std::pair<TimeUse, TimeUse>& uses
       (gains.empty() || explained < kEnoughExplained * (new_use.seconds - old_use.seconds)))
     return false;
   for (const Gain& gain : gains) {
-    assertion.evidence.added_by_function[gain.function] = 1 - gain.old_seconds / gain.new_seconds;
+    explanation.added_by_function[gain.function] = 1 - gain.old_seconds / gain.new_seconds;
   }
-  AddFindings(assertion.result, FindSlowerFunctions(gains, old_use, new_use, changes));
+  explanation.Add(FindSlowerFunctions(gains, old_use, new_use, changes));
   return true;
 }
 
-void NoteBusyFiles(Assertion& assertion, const SideProfile& today, const Comparison& comparison) {
+void NoteBusyFiles(Explanation& explanation, const SideProfile& today,
+                   const Comparison& comparison) {
   constexpr double kLeastShare = 0.3;
   for (const auto& [file, share] : SharesByFile(today.hotspots)) {
     if (share >= kLeastShare)
-      assertion.evidence.added_by_file[file] = 1 - 1 / comparison.judgement.ratio.estimate;
+      explanation.added_by_file[file] = 1 - 1 / comparison.judgement.ratio.estimate;
   }
 }
 
@@ -89,26 +90,25 @@ bool LoadsGpuRuntime(const Facts& facts) {
                      [](const ModuleFacts& module) { return module.gpu_runtime.has_value(); });
 }
 
-Findings FindWhatIsNew(Assertion& assertion, Facts old_facts, Facts facts, Seconds call,
-                       const Budget& budget) {
+Findings FindWhatIsNew(const Assertion& assertion, Explanation& explanation, Facts old_facts,
+                       Facts facts, Seconds call, const Budget& budget) {
   if (assertion.gpu) {
     facts.gpus = old_facts.gpus = *assertion.gpu;
-  } else if (!assertion.project.suite.command.empty() && LoadsGpuRuntime(facts)) {
+  } else if (IsCommandLine(assertion.project.suite) && LoadsGpuRuntime(facts)) {
     facts.gpus = old_facts.gpus = SurveyGpus();  // for code that does not fit them
   }
   if (!assertion.gpu && (facts.workload->busy_threads > old_facts.workload->busy_threads ||
                          facts.workload->threads > old_facts.workload->threads)) {
-    Attempt(assertion.result, "A trial run with fewer threads gave no result",
+    Attempt(explanation, "A trial run with fewer threads gave no result",
             [&] { RunThreadTrials(*assertion.subject, call, budget, facts); });
   }
   return RelevantToReplay(Diagnose(facts), facts, Diagnose(old_facts), old_facts);
 }
 
 // Profiles one side after the other, and returns whether it has traces of them.
-bool ProfileBothSides(Assertion& assertion, const Side& old_side, const Comparison& comparison,
-                      const std::optional<CodeSlowdown>& code, const SourceChanges& changes,
-                      const Budget& budget) {
-  Result& result = assertion.result;
+bool ProfileBothSides(const Assertion& assertion, Explanation& explanation, const Side& old_side,
+                      const Comparison& comparison, const std::optional<CodeSlowdown>& code,
+                      const SourceChanges& changes, const Budget& budget) {
   const Side today = assertion.subject->Today();
   const Seconds duration = std::min(kShortestTrace, budget.Left() / 12);
   const Seconds call(comparison.new_side.amount);
@@ -116,38 +116,40 @@ bool ProfileBothSides(Assertion& assertion, const Side& old_side, const Comparis
   const SideProfile before =
       ProfileSide(assertion, old_side, duration, Seconds(comparison.old_side.amount), symbols);
   const SideProfile after = ProfileSide(assertion, today, duration, call, symbols);
-  NoteBusyFiles(assertion, after, comparison);
+  NoteBusyFiles(explanation, after, comparison);
   // On a stream, the time that is judged is the device's alone.
   if (code && before.trace && after.trace && !after.seen.work.on_stream) {
-    Attempt(result, "The slower functions could not be identified", [&] {
+    Attempt(explanation, "The slower functions could not be identified", [&] {
       const SideProfile alike = code->old_side ? ProfileSide(assertion, *code->old_side, duration,
                                                              code->old_time, symbols)
                                                : before;
       // Most slowdowns lie in one function, which the short traces show.
       const Seconds longer = LongestTraceFor(*code, budget);
-      if (NameFunctions(assertion, TimeUsesOf(alike, after, *code), changes, longer <= duration,
+      if (NameFunctions(explanation, TimeUsesOf(alike, after, *code), changes, longer <= duration,
                         symbols))
         return;
       const SideProfile long_before = ProfileSide(assertion, code->old_side.value_or(old_side),
                                                   longer, code->old_time, symbols);
       const SideProfile long_after = ProfileSide(assertion, today, longer, call, symbols);
-      NameFunctions(assertion, TimeUsesOf(long_before, long_after, *code), changes, /*last=*/true,
+      NameFunctions(explanation, TimeUsesOf(long_before, long_after, *code), changes, /*last=*/true,
                     symbols);
     });
   }
-  Attempt(result, "The two builds could not be compared", [&] {
+  Attempt(explanation, "The two builds could not be compared", [&] {
     const Facts old_facts = FactsOfSide(assertion, old_side, before);
     const Facts facts = FactsOfSide(assertion, today, after);
     if (!after.seen.program.empty()) {
-      assertion.evidence.loaded_changes =
+      explanation.loaded_changes =
           Differences(EnvironmentOf(before, old_facts), EnvironmentOf(after, facts));
     }
-    Findings findings = FindWhatIsNew(assertion, old_facts, facts, call, budget);
+    Findings findings = FindWhatIsNew(assertion, explanation, old_facts, facts, call, budget);
     // The kernels have shown -G or a lost architecture already, by name.
     std::erase_if(findings, [&](const Finding& finding) {
-      return assertion.gpu && HasFinding(result, finding.id);
+      return assertion.gpu &&
+             std::any_of(explanation.findings.begin(), explanation.findings.end(),
+                         [&](const Finding& known) { return known.id == finding.id; });
     });
-    AddFindings(result, findings);
+    explanation.Add(findings);
   });
   return after.trace.has_value();
 }
@@ -179,42 +181,41 @@ Finding CodeChanged(const std::string& evidence, const std::string& commit) {
           .fix = commit.empty() ? "" : "See what changed: git diff " + commit};
 }
 
-void BlameTodaysBuild(Assertion& assertion, const Side& old_side, const Comparison& comparison,
-                      const std::optional<CodeSlowdown>& code, const SourceChanges& changes,
-                      const Budget& budget) {
-  Result& result = assertion.result;
-  const std::ptrdiff_t known = std::ssize(result.findings);
+void BlameTodaysBuild(const Assertion& assertion, Explanation& explanation, const Side& old_side,
+                      const Comparison& comparison, const std::optional<CodeSlowdown>& code,
+                      const SourceChanges& changes, const Budget& budget) {
+  const std::ptrdiff_t known = std::ssize(explanation.findings);
   if (assertion.subject->metric().exact) {
     Findings findings;
-    Attempt(result, "The old and new versions could not be profiled",
+    Attempt(explanation, "The old and new versions could not be profiled",
             [&] { findings = FindCostlierFunctions(assertion, &old_side, changes); });
     if (findings.empty())
       findings = {CodeChanged("A change in the code or its build caused this.", changes.commit)};
-    return AddFindings(result, findings);
+    return explanation.Add(findings);
   }
-  AddFindings(result, FindChangedBehaviour(comparison));
+  explanation.Add(FindChangedBehaviour(comparison));
   std::optional<Findings> kernels;
   if (code && assertion.gpu) {
-    Attempt(result, "The old and new GPU kernels could not be compared",
+    Attempt(explanation, "The old and new GPU kernels could not be compared",
             [&] { kernels = FindChangedKernels(assertion, old_side, comparison); });
-    AddFindings(result, kernels.value_or(Findings()));
+    explanation.Add(kernels.value_or(Findings()));
   }
   bool traced = false;
-  Attempt(result, "The old and new versions could not be profiled", [&] {
-    traced = ProfileBothSides(assertion, old_side, comparison, code, changes, budget);
+  Attempt(explanation, "The old and new versions could not be profiled", [&] {
+    traced = ProfileBothSides(assertion, explanation, old_side, comparison, code, changes, budget);
   });
-  Attempt(result, "The instructions and allocations of the two versions could not be counted", [&] {
-    const auto [before, after] = assertion.subject->CountWork(old_side, budget);
-    const std::string work = DescribeWork(before, after, comparison.judgement.ratio.estimate);
-    if (!work.empty()) result.Add("work", work);
-  });
-  if (!code || std::any_of(result.findings.begin() + known, result.findings.end(),
-                           [](const ResultFinding& finding) { return finding.serious; })) {
+  Attempt(explanation, "The instructions and allocations of the two versions could not be counted",
+          [&] {
+            const auto [before, after] = assertion.subject->CountWork(old_side, budget);
+            explanation.work = DescribeWork(before, after, comparison.judgement.ratio.estimate);
+          });
+  if (!code ||
+      std::any_of(explanation.findings.begin() + known, explanation.findings.end(),
+                  [](const Finding& finding) { return finding.severity == Severity::kSerious; })) {
     return;
   }
-  if (!assertion.evidence.loaded_changes.empty() && changes.commit.empty()) {
-    return AddFindings(
-        result,
+  if (!explanation.loaded_changes.empty() && changes.commit.empty()) {
+    return explanation.Add(
         {{.id = FindingId::kEnvironmentChanged,
           .evidence =
               "Its libraries or variables differ, as listed below, and no function stands out."}});
@@ -234,7 +235,7 @@ void BlameTodaysBuild(Assertion& assertion, const Side& old_side, const Comparis
         "A change in the code or its build caused this, though none of the project's kernels "
         "changed. Look at the sizes, copies and library calls in the host code.";
   }
-  AddFindings(result, {CodeChanged(evidence, changes.commit)});
+  explanation.Add({CodeChanged(evidence, changes.commit)});
 }
 
 }  // namespace peakgate

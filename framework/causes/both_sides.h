@@ -2,8 +2,9 @@
 
 #include <optional>
 #include <string>
+#include "causes/explanation.h"
+#include "causes/slower_functions.h"
 #include "gate/assertion.h"
-#include "gate/causes/slower_functions.h"
 
 namespace peakgate {
 
@@ -20,9 +21,9 @@ struct CodeSlowdown {
 
 // Adds what is true of today's build and not of the old side and, where there is a slowdown of the
 // code, the functions that gained it. Every such slowdown gets a cause.
-void BlameTodaysBuild(Assertion& assertion, const Side& old_side, const Comparison& comparison,
-                      const std::optional<CodeSlowdown>& code, const SourceChanges& changes,
-                      const Budget& budget);
+void BlameTodaysBuild(const Assertion& assertion, Explanation& explanation, const Side& old_side,
+                      const Comparison& comparison, const std::optional<CodeSlowdown>& code,
+                      const SourceChanges& changes, const Budget& budget);
 
 // Lost threads and added sleep, which the pairs themselves show.
 Findings FindChangedBehaviour(const Comparison& comparison);

@@ -1,11 +1,11 @@
-#include "gate/causes/changed_kernels.h"
+#include "causes/changed_kernels.h"
 
 #include <algorithm>
 #include <map>
+#include "causes/side_profile.h"
 #include "diagnosis/kernels/kernel_changes.h"
 #include "diagnosis/kernels/kernel_files.h"
 #include "elf/libraries.h"
-#include "gate/causes/side_profile.h"
 #include "machine/gpu/vendor_traits.h"
 
 namespace peakgate {

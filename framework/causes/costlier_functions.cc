@@ -1,9 +1,9 @@
-#include "gate/causes/costlier_functions.h"
+#include "causes/costlier_functions.h"
 
 #include <algorithm>
 #include <map>
+#include "causes/side_profile.h"
 #include "core/system/text.h"
-#include "gate/causes/side_profile.h"
 
 namespace peakgate {
 namespace {

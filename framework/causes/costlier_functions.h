@@ -1,7 +1,7 @@
 #pragma once
 
+#include "causes/slower_functions.h"
 #include "gate/assertion.h"
-#include "gate/causes/slower_functions.h"
 
 // Where a count comes from: the call sites of allocations, and the functions that run instructions.
 namespace peakgate {

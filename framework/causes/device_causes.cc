@@ -1,9 +1,9 @@
-#include "gate/causes/device_causes.h"
+#include "causes/device_causes.h"
 
+#include "causes/attempt.h"
+#include "causes/side_profile.h"
+#include "diagnosis/relevance.h"
 #include "diagnosis/rules.h"
-#include "gate/causes/attempt.h"
-#include "gate/causes/side_profile.h"
-#include "gate/finding_lines.h"
 
 namespace peakgate {
 
@@ -20,15 +20,14 @@ Findings ExplainDeviceFault(const Assertion& assertion) {
   return RelevantToGpuFault(Diagnose(DeviceFactsOf(assertion)), lacks_room);
 }
 
-void FindDeviceCauses(Assertion& assertion) {
-  Attempt(assertion.result, "The search for causes stopped", [&] {
+void FindDeviceCauses(const Assertion& assertion, Explanation& explanation) {
+  Attempt(explanation, "The search for causes stopped", [&] {
     Findings findings = ExplainDeviceFault(assertion);
     // The check that failed may have nothing to do with the GPU.
     for (Finding& finding : findings) {
       if (finding.likelihood < likelihood::kProven) finding.severity = Severity::kNote;
     }
-    AddFindings(assertion.result, findings);
-    ShowFindings(assertion.result, assertion.project.settings.waivers);
+    explanation.Add(findings);
   });
 }
 

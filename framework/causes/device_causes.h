@@ -1,5 +1,6 @@
 #pragma once
 
+#include "causes/explanation.h"
 #include "diagnosis/facts.h"
 #include "diagnosis/finding.h"
 #include "gate/assertion.h"
@@ -13,6 +14,6 @@ Facts DeviceFactsOf(const Assertion& assertion);
 Findings ExplainDeviceFault(const Assertion& assertion);
 
 // For a test that failed an ordinary check: what keeps its GPUs from running its code.
-void FindDeviceCauses(Assertion& assertion);
+void FindDeviceCauses(const Assertion& assertion, Explanation& explanation);
 
 }  // namespace peakgate

@@ -1,17 +1,16 @@
-#include "gate/causes/find_causes.h"
+#include "causes/find_causes.h"
 
 #include <algorithm>
 #include <optional>
-#include "core/results/fail_on.h"
+#include "causes/attempt.h"
+#include "causes/costlier_functions.h"
+#include "causes/device_causes.h"
+#include "causes/side_profile.h"
+#include "causes/thread_trials.h"
+#include "causes/wasted_threads.h"
+#include "diagnosis/relevance.h"
 #include "diagnosis/rules.h"
-#include "gate/causes/attempt.h"
-#include "gate/causes/device_causes.h"
-#include "gate/causes/side_profile.h"
-#include "gate/causes/thread_trials.h"
-#include "gate/causes/wasted_threads.h"
-#include "gate/finding_lines.h"
 #include "protocol/requests.h"
-#include "sides/old_side.h"
 
 namespace peakgate {
 namespace {
@@ -28,14 +27,14 @@ struct Surroundings {
   std::optional<double> waiting_load;  // unknown where workers did the measuring
 };
 
-Surroundings SurroundingsOf(const Assertion& assertion) {
-  const Evidence& evidence = assertion.evidence;
-  const ProgramState program = assertion.inspect();
-  Surroundings surroundings{LoadBetween(evidence.counters, CountersWith(program))};
-  if (evidence.waited && program.waited && !FindFigure(assertion.result, "pairs") &&
-      surroundings.load.seconds > 0) {
+Surroundings SurroundingsOf(const Assertion& assertion, const Judgement& judgement,
+                            const Explanation& explanation) {
+  const ProgramState program = assertion.Inspect();
+  Surroundings surroundings{LoadBetween(explanation.counters, CountersWith(program))};
+  if (explanation.waited && program.waited &&
+      (judgement.run == nullptr || !judgement.run->HasRatio()) && surroundings.load.seconds > 0) {
     surroundings.waiting_load =
-        std::max((*program.waited - *evidence.waited).count(), 0.0) / surroundings.load.seconds;
+        std::max((*program.waited - *explanation.waited).count(), 0.0) / surroundings.load.seconds;
   }
   return surroundings;
 }
@@ -55,25 +54,30 @@ Findings DiagnoseIn(const Surroundings& surroundings, Facts facts) {
 }
 
 // The workload runs again only in further processes, where it can neither crash nor hang the test.
-Findings ExamineCpuWorkload(Assertion& assertion, const Surroundings& surroundings) {
+Findings ExamineCpuWorkload(const Assertion& assertion, Explanation& explanation,
+                            const Surroundings& surroundings) {
   constexpr Seconds kTraceTime{0.1};
-  Result& result = assertion.result;
   Subject& subject = *assertion.subject;
   const Settings& settings = assertion.project.settings;
   const Budget budget = StartBudgetForCauses(settings, Seconds(surroundings.load.seconds));
-  const Seconds call(FindFigure(result, "seconds").value_or(0));
+  const Evidence& evidence = assertion.evidence;
+  const bool is_speedup = evidence.limit && !evidence.limit->contenders.empty();
+  Seconds call = evidence.limit ? evidence.limit->call : Seconds(0);
+  if (!evidence.limit && evidence.today && evidence.metric == &kTimeMetric)
+    call = Seconds(evidence.today->amount);
   subject.LimitTo([budget] { return budget.Left(); });
 
   Symbols symbols;
   std::optional<SideProfile> profile;
-  if (settings.replay && subject.WhyNoProcesses().empty() && budget.Allows(2 * call)) {
-    Attempt(result, "The workload could not be profiled, so the findings cover the whole program",
+  if (settings.replay && assertion.WhyNoProcesses().empty() && budget.Allows(2 * call)) {
+    Attempt(explanation,
+            "The workload could not be profiled, so the findings cover the whole program",
             [&] { profile = ProfileSide(assertion, subject.Today(), kTraceTime, call, symbols); });
   }
   Facts facts =
       profile ? FactsOfSide(assertion, subject.Today(), *profile) : FactsOfProgram(assertion);
   if (profile) {
-    Attempt(result, "A trial run with fewer threads gave no result",
+    Attempt(explanation, "A trial run with fewer threads gave no result",
             [&] { RunThreadTrials(subject, call, budget, facts); });
   }
   Findings findings = RelevantToCpu(DiagnoseIn(surroundings, facts));
@@ -81,78 +85,77 @@ Findings ExamineCpuWorkload(Assertion& assertion, const Surroundings& surroundin
     return finding.id == FindingId::kOversubscription && finding.severity == Severity::kSerious;
   };
   if (profile && profile->trace && std::none_of(findings.begin(), findings.end(), on_threads)) {
-    const Findings wasted =
-        FindWastedThreads(*facts.workload, profile->trace->spinning, FindFigure(result, "speedup"));
+    const Findings wasted = FindWastedThreads(
+        *facts.workload, profile->trace->spinning,
+        is_speedup ? std::optional(evidence.limit->value.estimate) : std::nullopt);
     findings.insert(findings.end(), wasted.begin(), wasted.end());
   }
   WeighContention(findings, facts);
   return findings;
 }
 
-Findings ExamineWorkload(Assertion& assertion, const Surroundings& surroundings) {
-  const std::optional<GpuPart>& part = assertion.evidence.gpu_part;
-  if (!part || !assertion.gpu) return ExamineCpuWorkload(assertion, surroundings);
+Findings ExamineWorkload(const Assertion& assertion, Explanation& explanation,
+                         const Surroundings& surroundings) {
+  const std::optional<Description>& workload = assertion.evidence.workload;
+  if (!workload || !workload->gpus || !assertion.gpu)
+    return ExamineCpuWorkload(assertion, explanation, surroundings);
   const Facts facts = DeviceFactsOf(assertion);
   Findings findings = DiagnoseIn(surroundings, facts);
   WeighContention(findings, facts);
-  return RelevantToGpu(std::move(findings), *part);
+  return RelevantToGpu(std::move(findings), GpuPartOf(assertion.name.assertion, *workload));
 }
 
 Findings ExplainOpenVerdict(const Assertion& assertion, const Surroundings& surroundings) {
   const Facts facts = assertion.gpu
                           ? DeviceFactsOf(assertion)
                           : Facts{.host = CollectHostFacts(),
-                                  .variables = TuningVariables(assertion.inspect().variables)};
+                                  .variables = TuningVariables(assertion.Inspect().variables)};
   Findings findings = DiagnoseIn(surroundings, facts);
   WeighContention(findings, facts);
   return RelevantToNoise(std::move(findings));
 }
 
-Findings FindingsFor(Assertion& assertion) {
-  const Result& result = assertion.result;
+Findings FindingsFor(const Assertion& assertion, const Judgement& judgement,
+                     Explanation& explanation) {
   if (assertion.gpu && assertion.gpu->fault) return ExplainDeviceFault(assertion);
+  const auto surroundings = [&] { return SurroundingsOf(assertion, judgement, explanation); };
   if (assertion.subject == nullptr) return {};
-  if (result.verdict == Verdict::kInconclusive) {
-    return ExplainOpenVerdict(assertion, SurroundingsOf(assertion));
+  if (judgement.measured == Verdict::kInconclusive)
+    return ExplainOpenVerdict(assertion, surroundings());
+  if (judgement.measured != Verdict::kFail) return {};
+
+  const Reason reason = judgement.reason;
+  if (reason == Reason::kLimit && assertion.name.assertion == kMetricAtMost) {
+    const Repository* repository = assertion.project.repository.get();
+    return FindCostlierFunctions(assertion, nullptr,
+                                 {.root = repository == nullptr ? fs::path() : repository->Root()});
   }
-  // A fault in the test has named itself, and its workload is better not run again.
-  const auto is_cause = [](const Detail& detail) { return detail.label == "cause"; };
-  if (result.verdict != Verdict::kFail ||
-      std::any_of(result.details.begin(), result.details.end(), is_cause)) {
-    return {};
-  }
-  if (assertion.subject->metric().exact || result.assertion == kMetricAtMost)
-    return {};  // it has named its functions
-  if (!result.baseline) return ExamineWorkload(assertion, SurroundingsOf(assertion));
-  const bool rests_on_record = result.baseline->method == NameOf(Method::kStoredNumbers) ||
-                               HasFinding(result, FindingId::kMachineDrift);
-  if (!rests_on_record) return {};  // the two sides have been set against each other
-  return RelevantToRecord(ExamineWorkload(assertion, SurroundingsOf(assertion)),
-                          assertion.evidence.changes);
+  if (reason == Reason::kLimit || reason == Reason::kLostCores)
+    return ExamineWorkload(assertion, explanation, surroundings());
+  // A fault has named itself, and two sides have been set against each other.
+  const bool rests_on_record = reason == Reason::kStoredNumbers || reason == Reason::kDrift ||
+                               reason == Reason::kDependencyChanged;
+  if (!rests_on_record || assertion.evidence.metric->exact) return {};
+  return RelevantToRecord(ExamineWorkload(assertion, explanation, surroundings()),
+                          explanation.changes);
 }
 
 }  // namespace
 
-void StartEvidence(Assertion& assertion) {
+void NoteSurroundings(const Assertion& assertion, Explanation& explanation) {
   if (assertion.recording) return;
-  Attempt(assertion.result, "The machine's load could not be read", [&] {
-    const ProgramState program = assertion.inspect();
-    assertion.evidence.waited = program.waited;
-    assertion.evidence.counters = CountersWith(program);
+  Attempt(explanation, "The machine's load could not be read", [&] {
+    const ProgramState program = assertion.Inspect();
+    explanation.waited = program.waited;
+    explanation.counters = CountersWith(program);
   });
 }
 
-void CompleteResult(Assertion& assertion) {
-  Result& result = assertion.result;
-  const Settings& settings = assertion.project.settings;
-  if (result.verdict != Verdict::kPass && result.verdict != Verdict::kImproved) {
-    Attempt(result, "The search for causes stopped",
-            [&] { AddFindings(result, FindingsFor(assertion)); });
-    ShowFindings(result, settings.waivers);
-  }
-  const bool lacks_device =
-      result.verdict == Verdict::kSkipped && assertion.gpu && assertion.gpu->fault;
-  ApplyFailOn(result, settings, lacks_device);
+void ExplainVerdict(const Assertion& assertion, const Judgement& judgement,
+                    Explanation& explanation) {
+  if (judgement.measured == Verdict::kPass || judgement.measured == Verdict::kImproved) return;
+  Attempt(explanation, "The search for causes stopped",
+          [&] { explanation.Add(FindingsFor(assertion, judgement, explanation)); });
 }
 
 }  // namespace peakgate

@@ -1,13 +1,16 @@
 #pragma once
 
+#include "causes/explanation.h"
 #include "gate/assertion.h"
+#include "gate/decide.h"
 
 namespace peakgate {
 
 // Notes the machine's counters, before the assertion measures.
-void StartEvidence(Assertion& assertion);
+void NoteSurroundings(const Assertion& assertion, Explanation& explanation);
 
-// Adds the findings that bear on the result, and applies PEAKGATE_FAIL_ON. It throws nothing.
-void CompleteResult(Assertion& assertion);
+// Adds what today's side and the machine show of a verdict that is not a pass. It throws nothing.
+void ExplainVerdict(const Assertion& assertion, const Judgement& judgement,
+                    Explanation& explanation);
 
 }  // namespace peakgate

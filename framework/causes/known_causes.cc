@@ -1,4 +1,4 @@
-#include "gate/causes/known_causes.h"
+#include "causes/known_causes.h"
 
 #include <fmt/format.h>
 
@@ -6,10 +6,10 @@
 #include <map>
 #include <vector>
 
+#include "causes/side_profile.h"
 #include "core/system/content_hash.h"
 #include "core/system/json.h"
 #include "core/system/text.h"
-#include "gate/causes/side_profile.h"
 
 namespace peakgate {
 namespace {
@@ -21,7 +21,7 @@ struct KnownCause {
   std::string evidence;
   std::string fix;
   bool is_by_file = false;
-  std::map<std::string, double> added;  // as in Evidence
+  std::map<std::string, double> added;  // as in Explanation
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KnownCause, scope, first_key, finding_id, evidence, fix,
@@ -47,16 +47,14 @@ std::string ScopeOf(const Assertion& assertion, const std::string& commit) {
 }
 
 // These say where the time went. Any other says what is wrong with a whole build or library.
-bool NamesFunctions(const ResultFinding& finding) {
-  return finding.id == NameOf(FindingId::kSlowerFunction) ||
-         finding.id == NameOf(FindingId::kCodeMoved);
+bool NamesFunctions(const Finding& finding) {
+  return finding.id == FindingId::kSlowerFunction || finding.id == FindingId::kCodeMoved;
 }
 
 // What befalls one workload says nothing of the next.
-bool MayBeShared(const ResultFinding& finding) {
-  return finding.serious && finding.id != NameOf(FindingId::kCodeChanged) &&
-         finding.id != NameOf(FindingId::kLostThreads) &&
-         finding.id != NameOf(FindingId::kCostlierFunction);
+bool MayBeShared(const Finding& finding) {
+  return finding.severity == Severity::kSerious && finding.id != FindingId::kCodeChanged &&
+         finding.id != FindingId::kLostThreads && finding.id != FindingId::kCostlierFunction;
 }
 
 bool HasAllPlacesOf(const KnownCause& cause, const KnownCause& other) {
@@ -65,29 +63,39 @@ bool HasAllPlacesOf(const KnownCause& cause, const KnownCause& other) {
                      [&](const auto& place) { return cause.added.contains(place.first); });
 }
 
-// The part of a call that the cause would have added, and the place that has most of it.
+// The part of today's call that the cause's places have gained, and the one that has gained most.
 struct Account {
   double added = 0;
   std::string place;
-  double share = 0;
+  double share = 0;  // of that one
 };
 
-Account AccountFor(const KnownCause& cause, const std::vector<Hotspot>& hotspots) {
+// A place that is slower for one workload may be as fast as ever for the next.
+Account AccountFor(const KnownCause& cause, const SideProfile& before, const SideProfile& after,
+                   double ratio) {
+  const auto shares_of = cause.is_by_file ? SharesByFile : SharesByOwner;
+  std::map<std::string, double> old_shares = shares_of(before.hotspots);
   Account account;
-  for (const auto& [place, share] :
-       cause.is_by_file ? SharesByFile(hotspots) : SharesByOwner(hotspots)) {
+  double most = 0;
+  for (const auto& [place, share] : shares_of(after.hotspots)) {
     if (!cause.added.contains(place)) continue;
-    account.added += share * cause.added.at(place);
-    if (share > account.share) account = {account.added, place, share};
+    // A file is too coarse for its gain alone to tell, so it must also be as large as the first
+    // one's.
+    const double added = std::min(share - old_shares[place] / ratio,
+                                  cause.is_by_file ? share * cause.added.at(place) : share);
+    account.added += added;
+    if (added > most) account = {account.added, place, share};
+    most = std::max(most, added);
   }
   return account;
 }
 
 }  // namespace
 
-bool AddKnownCause(Assertion& assertion, const Comparison& comparison, const std::string& commit) {
+bool AddKnownCause(const Assertion& assertion, Explanation& explanation, const Side& old_side,
+                   const Comparison& comparison, const std::string& commit) {
   constexpr Seconds kTraceTime{0.03};
-  constexpr double kMostMismatch = 1.5;
+  constexpr double kLeastExplained = 0.75;
   std::vector<KnownCause> causes = ReadKnownCauses(assertion.project.suite);
   const std::string scope = ScopeOf(assertion, commit);
   std::erase_if(causes,
@@ -99,42 +107,43 @@ bool AddKnownCause(Assertion& assertion, const Comparison& comparison, const std
       Remember(assertion.project, "symbols", [] { return std::make_shared<Symbols>(); });
   const SideProfile profile = ProfileSide(assertion, assertion.subject->Today(), kTraceTime,
                                           Seconds(comparison.new_side.amount), *symbols);
-  const double added = 1 - 1 / comparison.judgement.ratio.estimate;
+  const SideProfile before =
+      ProfileSide(assertion, old_side, kTraceTime, Seconds(comparison.old_side.amount), *symbols);
+  const double ratio = comparison.judgement.ratio.estimate;
   for (const KnownCause& cause : causes) {
-    const Account account = AccountFor(cause, profile.hotspots);
-    if (account.added * kMostMismatch < added || account.added > added * kMostMismatch) continue;
-    assertion.result.same_cause_as = cause.first_key;
-    assertion.result.findings.push_back(
-        {.id = cause.finding_id,
-         .cause = Printable(fmt::format("The cause is the same as for {}: {} takes {} of a call "
-                                        "here, which accounts for the slowdown.",
-                                        cause.first_key, account.place,
-                                        FormatShare(std::min(account.share, 1.0)))),
+    const Account account = AccountFor(cause, before, profile, ratio);
+    if (account.added < kLeastExplained * (1 - 1 / ratio)) continue;
+    explanation.same_cause_as = cause.first_key;
+    explanation.findings.push_back(
+        {.id = FindingIdNamed(cause.finding_id).value(),
+         .likelihood = likelihood::kProven,
+         .evidence = Printable(fmt::format("The cause is the same as for {}: {} takes {} of a call "
+                                           "here, which accounts for the slowdown.",
+                                           cause.first_key, account.place,
+                                           FormatShare(std::min(account.share, 1.0)))),
          .fix = cause.fix});
     return true;
   }
   return false;
 }
 
-void ShareCause(Assertion& assertion, const std::string& commit) {
-  Result& result = assertion.result;
-  const auto leading = std::max_element(result.findings.begin(), result.findings.end(),
-                                        [](const ResultFinding& a, const ResultFinding& b) {
-                                          return std::pair(a.serious, a.likelihood) <
-                                                 std::pair(b.serious, b.likelihood);
+void ShareCause(const Assertion& assertion, Explanation& explanation, const std::string& commit) {
+  const auto leading = std::max_element(explanation.findings.begin(), explanation.findings.end(),
+                                        [](const Finding& a, const Finding& b) {
+                                          return std::pair(a.severity, a.likelihood) <
+                                                 std::pair(b.severity, b.likelihood);
                                         });
-  if (leading == result.findings.end() || !MayBeShared(*leading)) {
+  if (leading == explanation.findings.end() || !MayBeShared(*leading)) {
     return;
   }
   const bool is_by_file = !NamesFunctions(*leading);
-  KnownCause found{
-      ScopeOf(assertion, commit),
-      result.key,
-      leading->id,
-      leading->cause,
-      leading->fix,
-      is_by_file,
-      is_by_file ? assertion.evidence.added_by_file : assertion.evidence.added_by_function};
+  KnownCause found{ScopeOf(assertion, commit),
+                   assertion.name.key,
+                   NameOf(leading->id),
+                   leading->evidence,
+                   leading->fix,
+                   is_by_file,
+                   is_by_file ? explanation.added_by_file : explanation.added_by_function};
   // Each test has a body of its own.
   std::erase_if(found.added, [](const auto& entry) { return entry.first == kWorkloadBody; });
   std::vector<KnownCause> causes = ReadKnownCauses(assertion.project.suite);
@@ -142,9 +151,9 @@ void ShareCause(Assertion& assertion, const std::string& commit) {
     const bool is_same =
         is_by_file ? cause.evidence == found.evidence : HasAllPlacesOf(cause, found);
     if (cause.scope != found.scope || cause.finding_id != found.finding_id || !is_same ||
-        cause.first_key == result.key)
+        cause.first_key == assertion.name.key)
       continue;
-    found.first_key = result.same_cause_as = cause.first_key;
+    found.first_key = explanation.same_cause_as = cause.first_key;
     break;
   }
   causes.push_back(std::move(found));

@@ -1,4 +1,4 @@
-#include "gate/causes/side_profile.h"
+#include "causes/side_profile.h"
 
 #include <algorithm>
 #include <map>
@@ -39,7 +39,7 @@ Facts InspectFiles(Inspection inspection, const LoadedLibraries& libraries) {
 Suite SuiteOfSide(const Suite& today, const Side& side) {
   Suite suite = today;
   if (side.old_program == nullptr) {
-    if (!today.command.empty()) return suite;
+    if (IsCommandLine(today)) return suite;
     if (side.command.arguments.front() == today.executable || HasProject(today)) return suite;
     const fs::path file = side.command.arguments.front();  // as `peakgate compare` is given it
     return {.executable = file, .source_dir = file.parent_path(), .build_dir = file.parent_path()};
@@ -56,8 +56,8 @@ SideProfile ProfileSide(const Assertion& assertion, const Side& side, Seconds du
   if (!profile.trace) return profile;
   const Suite suite = SuiteOfSide(assertion.project.suite, side);
   const auto is_own = [&](const fs::path& file) {
-    return suite.cmake.empty() && !suite.command.empty() ? IsOwnCode(file, suite)
-                                                         : BelongsToProject(file, suite);
+    return suite.cmake.empty() && IsCommandLine(suite) ? IsOwnCode(file, suite)
+                                                       : BelongsToProject(file, suite);
   };
   profile.hotspots = FindHotspots(*profile.trace, is_own, symbols);
   return profile;
@@ -80,7 +80,7 @@ Facts FactsOfSide(const Assertion& assertion, const Side& side, const SideProfil
   Inspection inspection{.suite = SuiteOfSide(assertion.project.suite, side),
                         .variables = profile.seen.variables.value_or(side.command.variables),
                         .program = profile.seen.program};
-  if (side.old_program == nullptr) inspection.own_blas_kernel = assertion.inspect().own_blas_kernel;
+  if (side.old_program == nullptr) inspection.own_blas_kernel = assertion.Inspect().own_blas_kernel;
   if (profile.trace) inspection.hot_spots = RunningFunctionsOf(profile);
   Facts facts = InspectFiles(std::move(inspection), profile.seen.libraries);
   const CoreUse& use = profile.seen.use;
@@ -91,7 +91,7 @@ Facts FactsOfSide(const Assertion& assertion, const Side& side, const SideProfil
 }
 
 Facts FactsOfProgram(const Assertion& assertion) {
-  const ProgramState state = assertion.inspect();
+  const ProgramState state = assertion.Inspect();
   return InspectFiles({.suite = assertion.project.suite,
                        .variables = state.variables,
                        .own_blas_kernel = state.own_blas_kernel},

@@ -1,4 +1,4 @@
-#include "gate/causes/slower_functions.h"
+#include "causes/slower_functions.h"
 
 #include <fmt/format.h>
 
@@ -81,10 +81,8 @@ std::string HowToSeeTheChange(const Gain& gain, const SourceChanges& changes) {
   return fmt::format("{} -- {}", fix, Printable(ShellQuote(":/" + file)));
 }
 
-Finding SlowerFunction(const Gain& gain, double slowdown, const std::string& unit,
+Finding SlowerFunction(const Gain& gain, double part, const std::string& unit,
                        const SourceChanges& changes) {
-  const double part =
-      std::min(std::round(20 * (gain.new_seconds - gain.old_seconds) / slowdown) / 20, 1.0);
   std::string text = fmt::format(
       "{} takes {} of {}, and {}: about {} of the slowdown.", DescribeFunction(gain, changes),
       FormatSeconds(gain.new_seconds), unit,
@@ -176,11 +174,19 @@ std::string SourceName(const fs::path& file, const fs::path& root) {
 
 Findings FindSlowerFunctions(const std::vector<Gain>& gains, const TimeUse& old_side,
                              const TimeUse& new_side, const SourceChanges& changes) {
+  // Other functions may have got faster, so these can have gained more than the whole.
+  double gained = 0;
+  for (const Gain& gain : gains) gained += gain.new_seconds - gain.old_seconds;
+  const double whole = std::max(gained, new_side.seconds - old_side.seconds);
+  constexpr double kSteps = 20;
+  double steps_left = kSteps;
   Findings findings;
   for (const Gain& gain : gains) {
+    const double steps =
+        std::min(std::round(kSteps * (gain.new_seconds - gain.old_seconds) / whole), steps_left);
+    steps_left -= steps;
     if (OnlyMoved(gain)) findings.push_back(CodeMoved(gain, changes));
-    findings.push_back(
-        SlowerFunction(gain, new_side.seconds - old_side.seconds, new_side.unit, changes));
+    findings.push_back(SlowerFunction(gain, steps / kSteps, new_side.unit, changes));
   }
   if (std::none_of(findings.begin(), findings.end(),
                    [](const Finding& one) { return one.id == FindingId::kCodeMoved; })) {

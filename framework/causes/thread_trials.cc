@@ -1,4 +1,4 @@
-#include "gate/causes/thread_trials.h"
+#include "causes/thread_trials.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "gate/causes/wasted_threads.h"
+#include "causes/wasted_threads.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "gate/causes/work_counts.h"
+#include "causes/work_counts.h"
 
 #include <fmt/format.h>
 #include <cmath>

@@ -1,1 +1,1 @@
-peakgate_add_layer(gate OPTIMIZE 0 LIBRARIES peakgate_diagnosis peakgate_subjects)
+peakgate_add_layer(gate OPTIMIZE 0 LIBRARIES peakgate_subjects)

@@ -2,20 +2,15 @@
 
 #include <fmt/format.h>
 #include <algorithm>
-#include "core/system/text.h"
+#include "gate/decide.h"
 #include "machine/cpu/facts.h"
 #include "protocol/conversation.h"
 #include "store/project/run_size.h"
+#include "subjects/kinds/kinds.h"
 #include "subjects/worker_fault.h"
 
 namespace peakgate {
 namespace {
-
-void EndWithFault(Result& result, const std::string& cause, const char* brief = "error") {
-  End(result, Verdict::kFail, "cannot be judged", brief);
-  result.is_fault = true;
-  result.Add("cause", cause);
-}
 
 void KeepGpuFault(Assertion& assertion, const GpuFault& fault) {
   if (!assertion.gpu) {
@@ -28,16 +23,27 @@ void KeepGpuFault(Assertion& assertion, const GpuFault& fault) {
 }  // namespace
 
 Budget Assertion::StartBudget() const {
-  return {RealClock(), project.settings.budget, AssertionsInRun(project)};
+  return {RealClock(), project.settings.budget,
+          assertions_in_run ? *assertions_in_run : AssertionsInRun(project)};
+}
+
+ProgramState Assertion::Inspect() const {
+  if (inspect_test) return inspect_test();
+  return {subject == nullptr ? CurrentVariables() : subject->AsStarted().variables,
+          evidence.today ? evidence.today->libraries : LoadedLibraries()};
+}
+
+bool Assertion::IsSameWork(const DeclaredWork& a, const DeclaredWork& b) const {
+  return !KindOf(project.suite).work_differs(a, b);
 }
 
 RuleSubject Assertion::ForRules() const {
-  return {result.test, KeyOf(result.test, result.workload), project.fingerprint.id,
+  return {name.test, KeyOf(name.test, name.workload), project.fingerprint.id,
           HostMachine().cpu_model, devices.empty() ? "" : devices.front()->attributes().name};
 }
 
-double Assertion::Tolerance(std::optional<double> declared) const {
-  const double usual = ToleranceFor(project.settings, ForRules(), declared);
+double Assertion::Tolerance(const Settings& settings, std::optional<double> declared) const {
+  const double usual = ToleranceFor(settings, ForRules(), declared);
   if (subject == nullptr || !subject->metric().tolerance) return usual;
   // What a project allows for the noise in its times must not loosen a count.
   const double own = *subject->metric().tolerance;
@@ -47,51 +53,60 @@ double Assertion::Tolerance(std::optional<double> declared) const {
 bool Assertion::ShouldRecord(const Budget& budget) const {
   if (!recording || recording->calibrates) return false;
   if (!recording->new_only) return true;
-  const std::optional<Baseline> baseline = FindRecorded(project, result.key);
-  return !baseline || !subject->IsSameWork(baseline->record->figures.work, subject->Work(budget));
+  const std::optional<Baseline> baseline = FindRecorded(project, name.key);
+  return !baseline || !IsSameWork(baseline->record->figures.work, subject->Work(budget));
 }
 
 void OpenProjectFor(Assertion& assertion, const Suite& suite, ProjectCache& projects) {
-  assertion.result.suite = suite.name;
+  assertion.name.suite = suite.name;
   assertion.recording = CurrentRecordingRequest();
+  assertion.evidence.is_recording = assertion.recording.has_value();
   assertion.project = projects.Open(suite);
-  assertion.result.fingerprint = assertion.project.fingerprint.id;
-  // Recording judges nothing: only a fault ends it in another way.
-  if (assertion.recording) assertion.result.verdict = Verdict::kPass;
 }
 
-void JudgeGuarded(Assertion& assertion, const std::function<void()>& judge) {
-  Result& result = assertion.result;
+const Observation& ObserveToday(Assertion& assertion) {
+  constexpr Seconds kLongRun{25};
+  constexpr int kRunsForAVerdict = 24;
+  Evidence& evidence = assertion.evidence;
+  evidence.metric = &assertion.subject->metric();
+  const Observation& today =
+      evidence.today.emplace(assertion.subject->Observe(assertion.StartBudget()));
+  auto& budget = assertion.project.settings.budget;
+  if (!budget && today.run_time >= kLongRun) budget = kRunsForAVerdict * today.run_time;
+  evidence.is_instrumented =
+      !DescribeEnvironment(assertion.project.suite, {}, {}).instrumentation.empty();
+  return today;
+}
+
+void GatherGuarded(Assertion& assertion, const std::function<void()>& gather) {
+  std::optional<Interruption>& interruption = assertion.evidence.interruption;
   try {
-    judge();
+    gather();
   } catch (const WorkerFault& fault) {
-    const bool is_todays_command =
-        !assertion.project.suite.command.empty() && fault.side() == "new";
-    EndWithFault(result, is_todays_command
-                             ? fmt::format("The command {}.", fault.clause())
-                             : fmt::format("While the test was run again for the comparison, {}.",
-                                           fault.what()));
-    if (!fault.output().empty()) result.Add("output", fault.output());
+    const bool is_todays_command = IsCommandLine(assertion.project.suite) && fault.side() == "new";
+    interruption = is_todays_command
+                       ? Interruption{Reason::kCommandFailed, fault.clause(), fault.output()}
+                       : Interruption{Reason::kReplayFailed, fault.what(), fault.output()};
   } catch (const GpuUnavailable& error) {
     KeepGpuFault(assertion, error.fault());
-    End(result, Verdict::kSkipped, fmt::format("cannot run: {}", error.what()), error.what());
+    interruption = {Reason::kNoGpu, error.what()};
   } catch (const GpuError& error) {
     KeepGpuFault(assertion, error.fault());
-    EndWithFault(result, fmt::format("{}.", error.what()), "GPU error");
+    interruption = {Reason::kGpuError, error.what()};
   } catch (const WorkloadError& error) {
-    EndWithFault(result, fmt::format("The workload threw {}", error.what()));
+    interruption = {Reason::kWorkloadThrew, error.what()};
     if (assertion.gpu) assertion.gpu->fault = error.gpu_fault();
   } catch (const std::exception& error) {
-    EndWithFault(result, error.what());
+    interruption = {Reason::kError, error.what()};
   }
 }
 
 void AddToCapture(const Assertion& assertion, const Variables& variables, Capture& capture) {
-  const Result& result = assertion.result;
-  capture.suite = result.suite;
-  capture.test = result.test;
-  capture.reached.insert(result.key);
-  capture.has_skip |= result.verdict == Verdict::kSkipped;
+  const AssertionName& name = assertion.name;
+  capture.suite = name.suite;
+  capture.test = name.test;
+  capture.reached.insert(name.key);
+  capture.has_skip |= Decide(assertion.evidence, {}).verdict == Verdict::kSkipped;
   if (!assertion.recorded) return;
   capture.variables = TuningVariables(variables);
   capture.libraries = assertion.recorded->libraries;
@@ -100,27 +115,14 @@ void AddToCapture(const Assertion& assertion, const Variables& variables, Captur
   capture.examined.insert(assertion.files.examined.begin(), assertion.files.examined.end());
   capture.code.insert(assertion.files.programs.begin(), assertion.files.programs.end());
   capture.code.insert(assertion.files.libraries.begin(), assertion.files.libraries.end());
-  capture.workloads[result.key] = assertion.recorded->figures;
-  capture.workloads[result.key].test = result.test;
+  capture.workloads[name.key] = assertion.recorded->figures;
+  capture.workloads[name.key].test = name.test;
   if (const std::string& hash = assertion.recorded->figures.inputs; !hash.empty()) {
     capture.inputs[hash] = assertion.recorded->inputs;
   }
   if (assertion.gpu) {
-    capture.gpus[result.key] = {assertion.project.fingerprint, DescribeDriver(*assertion.gpu)};
+    capture.gpus[name.key] = {assertion.project.fingerprint, DescribeDriver(*assertion.gpu)};
   }
-}
-
-void End(Result& result, Verdict verdict, const std::string& predicate, const std::string& brief) {
-  result.verdict = verdict;
-  result.summary = fmt::format("{} {}.", KeyOf(result.test, result.workload), predicate);
-  result.brief = brief;
-}
-
-void EndInconclusive(Result& result, const std::string& so_far, const Budget& budget) {
-  End(result, Verdict::kInconclusive,
-      fmt::format("could not be judged in {}: {}", FormatSeconds(budget.Elapsed().count()), so_far),
-      so_far);
-  result.Add("fix", "Raise PEAKGATE_BUDGET, leave more margin, or use a quieter machine.");
 }
 
 }  // namespace peakgate

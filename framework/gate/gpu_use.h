@@ -9,7 +9,7 @@ namespace peakgate {
 // Throws GpuUnavailable.
 void BeginGpuUse(Assertion& assertion, const std::vector<Gpu>& gpus);
 
-// Completes the facts, and adds the devices and any throttled samples to the result.
+// Completes the facts.
 void EndGpuUse(Assertion& assertion);
 
 }  // namespace peakgate

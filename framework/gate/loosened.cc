@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include "core/settings/settings_file.h"
 #include "core/system/error.h"
-#include "core/system/text.h"
 #include "protocol/requests.h"
 #include "store/git/trees.h"
 
@@ -62,15 +61,9 @@ FileSettings SettingsSince(const Project& project, const std::string& baseline) 
                   [&] { return ReadSettingsSince(project, baseline); });
 }
 
-void Note(Result& result, const std::string& text) {
-  result.loosened.push_back(text);
-  result.Add("loosened", text);
-}
-
-void NoteNewWaivers(Result& result, const FileSettings& settings) {
+void NoteNewWaivers(Loosened& loosened, const FileSettings& settings) {
   for (const auto& [id, reason] : settings.today.waivers) {
-    if (settings.before.waivers.contains(id)) continue;
-    Note(result, fmt::format("{} is now waived: {}", NameOf(id), Printable(reason)));
+    if (!settings.before.waivers.contains(id)) loosened.waivers[id] = reason;
   }
 }
 
@@ -79,35 +72,29 @@ void NoteNewWaivers(Result& result, const FileSettings& settings) {
 void NoteLoosenedTolerance(Assertion& assertion, const std::string& commit,
                            std::optional<double> declared, std::optional<double> declared_before) {
   const FileSettings settings = SettingsSince(assertion.project, commit);
-  const double today = ToleranceFor(settings.today, assertion.ForRules(), declared);
-  const double before = ToleranceFor(settings.before, assertion.ForRules(), declared_before);
-  if (today > before) {
-    Note(assertion.result,
-         fmt::format("the tolerance rose from {} to {}", FormatShare(before), FormatShare(today)));
-  }
-  NoteNewWaivers(assertion.result, settings);
+  const double today = assertion.Tolerance(settings.today, declared);
+  const double before = assertion.Tolerance(settings.before, declared_before);
+  if (today > before) assertion.evidence.loosened.tolerance = {before, today};
+  NoteNewWaivers(assertion.evidence.loosened, settings);
 }
 
 void NoteLoosenedShare(Assertion& assertion, double declared) {
-  Result& result = assertion.result;
+  const AssertionName& name = assertion.name;
   std::optional<Baseline> baseline;
   try {
-    if (!result.key.empty()) baseline = FindRecorded(assertion.project, result.key);
+    if (!name.key.empty()) baseline = FindRecorded(assertion.project, name.key);
   } catch (const Error&) {
     // A damaged record does not keep a peak from being judged.
   }
   const FileSettings settings = SettingsSince(assertion.project, baseline ? baseline->commit : "");
   const auto required = [&](const Settings& file, double share) {
-    return ShareFor(RuleFor(file, assertion.ForRules()), result.assertion).value_or(share);
+    return ShareFor(RuleFor(file, assertion.ForRules()), name.assertion).value_or(share);
   };
   const double today = required(settings.today, declared);
   const double before = required(
       settings.before, baseline ? baseline->record->figures.limit.value_or(declared) : declared);
-  if (today < before) {
-    Note(result, fmt::format("the required share fell from {} to {}", FormatShare(before),
-                             FormatShare(today)));
-  }
-  NoteNewWaivers(result, settings);
+  if (today < before) assertion.evidence.loosened.share = {before, today};
+  NoteNewWaivers(assertion.evidence.loosened, settings);
 }
 
 }  // namespace peakgate

@@ -4,7 +4,7 @@
 #include <string>
 #include "gate/assertion.h"
 
-// A change can pass by asking for less. That is allowed, but a reviewer must see it.
+// Both add to the evidence what the assertion now asks less than it did.
 namespace peakgate {
 
 // `declared` and `declared_before` are the workload's Tolerance(), today and at `commit`.

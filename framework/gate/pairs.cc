@@ -33,14 +33,17 @@ ChangeJudgement JudgeExactly(const std::vector<PairSample>& pairs, double tolera
 
 void JudgePairs(Comparison& so_far, const MetricDescriptor& metric, double tolerance,
                 std::size_t first_test, bool last_chance, int assertions) {
+  so_far.tolerance = tolerance;
+  so_far.scatters = false;
   if (so_far.pairs.empty()) return;
   if (metric.exact && !Scatters(so_far.pairs, tolerance)) {
     so_far.judgement = JudgeExactly(so_far.pairs, tolerance, last_chance);
     return;
   }
-  if (metric.exact) so_far.raised_tolerance = std::max(tolerance, kLeastToleranceOfScatter);
-  so_far.judgement = JudgeChange(so_far.pairs, so_far.raised_tolerance.value_or(tolerance),
-                                 first_test, last_chance, assertions);
+  so_far.scatters = metric.exact;
+  if (metric.exact) so_far.tolerance = std::max(tolerance, kLeastToleranceOfScatter);
+  so_far.judgement =
+      JudgeChange(so_far.pairs, so_far.tolerance, first_test, last_chance, assertions);
 }
 
 bool LooksWorse(const Comparison& so_far, double tolerance) {
@@ -61,11 +64,29 @@ bool IsOpen(const Comparison& so_far) {
          so_far.host_judgement.change == Change::kUnknown && !IsWorse(so_far.judgement.change);
 }
 
+Interval IntervalOf(const std::vector<PairSample>& pairs) {
+  std::vector<double> values;
+  values.reserve(pairs.size());
+  for (const PairSample& pair : pairs) values.push_back(pair.typical);
+  return RatioInterval(values);
+}
+
+// A pass needs few pairs, and their interval is wide.
+void NarrowAround(double watched, PairSource& source, const Budget& budget, Comparison& so_far) {
+  constexpr std::size_t kMostPairs = 40;
+  Interval& ratio = so_far.judgement.ratio;
+  while (so_far.judgement.change == Change::kWithinTolerance && ratio.estimate > watched &&
+         ratio.low <= watched && so_far.pairs.size() < kMostPairs &&
+         budget.Allows(so_far.pair_time, so_far.pairs.size()) && source.Add(so_far)) {
+    ratio = IntervalOf(so_far.pairs);
+  }
+}
+
 }  // namespace
 
 Comparison RunPairs(PairSource& source, const MetricDescriptor& metric, double tolerance,
-                    const Budget& budget, Clock& clock) {
-  Comparison comparison;
+                    const Budget& budget, Clock& clock, std::optional<double> watched_ratio) {
+  Comparison comparison{.tolerance = tolerance};
   if (!source.Begin(comparison)) return comparison;
   std::size_t first_test = 0;
   bool last_chance = !budget.Allows(comparison.pair_time);
@@ -84,6 +105,8 @@ Comparison RunPairs(PairSource& source, const MetricDescriptor& metric, double t
         JudgeChange(comparison.host_pairs, comparison.new_side.host_tolerance.value_or(tolerance),
                     first_test, last_chance, budget.assertions());
   }
+  if (watched_ratio && !metric.exact) NarrowAround(*watched_ratio, source, budget, comparison);
+  comparison.elapsed = budget.Elapsed();
   return comparison;
 }
 
@@ -92,17 +115,15 @@ Comparison RunPairsForRatio(PairSource& source, const MetricDescriptor& metric, 
   // An interval from fewer is too often narrow by luck.
   const std::size_t fewest = metric.exact ? 2 : 6;
   Comparison comparison;
-  std::vector<double> values;
   for (bool goes_on = source.Begin(comparison); goes_on;) {
     const Stopwatch stopwatch(clock);
     if (!source.Add(comparison)) break;
     goes_on = budget.Allows(stopwatch.Elapsed(), comparison.pairs.size());
-    values.clear();
-    for (const PairSample& pair : comparison.pairs) values.push_back(pair.typical);
-    if (values.empty()) continue;
-    const Interval ratio = comparison.judgement.ratio = RatioInterval(values);
-    goes_on &= values.size() < fewest || ratio.high > ratio.estimate * (1 + precision);
+    if (comparison.pairs.empty()) continue;
+    const Interval ratio = comparison.judgement.ratio = IntervalOf(comparison.pairs);
+    goes_on &= comparison.pairs.size() < fewest || ratio.high > ratio.estimate * (1 + precision);
   }
+  comparison.elapsed = budget.Elapsed();
   return comparison;
 }
 

@@ -7,9 +7,11 @@
 namespace peakgate {
 
 // Takes pairs until the change is known or the budget ends. The pair is the unit, because each
-// process has its own bias. Throws WorkerFault.
+// process has its own bias. A pass goes on while it is unclear whether it lies above
+// `watched_ratio`. Throws WorkerFault.
 Comparison RunPairs(PairSource& source, const MetricDescriptor& metric, double tolerance,
-                    const Budget& budget, Clock& clock);
+                    const Budget& budget, Clock& clock,
+                    std::optional<double> watched_ratio = std::nullopt);
 
 // Takes pairs until the interval reaches no further than `precision` from the ratio, or the budget
 // ends. It judges nothing.

@@ -9,6 +9,7 @@
 #include "core/system/text.h"
 #include "observe/tracer/open_watch.h"
 #include "sides/tree/all_old.h"
+#include "sides/tree/changed_inputs.h"
 #include "subjects/worker_fault.h"
 
 namespace peakgate {
@@ -51,12 +52,14 @@ ReplayedSide::ReplayedSide(const Project& project, Subject& subject, const OldPr
       subject_(&subject),
       program_(&program),
       today_has_workload_(request.today_has_workload),
+      todays_inputs_(std::move(request.todays_inputs)),
       todays_use_(today_has_workload_ ? subject.TodaysUse() : FileUse{.is_known = CanTrace()}),
       is_traced_(todays_use_.is_known),
       todays_files_(project, todays_use_),
       lease_(program, std::move(request.progress)),
       side_{std::move(request.name), CommandFor(program, project.suite, request.start), &program},
       loans_(program, todays_files_, side_.command.directory, /*may_link=*/is_traced_) {
+  side_.workload = std::move(request.workload);
   if (!is_traced_ && program.snapshot)
     throw NotAllOld("the program cannot be traced, without which it is not safe to run");
   // Nothing would tell that it lacks a plug-in.
@@ -70,6 +73,7 @@ void ReplayedSide::StartOver() {
   if (!program_->snapshot && loans_.MayHoldBuiltFiles()) has_built_everything_ = true;
   if (has_built_everything_ || side_.files) lease_.Restore(has_built_everything_);
   loans_.Lend();
+  PlaceTodaysInputs(*program_, todays_inputs_);
   const Variables& variables = side_.command.variables;
   for (const fs::path& folder :
        {side_.command.directory,
@@ -176,7 +180,8 @@ void ReplayedSide::RepeatTrial() {
   if (NeedsFixtures(program_->suite)) StartFixtures(run);
   if (run.fault) std::rethrow_exception(run.fault);
   if (reaches_today) side_.most_calls = run.calls;
-  lease_.set_is_unchanged(is_traced_ && loans_.empty() && !fixtures_ && !run.use.LeavesSomething());
+  lease_.set_is_unchanged(is_traced_ && loans_.empty() && todays_inputs_.empty() && !fixtures_ &&
+                          !run.use.LeavesSomething());
 }
 
 // Afresh, since a tracer would slow a server.

@@ -24,6 +24,8 @@ class ReplayedSide {
     Command start;  // today's working folder, and the variables before they are moved into the tree
     bool today_has_workload = true;
     Progress progress;
+    std::optional<WorkloadName> workload;  // where it is not today's
+    std::set<fs::path> todays_inputs;      // see ChangedInputs
   };
 
   // The first three must outlive it. Throws WorkerFault, Collision, and NotAllOld.
@@ -32,7 +34,7 @@ class ReplayedSide {
 
   const Side& side() const { return side_; }
 
-  // After Subject::ReplayMore.
+  // After WaitingTest::ReplayMore.
   void RepeatTrial();
 
  private:
@@ -69,6 +71,7 @@ class ReplayedSide {
   Subject* subject_;
   const OldProgram* program_;
   bool today_has_workload_;
+  std::set<fs::path> todays_inputs_;
   FileUse todays_use_;
   bool is_traced_;
   TodaysFiles todays_files_;

@@ -1,1 +1,1 @@
-peakgate_add_layer(reports OPTIMIZE 0 LIBRARIES peakgate_store)
+peakgate_add_layer(reports OPTIMIZE 0 LIBRARIES peakgate_causes)

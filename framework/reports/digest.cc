@@ -84,6 +84,15 @@ std::vector<std::string> WhyNotJudged(const ResultList& unjudged) {
   return entries;
 }
 
+std::vector<std::string> FirstOf(std::vector<std::string> names) {
+  constexpr std::size_t kMost = 20;
+  const std::size_t count = names.size();
+  if (count <= kMost) return names;
+  names.resize(kMost);
+  names.push_back(fmt::format("and {} more", count - kMost));
+  return names;
+}
+
 std::vector<Notice> NoticesOf(const ReportInput& input) {
   std::map<std::string, ResultList> not_replayed;
   std::vector<std::string> loosened;
@@ -102,11 +111,13 @@ std::vector<Notice> NoticesOf(const ReportInput& input) {
         results.size() > 1 ? fmt::format(", and {} more", results.size() - 1) : "";
     reasons.push_back(fmt::format("{}: {}{}", why, FullNameOf(*results.front()), more));
   }
-  std::vector<Notice> notices = {{"not_replayed", "The baseline could not be run", reasons},
-                                 {"loosened", "Loosened since the baseline", loosened},
-                                 {"not_counted", "Not counted in the verdict", uncounted},
-                                 {"gone", "Gone", input.gone},
-                                 {"stale", "Stale, since another build made them", input.stale}};
+  std::vector<Notice> notices = {
+      {"no_result", "No result, since they did not run", FirstOf(input.missing)},
+      {"not_replayed", "The baseline could not be run", reasons},
+      {"loosened", "Loosened since the baseline", loosened},
+      {"not_counted", "Not counted in the verdict", uncounted},
+      {"gone", "Gone", input.gone},
+      {"stale", "Stale, since another build made them", input.stale}};
   std::erase_if(notices, [](const Notice& notice) { return notice.entries.empty(); });
   return notices;
 }
@@ -131,21 +142,34 @@ std::string ShownVerdict(const ReportInput& input, const Result& result) {
   return is_finding ? "finding" : NameOf(result.verdict);
 }
 
+std::vector<std::string> Digest::Caveats() const {
+  std::vector<std::string> caveats;
+  if (missing > 0)
+    caveats.push_back(FormatCount(static_cast<std::int64_t>(missing), "test") + " with no result");
+  if (accepted_slowdowns > 0)
+    caveats.push_back(FormatCount(accepted_slowdowns, "slowdown") + " accepted");
+  return caveats;
+}
+
 std::string Digest::Headline() const {
   std::vector<std::string> parts;
   parts.reserve(counts.size());
   for (const auto& [name, count] : counts) parts.push_back(fmt::format("{} {}", count, name));
-  return fmt::format("{}: {}", verdict, parts.empty() ? "no results" : Join(parts, ", "));
+  std::vector<std::string> clauses = Caveats();
+  clauses.insert(clauses.begin(), parts.empty() ? "no results" : Join(parts, ", "));
+  return fmt::format("{}: {}", verdict, Join(clauses, "; "));
 }
 
 Digest DigestOf(const ReportInput& input) {
-  Digest digest;
+  Digest digest{.missing = input.missing.size()};
   for (const Result& result : input.results) {
     ++digest.counts[ShownVerdict(input, result)];
     ListFor(digest, result, input.advisory_suites.contains(result.suite)).push_back(&result);
     if (result.drift) digest.drifted.push_back(&result);
     if (result.is_new) digest.added.push_back(&result);
     if (result.baseline && result.baseline->accepted) digest.accepted.push_back(&result);
+    if (FindFigure(result, "accepted_ratio") > 1 + FindFigure(result, "tolerance").value_or(0))
+      ++digest.accepted_slowdowns;
   }
   digest.verdict = digest.unjudged.size() < input.results.size() ? "PASSED" : "NOTHING WAS JUDGED";
   if (!digest.failures.empty()) digest.verdict = "FAILED";

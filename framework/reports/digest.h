@@ -18,6 +18,7 @@ struct ReportInput {
   std::vector<std::string> gone;          // workloads that only a baseline still has
   std::set<std::string> advisory_suites;  // their failures are findings about the host
   std::vector<std::string> stale;         // results of another build, which count for nothing
+  std::vector<std::string> missing;       // tests that have no result, as after a lost shard
   std::vector<Timeline> timelines;
 };
 
@@ -40,6 +41,8 @@ struct Notice {
 struct Digest {
   std::string verdict;  // "FAILED", "PASSED" or "NOTHING WAS JUDGED"
   std::map<std::string, int> counts;
+  std::size_t missing = 0;
+  std::int64_t accepted_slowdowns = 0;
   // Both start with the worst of each cause; the rest follows from worse to better.
   ResultList failures;  // one for each cause that several share
   ResultList findings;
@@ -56,6 +59,8 @@ struct Digest {
   std::list<Result> annotated;  // copies that `failures` points to, which name those others
   std::vector<Notice> notices;  // none is empty
 
+  // What the verdict leaves unsaid: "2 tests with no result", "1 slowdown accepted".
+  std::vector<std::string> Caveats() const;
   std::string Headline() const;  // "FAILED: 1 fail, 12 pass"
 };
 

@@ -102,6 +102,8 @@ std::string Banner(const ReportInput& input, const Digest& digest, const std::st
     tally += fmt::format(R"(<span class="{}" style="flex:{}"></span>)", verdict, count);
     counts += fmt::format(R"(<span class="badge {1}">{0} {1}</span> )", count, verdict);
   }
+  for (const std::string& caveat : digest.Caveats())
+    counts += fmt::format("<span>{}</span>", caveat);
   const char* colour = digest.verdict == "PASSED" ? "pass" : "inconclusive";
   return fmt::format(R"(<header class="card {}"><div class="dim">peakgate</div><h1>{}</h1>)"
                      "<div class=\"tally\">{}</div><div>{}</div>{}<nav>{}</nav></header>\n",

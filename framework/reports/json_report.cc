@@ -35,6 +35,8 @@ std::string FormatJsonReport(const ReportInput& input) {
                {"counts", digest.counts},
                {"gone", input.gone},
                {"stale", input.stale},
+               {"no_result", input.missing},
+               {"accepted_slowdowns", digest.accepted_slowdowns},
                {"notices", Json::object()},
                {"head", HeadToJson(HeadOf(input))},
                {"results", Json::array()}};

@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include "causes/wasted_threads.h"
 #include "core/system/text.h"
-#include "gate/causes/wasted_threads.h"
-#include "gate/finding_lines.h"
+#include "gate/judged.h"
 
 namespace peakgate {
 namespace {
@@ -102,13 +102,16 @@ TEST(WastedThreads, SpinOrGainNothingWhileTheyKeepCoresBusy) {
 }
 
 TEST(Wording, FindingsComeAfterTheFiguresLikeliestFirst) {
-  Result result{.summary = "A.B fails.", .details = {{"measured", "1"}, {"note", "n"}}};
-  AddFindings(result, {{FindingId::kCpuContended, Severity::kNote, 0.9, "Steal."},
-                       {FindingId::kNarrowIsa, Severity::kSerious, 0.5, "SSE2.", "-mavx2"},
-                       {FindingId::kUnoptimizedBuild, Severity::kSerious, 0.6, "-O0.", "-O2"}});
-  ShowFindings(result, {{FindingId::kNarrowIsa, "portable"}});
-  EXPECT_EQ(MessageOf(result), R"(A.B fails.
-  measured  1
+  const Explanation explanation{
+      .findings = {{FindingId::kCpuContended, Severity::kNote, 0.9, "Steal."},
+                   {FindingId::kNarrowIsa, Severity::kSerious, 0.5, "SSE2.", "-mavx2"},
+                   {FindingId::kUnoptimizedBuild, Severity::kSerious, 0.6, "-O0.", "-O2"}},
+      .work = "1",
+      .notes = {"n"}};
+  const Result result = JudgedResult({.interruption = {{Reason::kFewCores, "needs more"}}},
+                                     explanation, {{FindingId::kNarrowIsa, "portable"}});
+  EXPECT_EQ(MessageOf(result), R"(T needs more.
+  work      1
   cause     -O0.  [unoptimized-build]
   fix       -O2
   cause     SSE2.  [narrow-isa]
@@ -119,13 +122,14 @@ TEST(Wording, FindingsComeAfterTheFiguresLikeliestFirst) {
 }
 
 TEST(Wording, OnlyAFailureWithNoCauseSaysThatNoneWasFound) {
-  const auto lines = [](Result result) {
-    ShowFindings(result, {});
-    return result.details.size();
+  const auto says_so = [](const Result& result) {
+    return MessageOf(result).find("No cause was found") != std::string::npos;
   };
-  EXPECT_EQ(lines({.verdict = Verdict::kFail}), 1);
-  EXPECT_EQ(lines({.verdict = Verdict::kFail, .details = {{"cause", "It threw."}}}), 1);
-  EXPECT_EQ(lines({.verdict = Verdict::kInconclusive}), 0);
+  EXPECT_TRUE(
+      says_so(JudgedComparison({.pairs = {{}}, .judgement = {Change::kSlower, {2, 2, 2}}})));
+  EXPECT_FALSE(
+      says_so(JudgedComparison({.pairs = {{}}, .judgement = {Change::kUnknown, {1, 2, 3}}})));
+  EXPECT_FALSE(says_so(JudgedResult({.interruption = {{Reason::kWorkloadThrew, "up"}}})));
 }
 
 }  // namespace

@@ -2,9 +2,8 @@
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 #include <thread>
+#include "causes/work_counts.h"
 #include "client/event_counter.h"
-#include "gate/causes/work_counts.h"
-#include "sides/rebuild/todays_test.h"
 #include "subjects/gtest/callgrind.h"
 #include "support/error_text.h"
 
@@ -58,17 +57,6 @@ TEST(WorkCounts, TellMoreWorkFromTheSameWorkDoneMoreSlowly) {
             "as before");
   EXPECT_EQ(DescribeWork(before, {.allocations = 0}, 1.5), "0 allocations, as before");
   EXPECT_EQ(DescribeWork(before, {}, 1.5), "");
-}
-
-TEST(TodaysTest, TakesOnlyTestCodeFromToday) {
-  for (const char* name :
-       {"test/inputs.h", "src/parse_test.cc", "perf.cc", "Benchmarks/data.h", "format-test.cc"}) {
-    EXPECT_TRUE(IsTestCode(name, "")) << name;
-  }
-  for (const char* name : {"src/perfect_hash.h", "latest.cc", "workbench.h"}) {
-    EXPECT_FALSE(IsTestCode(name, "#include <gtest/gtest_prod.h>\n")) << name;
-  }
-  EXPECT_TRUE(IsTestCode("speed.cc", "  #  include \"peakgate/peakgate.h\"\r\n"));
 }
 
 }  // namespace

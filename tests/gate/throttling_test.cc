@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "gate/finding_lines.h"
-#include "gate/verdict.h"
+#include "gate/judged.h"
 #include "subjects/gtest/fake_workers.h"
 
 namespace peakgate {
@@ -19,10 +18,7 @@ class ThrottledTurns : public testing::Test {
         Compare(RequestFor(host_, {.throttles = in_share(old_share)},
                            {.call_seconds = 1e-4 * ratio, .throttles = in_share(new_share)}),
                 budget, host_.clock);
-    Result result{.test = "T"};
-    EndByComparison(result, comparison,
-                    {.metric = &kTimeMetric, .tolerance = 0.03, .old_name = "old"}, budget);
-    return result;
+    return JudgedComparison(comparison);
   }
 
  private:
@@ -35,7 +31,7 @@ TEST_F(ThrottledTurns, ThatComeAndGoNeitherMakeNorHideAFailure) {
     const Result hidden = Judge(0.7, 0.1, 1.05);
     EXPECT_EQ(hidden.verdict, Verdict::kFail);
     EXPECT_NEAR(hidden.figures.at("ratio"), 1.05, 0.001);
-    EXPECT_FALSE(HasFinding(hidden, FindingId::kGpuThrottled));
+    EXPECT_TRUE(hidden.findings.empty());
   }
 }
 
@@ -47,7 +43,7 @@ TEST_F(ThrottledTurns, OnBothSidesAlwaysAreJudgedAsUsual) {
 TEST_F(ThrottledTurns, OfTheNewSideAloneAreTheCause) {
   const Result result = Judge(0, 1);
   EXPECT_EQ(result.verdict, Verdict::kFail);
-  EXPECT_TRUE(HasFinding(result, FindingId::kGpuThrottled));
+  EXPECT_EQ(result.findings.at(0).id, "gpu-throttled");
 }
 
 }  // namespace

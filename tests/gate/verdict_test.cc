@@ -1,8 +1,8 @@
-#include "gate/verdict.h"
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <cmath>
 #include <string>
+#include "gate/judged.h"
 #include "gate/pairs.h"
 #include "support/fake_clock.h"
 
@@ -21,14 +21,8 @@ class SteadyPairs final : public PairSource {
     metric_ = &metric;
     const Budget budget(clock_, std::nullopt);
     const double tolerance = metric.tolerance.value_or(0.03);
-    Result result{.test = "T"};
-    EndByComparison(result, RunPairs(*this, metric, tolerance, budget, clock_),
-                    {.metric = &metric,
-                     .tolerance = tolerance,
-                     .old_name = "old",
-                     .recorded_cores = recorded_cores},
-                    budget);
-    return result;
+    return JudgedComparison(RunPairs(*this, metric, tolerance, budget, clock_), metric,
+                            recorded_cores);
   }
 
   Comparison Measure(double precision) {

@@ -7,12 +7,10 @@
 
 #include "core/statistics/summary.h"
 #include "core/system/error.h"
-#include "core/system/text.h"
+#include "gate/limits/peak_evidence.h"
 #include "gate/limits/peak_share.h"
-#include "gate/limits/peak_verdict.h"
 #include "gate/limits/roofs.h"
 #include "gate/limits/rounds.h"
-#include "gate/verdict.h"
 #include "machine/cpu/facts.h"
 #include "subjects/google_benchmark/first_run.h"
 #include "subjects/google_benchmark/pairing.h"
@@ -120,19 +118,26 @@ std::vector<RoofSource> RoofsOf(const Assertion& assertion, const PeakCheck& che
 
 }  // namespace
 
-void JudgePeak(Assertion& assertion, Runner& runner, const PeakCheck& check) {
-  Result& result = assertion.result;
+void GatherPeak(Assertion& assertion, Runner& runner, const PeakCheck& check) {
+  std::optional<Observation>& today = assertion.evidence.today;
   const double required = RequiredShare(assertion, check.share);
   const Budget budget = assertion.StartBudget();
   const Execution first = RunFirst(runner, Role::kNew);
-  if (EndIfNotRun(result, ObservationOf(first.benchmark))) return;
+  if (!first.benchmark.Ran()) {
+    today = ObservationOf(first.benchmark);
+    return;
+  }
   // It takes two rows to tell a rate from a plain counter.
   const Benchmark counted =
       RunLike(first, runner, Role::kNew, {PlanAfter(first, 0).min_seconds, 2}).benchmark;
-  if (EndIfNotRun(result, ObservationOf(counted))) return;
+  if (!counted.Ran()) {
+    today = ObservationOf(counted);
+    return;
+  }
   // No fewer than were recorded, or a lost thread would lower the peak along with the speed.
   int cores = CoresSeen(first);
-  if (const std::optional<Baseline> baseline = FindRecorded(assertion.project, result.test)) {
+  if (const std::optional<Baseline> baseline =
+          FindRecorded(assertion.project, assertion.name.test)) {
     cores = std::max(cores, RecordedCores(assertion.project, *baseline->record));
   }
   cores = std::min(cores, HostMachine().usable_cores);
@@ -150,12 +155,8 @@ void JudgePeak(Assertion& assertion, Runner& runner, const PeakCheck& check) {
   if (turns.log_shares().empty()) round(kShortRound);
   for (int i = 0; i < 4 && turns.Implausible() && budget.Allows(kLongRound); ++i) round(kLongRound);
 
-  result.figures["cores"] = cores;
-  EndByPeakShare(result, roofs, turns.Summary(decision),
-                 {.required_share = required,
-                  .scope = FormatCount(cores, "thread"),
-                  .fix_if_implausible = "Check the counter, the precision and the level."},
-                 budget);
+  assertion.evidence.limit =
+      EvidenceOfPeak(roofs, turns.Summary(decision), required, cores, budget);
 }
 
 }  // namespace peakgate::gbench

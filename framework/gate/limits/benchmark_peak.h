@@ -7,6 +7,6 @@
 namespace peakgate::gbench {
 
 // A peak assertion on a benchmark's counters. The runner starts today's build as Role::kNew.
-void JudgePeak(Assertion& assertion, Runner& runner, const PeakCheck& check);
+void GatherPeak(Assertion& assertion, Runner& runner, const PeakCheck& check);
 
 }  // namespace peakgate::gbench

@@ -8,17 +8,17 @@
 // The assertions that hold a workload to a fixed limit, and need no baseline.
 namespace peakgate {
 
-// `result.assertion` says which peak: kPeakFlops, kPeakBandwidth or kRoofline.
-void JudgePeak(Assertion& assertion, LiveWorkload& workload, double share);
+// `name.assertion` says which peak: kPeakFlops, kPeakBandwidth or kRoofline.
+void GatherPeak(Assertion& assertion, LiveWorkload& workload, double share);
 
-void JudgeTimeBelow(Assertion& assertion, LiveWorkload& workload, Seconds limit);
+void GatherTimeBelow(Assertion& assertion, LiveWorkload& workload, Seconds limit);
 
 // The texts are the workloads as the source spells them.
-void JudgeSpeedup(Assertion& assertion, LiveWorkload& fast_workload, LiveWorkload& slow_workload,
-                  const std::string& fast_text, const std::string& slow_text, double factor);
+void GatherSpeedup(Assertion& assertion, LiveWorkload& fast_workload, LiveWorkload& slow_workload,
+                   const std::string& fast_text, const std::string& slow_text, double factor);
 
-void JudgeDeviceBusy(Assertion& assertion, LiveWorkload& workload, double share);
+void GatherDeviceBusy(Assertion& assertion, LiveWorkload& workload, double share);
 
-void JudgeMetricLimit(Assertion& assertion, MetricSubject& subject, double limit);
+void GatherMetricLimit(Assertion& assertion, MetricSubject& subject, double limit);
 
 }  // namespace peakgate

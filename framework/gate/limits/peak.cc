@@ -1,13 +1,12 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/system/text.h"
+#include "gate/decide.h"
 #include "gate/limits/gpu_roofs.h"
 #include "gate/limits/limits.h"
+#include "gate/limits/peak_evidence.h"
 #include "gate/limits/peak_share.h"
-#include "gate/limits/peak_verdict.h"
 #include "gate/limits/roofs.h"
-#include "gate/verdict.h"
 #include "machine/cpu/facts.h"
 #include "machine/cpu/levels.h"
 #include "protocol/requests.h"
@@ -21,7 +20,7 @@ bool CoresFell(Assertion& assertion, LiveWorkload& workload, Profile& profile) {
       profile.use.cores >= HostMachine().usable_cores) {
     return false;
   }
-  const std::optional<Baseline> baseline = FindRecorded(assertion.project, assertion.result.key);
+  const std::optional<Baseline> baseline = FindRecorded(assertion.project, assertion.name.key);
   if (!baseline || baseline->record->figures.work != WorkOf(workload.description())) return false;
   const RecordedBaseline& record = *baseline->record;
   const int recorded = RecordedCores(assertion.project, record);
@@ -30,34 +29,16 @@ bool CoresFell(Assertion& assertion, LiveWorkload& workload, Profile& profile) {
     profile = workload.WarmUpLonger();
   }
   if (!fell()) return false;
-  End(assertion.result, Verdict::kFail,
-      fmt::format("uses {}; it used {} when {} was recorded",
-                  FormatCount(profile.use.cores, "core"), record.figures.cores,
-                  ShortCommit(baseline->commit)),
-      "fewer cores than recorded");
-  assertion.result.findings.push_back(
-      {.id = "lost-threads",
-       .cause = "It runs on fewer threads than before. Comparing it with the peak of fewer cores "
-                "would hide that.",
-       .fix = fmt::format("Restore them, declare Threads(n), or accept it: {}",
-                          RecordCommand(assertion.project.suite))});
+  assertion.evidence.limit = {.cores = profile.use.cores,
+                              .lost_cores = {{record.figures.cores, baseline->commit}}};
   return true;
-}
-
-// What the figure was taken on, or of.
-std::string DescribeScope(const Description& description, int cores) {
-  if (description.gpus) return description.stream ? "time on its stream" : "wall time";
-  const std::string threads = FormatCount(cores, "thread");
-  if (!description.threads) return threads + " seen";
-  if (*description.threads == cores) return threads + " declared";
-  return fmt::format("{} usable of {} declared", threads, *description.threads);
 }
 
 std::vector<RoofSource> RoofsFor(const Assertion& assertion, const Description& description,
                                  int cores) {
   const Settings& settings = assertion.project.settings;
-  const bool compute = assertion.result.assertion != kPeakBandwidth;
-  const bool bandwidth = assertion.result.assertion != kPeakFlops;
+  const bool compute = assertion.name.assertion != kPeakBandwidth;
+  const bool bandwidth = assertion.name.assertion != kPeakFlops;
   std::vector<RoofSource> roofs;
   if (!description.gpus) {
     const HardwareSpec spec = SpecFor(settings, assertion.ForRules());
@@ -76,10 +57,9 @@ std::vector<RoofSource> RoofsFor(const Assertion& assertion, const Description& 
 
 }  // namespace
 
-void JudgePeak(Assertion& assertion, LiveWorkload& workload, double share) {
-  Result& result = assertion.result;
+void GatherPeak(Assertion& assertion, LiveWorkload& workload, double share) {
   const Description& description = workload.description();
-  const double required = RequiredShare(assertion, CheckedShare(share, result.assertion));
+  const double required = RequiredShare(assertion, CheckedShare(share, assertion.name.assertion));
   const Budget budget = assertion.StartBudget();
   Profile profile = workload.WarmUp(budget);
   if (assertion.recording) {
@@ -90,7 +70,7 @@ void JudgePeak(Assertion& assertion, LiveWorkload& workload, double share) {
                            .processes = 1,
                            .cores = profile.use.cores,
                            .limit = share},
-                          assertion.inspect().libraries};
+                          assertion.Inspect().libraries};
     return;
   }
   if (CoresFell(assertion, workload, profile)) return;
@@ -104,31 +84,7 @@ void JudgePeak(Assertion& assertion, LiveWorkload& workload, double share) {
     roofs.push_back({source.work, source.probe.get(), source.headroom});
   }
   const PeakShare measured = MeasurePeakShare(workload, profile, roofs, required, budget);
-  if (measured.rounds == 0)
-    return EndInconclusive(result, "PEAKGATE_BUDGET ran out before the first sample", budget);
-  if (!description.gpus) result.figures["cores"] = cores;
-  EndByPeakShare(
-      result, sources, measured,
-      {.required_share = required,
-       .scope = DescribeScope(description, cores),
-       .crosses_link = description.level && IsLink(*description.level),
-       .fix_if_implausible =
-           description.gpus
-               ? "Check Flops() and its unit, and Bytes() and its level. Floats on tensor cores, "
-                 "as cuDNN has them by default, are Flops<peakgate::Tf32>. For a GPU that is "
-                 "faster than its datasheet, give its peak in peakgate.json."
-               : "Check Flops(), Bytes() and WorkingSet(), and return the body's result."},
-      budget);
-  if (description.level == Level::kPeerLink && !measured.implausible &&
-      measured.share.estimate > kMostPlausibleShare) {
-    result.Add("note",
-               "A faster link than PCIe joins these GPUs. To compare with that link's speed, give "
-               "peer_link_gb_per_s under \"gpus\" in peakgate.json.");
-  }
-  if (description.items) {
-    result.figures["items_per_second"] = *description.items / measured.time.count();
-    result.brief += ", " + FormatRate(result.figures["items_per_second"], "item");
-  }
+  assertion.evidence.limit = EvidenceOfPeak(sources, measured, required, cores, budget);
 }
 
 }  // namespace peakgate

@@ -17,14 +17,7 @@ double RequiredShare(Assertion& assertion, double declared);
 // On other hardware, all that a record tells is whether it was parallel.
 int RecordedCores(const Project& project, const RecordedBaseline& record);
 
-struct PeakTerms {
-  double required_share = 0;
-  std::string scope;  // what the figure was taken on, or of: "2 threads seen"
-  bool crosses_link = false;
-  std::string fix_if_implausible;
-};
-
-void EndByPeakShare(Result& result, const std::vector<RoofSource>& roofs, const PeakShare& measured,
-                    const PeakTerms& terms, const Budget& budget);
+LimitEvidence EvidenceOfPeak(const std::vector<RoofSource>& roofs, const PeakShare& measured,
+                             double required_share, int cores, const Budget& budget);
 
 }  // namespace peakgate

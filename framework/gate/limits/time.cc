@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "core/system/error.h"
-#include "core/system/text.h"
 #include "gate/limits/limits.h"
 #include "gate/limits/timing.h"
 #include "machine/cpu/facts.h"
@@ -10,31 +9,16 @@
 namespace peakgate {
 namespace {
 
-void ConcludeJudged(Assertion& assertion, const Judged& judged, const std::string& figure,
-                    const std::string& predicate, const std::string& brief, const Budget& budget) {
-  if (judged.rounds == 0)
-    return EndInconclusive(assertion.result, "PEAKGATE_BUDGET ran out before the first sample",
-                           budget);
-  assertion.result.figures[figure] = judged.interval.estimate;
-  assertion.result.figures[figure + "_low"] = judged.interval.low;
-  assertion.result.figures[figure + "_high"] = judged.interval.high;
-  if (judged.decision == Decision::kUnknown)
-    return EndInconclusive(assertion.result, brief, budget);
-  End(assertion.result, judged.decision == Decision::kWithin ? Verdict::kPass : Verdict::kFail,
-      predicate, brief);
-}
-
-std::string DescribeContender(const std::string& text, const Contender& contender) {
+LimitEvidence::Contender EvidenceOf(const std::string& text, const Contender& contender) {
   const Description& description = contender.workload->description();
-  return fmt::format("{:.60}: {} a call on {}", description.name.empty() ? text : description.name,
-                     FormatSeconds(contender.profile.time.count()),
-                     description.gpus ? FormatCount(std::ssize(*description.gpus), "GPU")
-                                      : FormatCount(contender.profile.use.cores, "core"));
+  return {description.name.empty() ? text : description.name, contender.profile.time,
+          contender.profile.use.cores,
+          description.gpus ? static_cast<int>(description.gpus->size()) : 0};
 }
 
 }  // namespace
 
-void JudgeTimeBelow(Assertion& assertion, LiveWorkload& workload, Seconds limit) {
+void GatherTimeBelow(Assertion& assertion, LiveWorkload& workload, Seconds limit) {
   if (!(limit > Seconds(0)) || !std::isfinite(limit.count())) {
     throw Error("EXPECT_TIME_BELOW: the limit must be above zero, not {} s", limit.count());
   }
@@ -43,20 +27,12 @@ void JudgeTimeBelow(Assertion& assertion, LiveWorkload& workload, Seconds limit)
   if (assertion.recording) return;
 
   const Judged judged = MeasureTimeBelow(workload, profile, limit, budget);
-  const std::optional<double> percentile = PercentileOf(workload.description());
-  const std::string time = FormatSeconds(judged.interval.estimate);
-  const std::string allowed = FormatSeconds(limit.count());
-  assertion.result.figures["limit_seconds"] = limit.count();
-  ConcludeJudged(
-      assertion, judged, "seconds",
-      fmt::format("takes {} a call ({}); below {} is required", time,
-                  percentile ? fmt::format("percentile {:g}", *percentile * 100) : "median",
-                  allowed),
-      fmt::format("{}, limit {}", time, allowed), budget);
+  assertion.evidence.limit = {judged.decision, judged.rounds,    judged.interval,
+                              limit.count(),   budget.Elapsed(), Seconds(judged.interval.estimate)};
 }
 
-void JudgeSpeedup(Assertion& assertion, LiveWorkload& fast_workload, LiveWorkload& slow_workload,
-                  const std::string& fast_text, const std::string& slow_text, double factor) {
+void GatherSpeedup(Assertion& assertion, LiveWorkload& fast_workload, LiveWorkload& slow_workload,
+                   const std::string& fast_text, const std::string& slow_text, double factor) {
   const Description& fast = fast_workload.description();
   const Description& slow = slow_workload.description();
   if (!(factor > 0) || !std::isfinite(factor)) {
@@ -72,8 +48,9 @@ void JudgeSpeedup(Assertion& assertion, LiveWorkload& fast_workload, LiveWorkloa
   }
   const int threads = std::max(fast.threads.value_or(1), slow.threads.value_or(1));
   if (const int usable = HostMachine().usable_cores; threads > usable) {
-    const std::string why = fmt::format("needs {} cores, and has {}", threads, usable);
-    return End(assertion.result, Verdict::kSkipped, why, why);
+    assertion.evidence.interruption = {Reason::kFewCores,
+                                       fmt::format("needs {} cores, and has {}", threads, usable)};
+    return;
   }
   const Budget budget = assertion.StartBudget();
   const Contender slower{&slow_workload, slow_workload.WarmUp(budget), slow.items.value_or(1)};
@@ -81,13 +58,10 @@ void JudgeSpeedup(Assertion& assertion, LiveWorkload& fast_workload, LiveWorkloa
   if (assertion.recording) return;
 
   const Judged judged = MeasureSpeedup(faster, slower, factor, budget);
-  assertion.result.Add("fast", DescribeContender(fast_text, faster));
-  assertion.result.Add("slow", DescribeContender(slow_text, slower));
-  assertion.result.figures["required_speedup"] = factor;
-  ConcludeJudged(assertion, judged, "speedup",
-                 fmt::format("has a speed-up of {:.2f}{}; {:g} is required",
-                             judged.interval.estimate, fast.items ? " per item" : "", factor),
-                 fmt::format("{:.2f}x, needs {:g}x", judged.interval.estimate, factor), budget);
+  assertion.evidence.limit = {judged.decision, judged.rounds, judged.interval, factor,
+                              budget.Elapsed()};
+  assertion.evidence.limit->contenders = {EvidenceOf(fast_text, faster),
+                                          EvidenceOf(slow_text, slower)};
 }
 
 }  // namespace peakgate

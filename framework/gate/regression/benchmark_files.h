@@ -1,11 +1,11 @@
 #pragma once
 
-#include "gate/verdict.h"
+#include "gate/evidence.h"
 #include "subjects/google_benchmark/benchmark_file.h"
 
 namespace peakgate::gbench {
 
-// The verdict on two results files, where neither side can be run.
-void EndByFiles(Result& result, Benchmark old_side, Benchmark new_side, const Terms& terms);
+// Of two results files, where neither side can be run.
+FileComparison CompareFiles(Benchmark old_side, Benchmark new_side, double tolerance);
 
 }  // namespace peakgate::gbench

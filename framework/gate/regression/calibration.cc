@@ -4,11 +4,9 @@
 #include <array>
 #include <cmath>
 
-#include "core/results/result_files.h"
 #include "core/statistics/stopping_rule.h"
 #include "core/statistics/summary.h"
 #include "core/system/error.h"
-#include "gate/verdict.h"
 
 namespace peakgate {
 namespace {
@@ -44,7 +42,8 @@ Resolution ResolutionOf(const Noise& noise, double tolerance, Seconds budget, in
                                       static_cast<std::size_t>(most / noise.pair_time));
     return pairs ? std::optional(noise.pair_time * static_cast<double>(*pairs)) : std::nullopt;
   };
-  Resolution resolution{.pass_time = time_to_decide(0, tolerance, budget)};
+  Resolution resolution{.noise = noise.deviation,
+                        .pass_time = time_to_decide(0, tolerance, budget)};
   for (const double share : kRoundShares) {
     if (!resolution.least_tolerance &&
         time_to_decide(0, share, std::max(budget / 3, 6 * noise.pair_time))) {
@@ -58,32 +57,21 @@ Resolution ResolutionOf(const Noise& noise, double tolerance, Seconds budget, in
   return resolution;
 }
 
-void Calibrate(Assertion& assertion, std::optional<double> declared) {
-  Result& result = assertion.result;
-  Subject& subject = *assertion.subject;
-  if (subject.metric().exact) return End(result, Verdict::kSkipped, "is counted, not timed", "");
+void Calibrate(Assertion& assertion) {
+  Evidence& evidence = assertion.evidence;
+  evidence.interruption = {Reason::kNotCalibrated};
+  if (evidence.metric->exact) return;
+  const Observation& today = ObserveToday(assertion);
+  evidence.interruption->text = assertion.WhyNoProcesses();
+  if (!today.Ran() || today.does_nothing || !evidence.interruption->text.empty()) return;
+  evidence.interruption.reset();
+
   const Budget budget = assertion.StartBudget();
-  const Observation today = subject.Observe(budget);
-  if (!today.Ran() || today.does_nothing)
-    return End(result, Verdict::kSkipped, "does not run here", "");
-  if (const std::string why = subject.WhyNoProcesses(); !why.empty()) {
-    return End(result, Verdict::kSkipped, "cannot be replayed: " + why, why);
-  }
   Comparison comparison;
-  const Noise noise = MeasureNoise(subject, budget, comparison);
-  const double tolerance = assertion.Tolerance(declared);
-  const Resolution resolution =
-      ResolutionOf(noise, tolerance, budget.Within(noise.pair_time), budget.assertions());
-  result.figures = {{subject.metric().unit, subject.metric().Shown(comparison.new_side.amount)},
-                    {"noise", noise.deviation},
-                    {"tolerance", tolerance}};
-  if (resolution.pass_time) result.figures["pass_seconds"] = resolution.pass_time->count();
-  if (resolution.least_tolerance) result.figures["least_tolerance"] = *resolution.least_tolerance;
-  if (resolution.slowdown) {
-    result.figures["caught_slowdown"] = *resolution.slowdown;
-    result.figures["catch_seconds"] = resolution.catch_time.count();
-  }
-  WriteResult(assertion.recording->folder, result);
+  const Noise noise = MeasureNoise(*assertion.subject, budget, comparison);
+  evidence.today->amount = comparison.new_side.amount;
+  evidence.resolution =
+      ResolutionOf(noise, evidence.tolerance, budget.Within(noise.pair_time), budget.assertions());
 }
 
 }  // namespace peakgate

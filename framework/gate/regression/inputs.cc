@@ -167,7 +167,7 @@ std::optional<InputList> ListInputs(const Project& project, const Command& start
   const auto matters = [](const fs::path& path) { return !IsSafeToShare(path); };
   if (!linked || !use.is_known || use.has_connected || use.programs.size() > 1 ||
       !use.shared.empty() || std::any_of(use.updated.begin(), use.updated.end(), matters) ||
-      !suite.command.empty()) {
+      IsCommandLine(suite)) {
     return std::nullopt;
   }
   const std::set<fs::path> code = OpenedCode(project, *linked, use, loaded);

@@ -1,9 +1,13 @@
-#include <fmt/format.h>
+#include "gate/regression/recording.h"
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
+
 #include "core/system/error.h"
-#include "gate/regression/steps.h"
+#include "gate/decide.h"
+#include "gate/regression/baselines.h"
+#include "gate/regression/old_runs.h"
 #include "gate/regression/unchanged.h"
 #include "subjects/worker_fault.h"
 
@@ -12,46 +16,92 @@ namespace {
 
 constexpr std::size_t kMostEarlierChanges = 4;
 
-// Today's amount over the baseline's, or nothing where they cannot be compared.
-std::optional<double> ReplayedRatio(Assertion& assertion, const Baseline& before,
-                                    std::optional<double> declared) {
-  if (RecordIfUnchanged(assertion, before)) return 1;
-  const Result recorded = assertion.result;
+// Today's side against an earlier one.
+struct Step {
+  std::optional<double> ratio;  // nothing where they cannot be compared
+  bool is_green = false;        // the gate would pass it as it is
+  bool has_new_kernels = false;
+};
+
+bool IsOfHead(const Baseline& baseline) {
+  return baseline.distance == 0 && !baseline.sources_differ;
+}
+
+// The highest of the comparisons.
+Step StepOf(const BaselineEvidence& against) {
+  Step step;
+  for (const OldRun& run : against.runs) {
+    if (!run.HasRatio()) continue;
+    const Comparison& comparison = *run.comparison;
+    step.ratio =
+        std::max(step.ratio.value_or(0), comparison.judgement.ratio.estimate /
+                                             (comparison.bias ? comparison.bias->estimate : 1));
+    step.has_new_kernels |= comparison.kernels && !comparison.kernels->changes.empty();
+  }
+  return step;
+}
+
+// To record is also how one gets past a baseline that is broken.
+Step StepUnlessBroken(const std::function<Step()>& measure) try {
+  return measure();
+} catch (const Collision&) {
+  throw;
+} catch (const Error&) {
+  return {};
+}
+
+Step StepSinceRecord(Assertion& assertion, const Baseline& before) {
+  if (RecordIfUnchanged(assertion, before)) return {.ratio = 1};
   // The estimate is enough, so noise need not use up the whole budget.
   auto& budget = assertion.project.settings.budget;
   const auto usual_budget = budget;
-  const StoredFigures& figures = assertion.recorded->figures;
-  if (!budget && figures.metric.empty() && figures.amount < 0.01) budget = Seconds(3);
-  try {
-    JudgeAgainst(assertion, before, declared, /*explains=*/false);
-  } catch (const Collision&) {
-    throw;
-  } catch (const Error&) {
-    // To record is also how one gets past a baseline that is broken.
-  }
+  if (!budget && assertion.evidence.metric == &kTimeMetric &&
+      assertion.evidence.today->amount < 0.01)
+    budget = Seconds(3);
+  const Step step = StepUnlessBroken([&] {
+    BaselineEvidence against = StartAgainst(assertion, before, BaselineEvidence::Role::kBaseline);
+    against.allowance = 1;
+    RunAsItWas(assertion, against);
+    RunWithTodays(assertion, against);
+    return StepOf(against);
+  });
   budget = usual_budget;
-  const Result judged = std::exchange(assertion.result, recorded);
-  const std::optional<double> ratio = FindFigure(judged, "ratio");
-  return ratio ? std::optional(*ratio / FindFigure(judged, "bias").value_or(1)) : std::nullopt;
+  return step;
+}
+
+// As the gate judges a pull request.
+Step StepSinceBase(Assertion& assertion, const Baseline& base) {
+  if (RecordIfUnchanged(assertion, base)) return {.ratio = 1, .is_green = true};
+  Evidence& evidence = assertion.evidence;
+  const Step step = StepUnlessBroken([&] {
+    CompareWithBaselines(assertion, base);
+    const Judgement judgement = Decide(evidence, {});
+    Step since = StepOf(evidence.baselines.front());
+    const bool is_noise = judgement.measured == Verdict::kInconclusive &&
+                          !judgement.is_not_replayed && since.ratio &&
+                          *since.ratio <= 1 + evidence.tolerance;
+    since.is_green = judgement.measured == Verdict::kPass || is_noise;
+    return since;
+  });
+  evidence.baselines.clear();
+  return step;
 }
 
 // Counts the changes that have been accepted, so that of two branches' records the one that
 // accepted more can be told from the one that merely came later.
-void NoteChange(Assertion& assertion, const std::optional<Baseline>& before,
-                std::optional<double> declared) {
-  StoredFigures& figures = assertion.recorded->figures;
-  const StoredFigures last = before && before->record ? before->record->figures : StoredFigures();
-  const bool is_again = before && before->distance == 0;
+void NoteChange(StoredFigures& figures, const std::optional<Baseline>& before, const Step& step,
+                double tolerance) {
+  const StoredFigures last = before ? before->record->figures : StoredFigures();
+  const bool is_again = before && IsOfHead(*before);
   figures.changes = std::max(last.changes, 1);
   figures.earlier_changes = last.earlier_changes;
-  if (is_again) figures.ratio = last.ratio;
-  if (!before || is_again) return;
-  if (!last.is_removed && !figures.error)
-    figures.ratio = ReplayedRatio(assertion, *before, declared);
+  if (HasAmount(figures)) figures.ratio = is_again ? last.ratio : step.ratio;
+  if (is_again || (!before && !step.ratio)) return;
+
   const auto is_change = [&](double ratio) {
-    return std::abs(std::log(ratio)) > std::log1p(assertion.Tolerance(declared));
+    return std::abs(std::log(ratio)) > std::log1p(tolerance);
   };
-  if (!figures.ratio || is_change(*figures.ratio)) ++figures.changes;
+  if (!step.ratio || is_change(*step.ratio) || step.has_new_kernels) ++figures.changes;
   if (last.ratio && is_change(*last.ratio)) {
     std::vector<AcceptedChange>& earlier = figures.earlier_changes;
     earlier.push_back({before->record->commit, *last.ratio});
@@ -59,63 +109,83 @@ void NoteChange(Assertion& assertion, const std::optional<Baseline>& before,
   }
 }
 
+// What the base revision had lost since the last record stays unaccepted.
+std::optional<double> LossOfBase(Assertion& assertion, const Baseline& last,
+                                 const Step& since_base) {
+  const std::optional<double> earlier = last.record->figures.unaccepted;
+  const Baseline base = FindBaseline(assertion.project, assertion.name.key).baseline.value();
+  if (base.record || !since_base.ratio) return earlier;
+  const std::optional<double> whole = StepSinceRecord(assertion, last).ratio;
+  const double loss = earlier.value_or(1) * (whole ? *whole / *since_base.ratio : 1);
+  // Each of the two ratios has its error.
+  return loss > (1 + assertion.evidence.tolerance) *
+                     (1 + 0.1 * std::abs(std::log(*since_base.ratio)))
+             ? std::optional(loss)
+             : std::nullopt;
+}
+
 // A benchmark that this machine cannot run reports an error. One that ran before is broken.
 bool IsUnsupported(const Assertion& assertion, const Observation& today,
                    const std::optional<Baseline>& before) {
-  const bool ran_here = before && before->record && !before->record->figures.error &&
-                        !before->record->figures.is_removed &&
-                        before->record->fingerprint.id == assertion.project.fingerprint.id;
+  const bool ran_here = before && IsRecordedHere(assertion.project, *before) &&
+                        !before->record->figures.error && !before->record->figures.is_removed;
   return today.error && !today.ran_in_part && !ran_here;
+}
+
+// A damaged record must not block a new one.
+std::optional<Baseline> FindUnlessDamaged(const Assertion& assertion,
+                                          const BaselineQuery& query) try {
+  return FindBaseline(assertion.project, query, assertion.name.key).baseline;
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 }  // namespace
 
-// A damaged record must not block a new one.
-std::optional<Baseline> BaselineBefore(const Assertion& assertion) {
-  try {
-    BaselineQuery query = QueryFor(assertion.project);
-    query.with_removed = true;
-    const auto base = std::exchange(query.base, std::nullopt);
-    const Project& project = assertion.project;
-    std::optional<Baseline> found = FindBaseline(project, query, assertion.result.key).baseline;
-    query.base = base;
-    return found || !base ? found : FindBaseline(project, query, assertion.result.key).baseline;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 void RecordRegression(Assertion& assertion, std::optional<double> declared) {
-  Result& result = assertion.result;
+  const Project& project = assertion.project;
   Subject& subject = *assertion.subject;
-  const Budget budget = assertion.StartBudget();
-  const Observation today = subject.Observe(budget);
-  const std::optional<Baseline> before = BaselineBefore(assertion);
-  if (IsUnsupported(assertion, today, before)) {
-    End(result, Verdict::kSkipped, fmt::format("reports an error: {}", *today.error), *today.error);
-    if (!assertion.ShouldRecord(budget)) return;
-    assertion.recorded = {{.processes = 1, .cores = 1, .changes = 1, .error = today.error},
-                          today.libraries};
+  const Observation today = ObserveToday(assertion);
+  BaselineQuery query = QueryFor(project);
+  const std::optional<Baseline> base =
+      query.base ? FindBaseline(project, assertion.name.key).baseline : std::nullopt;
+  query.base.reset();
+  query.with_removed = true;
+  const std::optional<Baseline> last = FindUnlessDamaged(assertion, query);
+  if (IsUnsupported(assertion, today, last)) {
+    assertion.evidence.interruption = {Reason::kUnsupported, *today.error};
+    if (assertion.ShouldRecord(assertion.StartBudget()))
+      assertion.recorded = {{.processes = 1, .cores = 1, .changes = 1, .error = today.error},
+                            today.libraries};
     return;
   }
-  if (EndIfNotRun(result, today)) return;
-  if (today.does_nothing) {
-    return End(result, Verdict::kSkipped, "does nothing, so it is not recorded", "does nothing");
+  if (!today.Ran() || today.does_nothing || !assertion.ShouldRecord(assertion.StartBudget()))
+    return;
+
+  const bool follows_record = last && !last->record->figures.is_removed;
+  const bool is_again = last && IsOfHead(*last);
+  Step step;
+  if (base && !is_again) {
+    step = StepSinceBase(assertion, *base);
+    if (step.is_green && follows_record) return;
   }
-  End(result, Verdict::kPass,
-      fmt::format("{} {} {}", subject.metric().verb, subject.metric().format(today.amount),
-                  today.per),
-      "");
-  if (!assertion.ShouldRecord(budget)) return;
-  const SoloRuns runs = subject.MeasureForRecord(assertion.project.settings.replay, budget);
-  if (EndIfNotRun(result, runs.best)) return;
+  const SoloRuns runs = subject.MeasureAlone(subject.Today(), assertion.StartBudget());
+  if (!runs.best.Ran()) {
+    assertion.evidence.today = runs.best;
+    return;
+  }
   assertion.recorded = {runs.figures, runs.best.libraries};
-  assertion.recorded->figures.limit = declared;
-  if (&subject.metric() != &kTimeMetric) assertion.recorded->figures.metric = subject.metric().name;
-  if (assertion.project.settings.replay && subject.WhyNoProcesses().empty())
+  StoredFigures& figures = assertion.recorded->figures;
+  figures.limit = declared;
+  if (&subject.metric() != &kTimeMetric && HasAmount(figures))
+    figures.metric = subject.metric().name;
+  if (project.settings.replay && IsEverRun(project.suite) && assertion.WhyNoProcesses().empty())
     assertion.files = subject.TodaysUse();
   RecordInputs(assertion);
-  NoteChange(assertion, before, declared);
+  if (!base && follows_record && !is_again) step = StepSinceRecord(assertion, *last);
+  if (base && follows_record && HasAmount(figures))
+    figures.unaccepted = LossOfBase(assertion, *last, step);
+  NoteChange(figures, last, step, assertion.evidence.tolerance);
 }
 
 }  // namespace peakgate

@@ -1,14 +1,14 @@
 #pragma once
 
 #include <optional>
+
 #include "gate/assertion.h"
 
-// The one regression policy: baseline, old side, pairs, verdict, blame, drift.
 namespace peakgate {
 
-// Judges the assertion's subject under `result.key` or, under `peakgate record`, measures it.
-// `tolerance` is the one that the workload declares.
-void JudgeRegression(Assertion& assertion, std::optional<double> tolerance);
+// Gathers the evidence on the assertion's subject or, under `peakgate record`, measures it.
+// `declared` is the workload's own tolerance.
+void GatherRegression(Assertion& assertion, std::optional<double> declared);
 
 // Whether that would start further processes, and so needs no call in the test process.
 bool WouldReplay(Assertion& assertion);

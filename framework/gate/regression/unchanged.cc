@@ -2,13 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "core/system/text.h"
-#include "gate/loosened.h"
-#include "gate/regression/baseline_lines.h"
+#include "core/system/error.h"
 #include "gate/regression/inputs.h"
 #include "sides/old_side.h"
 #include "sides/snapshot/manifest.h"
-#include "sides/todays_program.h"
 
 namespace peakgate {
 namespace {
@@ -30,10 +27,7 @@ bool BaseIsAsRecorded(const Assertion& assertion, const Baseline& base,
   };
   if (source_hash(base.commit) == source_hash(record.commit)) return true;
   const OldSide old_side = ChooseOldSide(project, base, assertion.progress);
-  if (!old_side.program ||
-      old_side.declared_tuning != TuningVariables(DeclaredVariables(project.suite))) {
-    return false;
-  }
+  if (!old_side.program) return false;
   Command start = assertion.subject->AsStarted();
   const Suite& suite = old_side.program->suite;
   const Command own = CommandFor(*old_side.program, project.suite, start);
@@ -66,7 +60,7 @@ std::optional<RecordedBaseline> RecordIfUnchanged(const Assertion& assertion,
   std::optional<RecordedBaseline> record = baseline.record;
   try {
     if (!record && project.settings.skip_unchanged) {
-      record = FindRecorded(project, assertion.result.key).value_or(Baseline()).record;
+      record = FindRecorded(project, assertion.name.key).value_or(Baseline()).record;
     }
   } catch (const Error&) {
     return std::nullopt;  // a base revision is judged without the records
@@ -74,37 +68,16 @@ std::optional<RecordedBaseline> RecordIfUnchanged(const Assertion& assertion,
   const bool is_unchanged =
       record &&
       IsAsRecorded(project, assertion.subject->AsStarted(), *record, DriverOf(assertion)) &&
-      (baseline.record ? !baseline.sources_differ : BaseIsAsRecorded(assertion, baseline, *record));
+      (baseline.record ? !baseline.base.empty() || !record->figures.unaccepted
+                       : BaseIsAsRecorded(assertion, baseline, *record));
   return is_unchanged ? record : std::nullopt;
 }
 
-void PassAsUnchanged(Assertion& assertion, const Baseline& baseline, const RecordedBaseline& record,
-                     std::optional<double> declared) {
-  assertion.subject->CallUntimed();
-  Result& result = assertion.result;
-  const StoredFigures& stored = record.figures;
-  const MetricDescriptor& metric = assertion.subject->metric();
-  End(result, Verdict::kPass,
-      fmt::format("is unchanged since {}, so it was not {}", DescribeCommit(baseline),
-                  metric.exact ? "counted" : "timed"),
-      fmt::format("unchanged; {} when recorded", metric.format(stored.amount)));
-  result.baseline = ResultBaselineOf(baseline);
-  result.baseline->method = NameOf(Method::kUnchanged);
-  result.metric = metric.name;
-  result.figures[metric.unit] = stored.amount;
-  result.figures[fmt::format("{}_from_record", metric.unit)] = 1;
-  result.figures["tolerance"] = assertion.Tolerance(declared);
-  if (!assertion.gpu) result.figures["cores"] = stored.cores;
-  if (baseline.accepted_ratio) result.figures["accepted_ratio"] = *baseline.accepted_ratio;
-  result.Add("recorded", fmt::format("{} on {:.10}", metric.format(stored.amount), record.time));
-  result.Add("method",
-             "unchanged: its program, libraries, files and variables are the baseline's. "
-             "PEAKGATE_SKIP_UNCHANGED=off measures it anyway.");
-  AddBaselineNotes(assertion, baseline, {});
-  NoteLoosenedTolerance(assertion, baseline.commit, declared, declared);
-  const Suite& suite = assertion.project.suite;
-  result.inputs =
-      HashesOfInputs(suite, ProjectFilesIn(*record.inputs, suite, assertion.subject->AsStarted()));
+void NoteUnchanged(Assertion& assertion, const Baseline& baseline, const RecordedBaseline& record) {
+  if (assertion.test != nullptr) assertion.test->CallUntimed();
+  assertion.evidence.baselines.push_back({.baseline = baseline, .unchanged = record});
+  assertion.inputs =
+      ProjectFilesIn(*record.inputs, assertion.project.suite, assertion.subject->AsStarted());
 }
 
 void RecordInputs(Assertion& assertion) {

@@ -16,9 +16,8 @@ bool IsAsRecorded(const Project& project, const Command& start, const RecordedBa
 std::optional<RecordedBaseline> RecordIfUnchanged(const Assertion& assertion,
                                                   const Baseline& baseline);
 
-// Ends it as a pass, with the record's time.
-void PassAsUnchanged(Assertion& assertion, const Baseline& baseline, const RecordedBaseline& record,
-                     std::optional<double> declared);
+// Adds that to the evidence.
+void NoteUnchanged(Assertion& assertion, const Baseline& baseline, const RecordedBaseline& record);
 
 // Adds to what the assertion has recorded.
 void RecordInputs(Assertion& assertion);

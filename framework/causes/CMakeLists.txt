@@ -1,0 +1,1 @@
+peakgate_add_layer(causes OPTIMIZE 0 LIBRARIES peakgate_gate)

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "causes/explanation.h"
+#include "gate/assertion.h"
+#include "gate/decide.h"
+
+namespace peakgate {
+
+// For a failure against an old side, which is brought back for it: splits the slowdown between the
+// environment and the code, and finds the causes of each. It throws nothing.
+void ExplainSlowdown(const Assertion& assertion, const Judgement& judgement,
+                     Explanation& explanation);
+
+// The same for two sides that the user has named.
+void ExplainSlowdown(const Assertion& assertion, const Side& old_side, const Comparison& comparison,
+                     Explanation& explanation);
+
+// One a line, and not too many.
+std::string DescribeChanges(const std::vector<Difference>& changes);
+std::string CappedLines(std::vector<std::string> lines, std::size_t count, std::size_t most);
+
+}  // namespace peakgate

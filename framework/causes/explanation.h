@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "diagnosis/finding.h"
+#include "diagnosis/host.h"
+#include "store/git/repository.h"
+#include "subjects/subject.h"
+
+namespace peakgate {
+
+// What the search for an assertion's causes has found.
+struct Explanation {
+  Findings findings;
+  std::string same_cause_as;  // the key of an earlier failure of the suite, which shows the cause
+  std::optional<Interval>
+      code_alone;    // the slowdown, with today's libraries and variables on both sides
+  std::string work;  // see DescribeWork
+  std::vector<Difference> changes;  // that no finding lists
+  Changes since;                    // the baseline
+  std::vector<std::string> notes;   // on the steps that stopped
+  std::optional<Seconds> time;      // of the search on both sides
+
+  // What the steps of the search pass on.
+  CpuCounters counters;                    // before the assertion measured
+  std::optional<Seconds> waited;           // for a CPU, until then
+  std::vector<Difference> loaded_changes;  // between the processes of the two sides
+  // The part of the time that is new, in each slower function and in each file.
+  std::map<std::string, double> added_by_function;
+  std::map<std::string, double> added_by_file;
+
+  void Add(const Findings& more) { findings.insert(findings.end(), more.begin(), more.end()); }
+};
+
+}  // namespace peakgate

@@ -1,0 +1,281 @@
+#include "gate/regression/baselines.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "core/system/error.h"
+#include "gate/decide.h"
+#include "gate/regression/old_runs.h"
+#include "gate/regression/record_checks.h"
+#include "sides/changes/test_files.h"
+#include "subjects/kinds/kinds.h"
+#include "subjects/worker_fault.h"
+
+namespace peakgate {
+namespace {
+
+using Role = BaselineEvidence::Role;
+
+// A pull request that is surely slower by this much is also held to the last record.
+constexpr double kLeastCreep = 1.01;
+
+std::optional<Baseline> LastRecordOf(const Assertion& assertion,
+                                     const BaselineEvidence& against) try {
+  return FindRecorded(assertion.project,
+                      against.old_name ? against.old_name->key : assertion.name.key);
+} catch (const Error&) {
+  return std::nullopt;  // a base revision is judged without the records
+}
+
+// The tests that the commit has and today's suite has not, whatever they were renamed to.
+std::vector<std::string> GoneBeside(const Project& project, const BaselineEvidence& against) {
+  const RenamedTests renamed = TestsRenamedSince(project, against.baseline.commit);
+  std::set<std::string> gone(renamed.gone.begin(), renamed.gone.end());
+  for (const OldRun& run : against.runs)
+    gone.insert(run.side.gone_suites.begin(), run.side.gone_suites.end());
+  // Records also know the tests that a macro or a loop makes, but not when they went.
+  if (!project.settings.base) {
+    const std::set<std::string> tests = ListTestsUnfiltered(project.suite);
+    for (const auto& [key, baseline] : AcceptedBaselines(project)) {
+      const StoredFigures& figures = baseline.record->figures;
+      if (IsRecordedHere(project, baseline) && figures.replayed && !tests.contains(figures.test) &&
+          !WasRenamed(renamed, key))
+        gone.insert(figures.test);
+    }
+  }
+  return {gone.begin(), gone.end()};
+}
+
+// For a workload that the commit lacks, or has under another name.
+void LookForGoneTests(const Assertion& assertion, BaselineEvidence& against) {
+  const Project& project = assertion.project;
+  const Obstacle obstacle = against.runs.front().side.obstacle;
+  if (against.baseline.record || against.old_name ||
+      (obstacle != Obstacle::kNoWorkload && obstacle != Obstacle::kNoSuite))
+    return;
+  const bool has_ratio = HasAnyRatio(against);
+  if (has_ratio && !TestFilesSince(project, against.baseline.commit)->holds_new_code) return;
+  against.gone = GoneBeside(project, against);
+  if (against.gone.empty() || !has_ratio) return;
+  // Both sides had that code, which may be the gone test's under a new name.
+  for (OldRun& run : against.runs) {
+    if (!run.HasRatio()) continue;
+    run.comparison.reset();
+    run.side.obstacle = Obstacle::kFailed;
+    run.side.error = "it needs code that only today's sources have";
+  }
+}
+
+// It is kept in the evidence also where it throws.
+BaselineEvidence& RunAllSides(Assertion& assertion, BaselineEvidence start,
+                              std::optional<double> watched_ratio = std::nullopt) {
+  BaselineEvidence& against = assertion.evidence.baselines.emplace_back(std::move(start));
+  if (against.runs.empty()) RunAsItWas(assertion, against, watched_ratio);
+  RunWithTodays(assertion, against, watched_ratio);
+  LookForGoneTests(assertion, against);
+  return against;
+}
+
+// One that cannot be run leaves the verdict to the others.
+void TryFurtherBaseline(Assertion& assertion, const std::function<void()>& run) {
+  std::vector<BaselineEvidence>& baselines = assertion.evidence.baselines;
+  const std::size_t count = baselines.size();
+  try {
+    run();
+  } catch (const Collision&) {
+    throw;
+  } catch (const Error&) {
+    baselines.resize(count);
+  }
+}
+
+void RunFurther(Assertion& assertion, BaselineEvidence start) {
+  TryFurtherBaseline(assertion, [&] {
+    BaselineEvidence& against = assertion.evidence.baselines.emplace_back(std::move(start));
+    RunAsItWas(assertion, against);
+    if (against.role != Role::kDriftOnly) RunWithTodays(assertion, against);
+  });
+}
+
+// What the record accepts against the one before it, with the steps that its branch took on the
+// way.
+std::optional<double> AcceptedSince(const StoredFigures& figures,
+                                    const std::optional<RecordedBaseline>& before,
+                                    double tolerance) {
+  if (!figures.ratio) return std::nullopt;
+  double ratio = *figures.ratio * figures.unaccepted.value_or(1);
+  int steps = figures.changes - (before ? before->figures.changes : 0) -
+              (std::abs(std::log(*figures.ratio)) > std::log1p(tolerance) ? 1 : 0);
+  for (auto change = figures.earlier_changes.rbegin();
+       change != figures.earlier_changes.rend() && steps-- > 0; ++change) {
+    ratio *= std::max(change->ratio, 1.0);
+  }
+  return ratio;
+}
+
+// That ratio is one measurement, and other hardware may pay more for the same change.
+double WithRoom(const Assertion& assertion, const Baseline& accepted, double ratio) {
+  if (!IsRecordedHere(assertion.project, accepted)) ratio = std::pow(std::max(ratio, 1.0), 1.5);
+  return ratio * (1 + assertion.evidence.tolerance) * (1 + 0.1 * std::abs(std::log(ratio)));
+}
+
+std::optional<Baseline> BaselineBefore(const Assertion& assertion, const Baseline& stand_in,
+                                       const std::string& key) {
+  if (stand_in.accepted_since_base) return Baseline{.commit = stand_in.base};
+  const Project& project = assertion.project;
+  const std::vector<std::string> parents =
+      project.repository->ReadCommits(stand_in.stand_in, 1).front().parents;
+  if (parents.empty() || !project.repository->HasOwnCommit(parents.front())) return std::nullopt;
+  BaselineQuery query = QueryFor(project);
+  query.start = parents.front();
+  query.base.reset();
+  Baseline before = FindBaseline(project.repository.get(), query, key)
+                        .baseline.value_or(Baseline{.commit = parents.front()});
+  before.distance.reset();
+  return before;
+}
+
+void CheckStandIn(Assertion& assertion, const BaselineEvidence& first) {
+  const Baseline stand_in = first.baseline;
+  const bool has_recorded_time = first.drift && !first.drift->is_beyond_noise;
+  if (!stand_in.record->figures.ratio && has_recorded_time) return;
+  TryFurtherBaseline(assertion, [&] {
+    const std::optional<Baseline> before = BaselineBefore(
+        assertion, stand_in, first.old_name ? first.old_name->key : assertion.name.key);
+    if (!before) return;
+    const std::optional<double> accepted =
+        stand_in.accepted_since_base
+            ? stand_in.accepted_ratio
+            : AcceptedSince(stand_in.record->figures, before->record, assertion.evidence.tolerance);
+    BaselineEvidence against = StartAgainst(assertion, *before, Role::kBeforeStandIn);
+    against.allowance = WithRoom(assertion, stand_in, accepted.value_or(1));
+    if (first.old_name) against.old_name = first.old_name;
+    RunFurther(assertion, std::move(against));
+  });
+}
+
+// The branch has taken in more of the base revision since it accepted its own slowdown.
+void CheckBaseOfAccepted(Assertion& assertion, const Baseline& accepted) {
+  const Repository& repository = *assertion.project.repository;
+  const std::string& recorded = accepted.record->commit;
+  if (!accepted.accepted_ratio || (repository.HasOwnCommit(recorded) &&
+                                   repository.MergeBase(accepted.base, recorded) == accepted.base))
+    return;
+  BaselineEvidence against =
+      StartAgainst(assertion, {.commit = accepted.base}, Role::kBaseOfAccepted);
+  against.allowance = WithRoom(assertion, accepted, *accepted.accepted_ratio);
+  RunFurther(assertion, std::move(against));
+}
+
+// Whether the base revision takes far longer than the last record, with a dependency to explain it.
+bool MayHaveDrifted(const Assertion& assertion, const BaselineEvidence& base,
+                    const RecordedBaseline& record) {
+  const OldRun& run = base.runs.front();
+  const std::optional<double> far = DriftLimitOf(assertion, base, record);
+  if (base.drift || !far || !run.HasRatio() || run.comparison->old_quiet_amount <= *far)
+    return false;
+  const std::vector<Difference> changes = ChangesSinceRecord(assertion, record);
+  return std::any_of(changes.begin(), changes.end(), IsOfDependency);
+}
+
+void CheckLastRecord(Assertion& assertion, const Baseline& last, const Judgement& judgement) {
+  const BaselineEvidence& base = *judgement.against;
+  const bool creeps = std::any_of(base.runs.begin(), base.runs.end(), [](const OldRun& run) {
+    return run.HasRatio() &&
+           run.comparison->judgement.ratio.low >
+               kLeastCreep * (run.comparison->bias ? run.comparison->bias->estimate : 1);
+  });
+  const bool is_held = creeps || judgement.is_not_replayed;
+  if (!is_held && !MayHaveDrifted(assertion, base, *last.record)) return;
+  BaselineEvidence against =
+      StartAgainst(assertion, last, is_held ? Role::kLastRecord : Role::kDriftOnly);
+  if (!against.old_name) against.old_name = base.old_name;
+  RunFurther(assertion, std::move(against));
+}
+
+void CompareFrom(Assertion& assertion, BaselineEvidence start) {
+  Evidence& evidence = assertion.evidence;
+  // The judgement and `first` point into it.
+  evidence.baselines.reserve(2);
+  const Baseline baseline = start.baseline;
+  const bool is_base = !baseline.base.empty() && !baseline.accepted_since_base;
+  std::optional<Baseline> last = is_base ? LastRecordOf(assertion, start) : std::nullopt;
+  if (last && last->commit == baseline.commit) last.reset();
+  BaselineEvidence& first =
+      RunAllSides(assertion, std::move(start), last ? std::optional(kLeastCreep) : std::nullopt);
+  // A snapshot is of the recorded commit itself.
+  if (first.runs.front().side.method == Method::kSnapshot || !HasAnyRatio(first))
+    first.needs_trust = false;
+
+  const Judgement judgement = DecideAgainst(evidence, first);
+  if (judgement.reason == Reason::kNoOldSide &&
+      first.runs.front().side.obstacle != Obstacle::kOtherBuild &&
+      first.runs.front().side.obstacle != Obstacle::kNoWorkload) {
+    first.stored = CompareWithNumbers(assertion, first.baseline);
+  }
+  if (judgement.measured == Verdict::kFail) {
+    if (baseline.accepted_since_base && !IsFault(judgement))
+      CheckBaseOfAccepted(assertion, baseline);
+  } else if (first.needs_trust) {
+    CheckStandIn(assertion, first);
+  } else if (last) {
+    CheckLastRecord(assertion, *last, judgement);
+  }
+}
+
+}  // namespace
+
+BaselineEvidence StartAgainst(const Assertion& assertion, const Baseline& baseline, Role role) {
+  const Project& project = assertion.project;
+  BaselineEvidence against{.role = role,
+                           .baseline = WithRecordedCommit(project, baseline, assertion.progress)};
+  const std::optional<RecordedBaseline>& record = baseline.record;
+  if (!record) {
+    against.old_name = NameBefore(TestsRenamedSince(project, baseline.commit),
+                                  {assertion.name.test, assertion.name.key});
+    return against;
+  }
+  // A pull request is not held to what its base revision has left unaccepted.
+  if (baseline.base.empty()) against.allowance = 1 / record->figures.unaccepted.value_or(1);
+  const bool is_base = baseline.commit == baseline.base && !baseline.accepted_since_base;
+  against.needs_trust = role == Role::kBaseline && baseline.sources_differ && !is_base &&
+                        against.baseline.commit == baseline.stand_in;
+  return against;
+}
+
+void CompareWithBaselines(Assertion& assertion, const Baseline& baseline) {
+  CompareFrom(assertion, StartAgainst(assertion, baseline, Role::kBaseline));
+}
+
+void CompareNewWorkload(Assertion& assertion) {
+  const Project& project = assertion.project;
+  if (!project.settings.replay || !HasProject(project.suite) || !IsEverRun(project.suite)) return;
+  std::optional<Baseline> nearest;
+  try {
+    nearest = BaselineOfNewWorkload(project);
+  } catch (const Error&) {
+    return;  // a damaged record of another workload
+  }
+  if (!nearest) return;
+  Baseline start = WithRecordedCommit(project, *nearest, assertion.progress);
+  // A stand-in may hold the very change that made the workload new.
+  if (start.sources_differ && start.commit == start.stand_in) {
+    const std::vector<std::string> parents =
+        project.repository->ReadCommits(start.commit, 1).front().parents;
+    if (start.distance == 0 && !parents.empty()) start = {.commit = parents.front(), .distance = 1};
+  }
+  ObtainCommit(project, start.commit, assertion.progress);
+  BaselineEvidence against = StartAgainst(
+      assertion, {.commit = start.commit, .distance = start.distance}, Role::kBaseline);
+  if (const std::optional<Baseline> recorded =
+          against.old_name ? LastRecordOf(assertion, against) : std::nullopt) {
+    const std::optional<WorkloadName> old_name = against.old_name;
+    against = StartAgainst(assertion, *recorded, Role::kBaseline);
+    against.old_name = old_name;
+  }
+  if (!against.old_name) against.runs.push_back({.side = {.obstacle = Obstacle::kNoWorkload}});
+  CompareFrom(assertion, std::move(against));
+}
+
+}  // namespace peakgate

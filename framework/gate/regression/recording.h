@@ -1,0 +1,12 @@
+#pragma once
+
+#include <optional>
+
+#include "gate/assertion.h"
+
+namespace peakgate {
+
+// Under `peakgate record`: gives the assertion its figures, unless there is nothing to accept.
+void RecordRegression(Assertion& assertion, std::optional<double> declared);
+
+}  // namespace peakgate

@@ -1,0 +1,457 @@
+// Words for a verdict against a baseline: which one it was, what else differs, and what to do.
+
+#include <algorithm>
+
+#include "causes/blame.h"
+#include "core/system/text.h"
+#include "reports/verdicts/parts.h"
+#include "store/project/accept_job.h"
+
+namespace peakgate {
+namespace {
+
+using Role = BaselineEvidence::Role;
+
+// How to record this test alone: a command or, in CI, the job to run.
+std::string AcceptCommand(const Assertion& assertion) {
+  const std::string test = fmt::format("{}.{}", assertion.name.suite, assertion.name.test);
+  const std::string filter = ReplaceAll(ReplaceAll(test, "-", "?"), ":", "?");
+  const std::string record = RecordCommand(assertion.project.suite);
+  if (AcceptJob().empty()) return fmt::format("{} --tests {}", record, ShellQuote(filter));
+  // It is typed into a form, where quotes would become a part of it.
+  return fmt::format("{} with the test filter {}", record, Printable(filter));
+}
+
+std::string RecordNewCommand(const Assertion& assertion) {
+  // The job has no --new-only, and without a filter it would accept every other test as well.
+  return AcceptJob().empty() ? RecordCommand(assertion.project.suite) + " --new-only"
+                             : AcceptCommand(assertion);
+}
+
+template <typename Names>
+std::string Listed(const Names& names) {
+  constexpr std::size_t kMost = 5;
+  return ReplaceAll(CappedLines({names.begin(), names.end()}, names.size(), kMost), "\n", ", ");
+}
+
+std::string ListedInputs(const Wording& wording, const BaselineEvidence& against) {
+  std::vector<std::string> names;
+  names.reserve(against.inputs.size());
+  for (const fs::path& file : against.inputs)
+    names.push_back(file.lexically_proximate(wording.assertion.project.repository->Root()));
+  return Listed(names);
+}
+
+std::string ListedSettings(const std::vector<ChangedSetting>& settings) {
+  std::vector<std::string> texts;
+  texts.reserve(settings.size());
+  const auto shown = [](const std::optional<std::string>& value) {
+    return value.value_or("").empty() ? "unset" : *value;
+  };
+  for (const ChangedSetting& setting : settings)
+    texts.push_back(
+        fmt::format("{} was {}, is {}", setting.name, shown(setting.before), shown(setting.after)));
+  return ReplaceAll(CappedLines(texts, texts.size(), 5), "\n", "; ");
+}
+
+void WordAlone(const Wording& wording, const std::string& predicate) {
+  const Observation& today = *wording.evidence.today;
+  if (WordMissingAmount(wording, {}, today)) return;
+  const MetricDescriptor& metric = *wording.evidence.metric;
+  Result& result = wording.result;
+  wording.Say(predicate, metric.format(today.amount));
+  result.Add("measured", fmt::format("{} {}", result.brief, today.per));
+  result.figures[metric.unit] = metric.Shown(today.amount);
+  if (today.peak_bytes <= 0) return;
+  result.figures["peak_bytes"] = today.peak_bytes;
+  result.Add("memory", FormatBytes(today.peak_bytes) + " at its peak");
+}
+
+std::string HasNoBaseline(const Evidence& evidence) {
+  return evidence.metric == &kKernelMetric ? "have no baseline: " : "has no baseline: ";
+}
+
+void WordUnchanged(const Wording& wording, const BaselineEvidence& against) {
+  Result& result = wording.result;
+  const StoredFigures& stored = against.unchanged->figures;
+  const MetricDescriptor& metric = *wording.evidence.metric;
+  wording.Say(fmt::format("is unchanged since {}, so it was not {}", DescribeBaseline(against),
+                          metric.exact ? "counted" : "timed"),
+              fmt::format("unchanged; {} when recorded", metric.format(stored.amount)));
+  result.baseline->method = NameOf(Method::kUnchanged);
+  result.metric = metric.name;
+  result.figures[metric.unit] = stored.amount;
+  result.figures[fmt::format("{}_from_record", metric.unit)] = 1;
+  if (!wording.assertion.gpu) result.figures["cores"] = stored.cores;
+  result.Add("recorded",
+             fmt::format("{} on {:.10}", metric.format(stored.amount), against.unchanged->time));
+  result.Add("method",
+             "unchanged: its program, libraries, files and variables are the baseline's. "
+             "PEAKGATE_SKIP_UNCHANGED=off measures it anyway.");
+}
+
+void WordNoOldSide(const Wording& wording, const BaselineEvidence& against) {
+  const Evidence& evidence = wording.evidence;
+  const OldSide& side = against.runs.front().side;
+  const std::string why = DescribeObstacle(side, wording.assertion.project.suite);
+  if (!evidence.why_no_baseline.empty() && !against.old_name)
+    return WordAlone(wording, HasNoBaseline(evidence) + evidence.why_no_baseline);
+  if (evidence.is_new || side.obstacle == Obstacle::kNoWorkload ||
+      side.obstacle == Obstacle::kOtherBuild) {
+    return WordAlone(wording, fmt::format("{}at {}, {}", HasNoBaseline(evidence),
+                                          DescribeBaseline(against), why));
+  }
+  const char* numbers = against.baseline.record ? ", and its numbers are from other hardware"
+                                                : ", and it has no record";
+  WordAlone(wording, fmt::format("cannot be compared with {}: {}{}", DescribeBaseline(against), why,
+                                 evidence.metric == &kKernelMetric ? "" : numbers));
+  if (wording.judgement.reason == Reason::kNoOldSide)
+    wording.result.brief = "nothing to compare with";
+}
+
+void WordDrift(const Wording& wording, const BaselineEvidence& against) {
+  const Drift& drift = *against.drift;
+  Result& result = wording.result;
+  const Reason reason = wording.judgement.reason;
+  const MetricDescriptor& metric = *wording.evidence.metric;
+  result.figures["drift_ratio"] = drift.amount / drift.recorded;
+  if (!drift.is_far) return;
+  const std::string times =
+      fmt::format("the baseline itself {} {}, against {} when it was recorded.", metric.verb,
+                  metric.format(drift.amount), metric.format(drift.recorded));
+  const std::string amount = FormatChange(drift.amount / drift.recorded);
+  if (reason == Reason::kUntrustedStandIn) {
+    wording.Say(fmt::format("cannot be compared with {}, which is gone; the commit that added its "
+                            "record is {} slower than that record",
+                            ShortCommit(against.baseline.record->commit), amount),
+                "its recorded commit is gone");
+  }
+  if (against.needs_trust) return;
+  result.drift = true;
+  if (reason != Reason::kDrift && reason != Reason::kDependencyChanged) {
+    result.Add("drift", "The machine changed: " + times);
+    if (!drift.changes.empty() && wording.judgement.measured != Verdict::kFail)
+      result.Add("changed", DescribeChanges(drift.changes));
+    return;
+  }
+  result.Add("code", result.summary);
+  if (reason == Reason::kDrift) {
+    wording.Say(fmt::format("fails on machine drift of {} since {}: PEAKGATE_FAIL_ON has drift",
+                            amount, DescribeBaseline(against)),
+                "drift " + amount);
+    return wording.AddFinding(
+        {.id = FindingId::kMachineDrift,
+         .evidence = "The machine changed: " + times,
+         .fix = "Undo the change to the machine, or accept it with a new record."});
+  }
+  std::vector<std::string> names;
+  for (const Difference& change : drift.changes) {
+    if (IsOfDependency(change)) names.push_back(change.what);
+  }
+  wording.Say(
+      fmt::format("is slower than the record of {}, by {}, and a dependency has changed: {}",
+                  DescribeBaseline(against), amount, Listed(names)),
+      "dependency " + amount);
+  wording.AddFinding({.id = FindingId::kDependencyChanged,
+                      .likelihood = likelihood::kLikely,
+                      .evidence = fmt::format("Both versions use today's {}, and with it {}",
+                                              Listed(names), times),
+                      .fix = "Go back to what was recorded."});
+}
+
+// Where only what differs besides the code costs the time.
+void AddFindingOfDifference(const Wording& wording, const BaselineEvidence& against) {
+  const std::string same = "the baseline's code is no faster than today's.";
+  const std::string diff = "See what changed: git diff " + ShortCommit(against.baseline.commit);
+  Finding finding{.likelihood = likelihood::kProven, .fix = diff};
+  switch (wording.judgement.reason) {
+    case Reason::kTestChanged:
+      finding.id = FindingId::kTestChanged;
+      finding.evidence =
+          fmt::format("The test has changed{}, and with today's test {}",
+                      against.test_files.empty() ? "" : " in " + Listed(against.test_files), same);
+      finding.fix += "\nIf it is meant to do more, declare that with Items(), Bytes() or Flops().";
+      break;
+    case Reason::kInputChanged:
+      finding.id = FindingId::kInputChanged;
+      finding.evidence = fmt::format("The input has changed, and on today's {} {}",
+                                     ListedInputs(wording, against), same);
+      break;
+    case Reason::kSettingChanged:
+      finding.id = FindingId::kOptionChanged;
+      finding.evidence = fmt::format("{}. With today's value {}",
+                                     ListedSettings(against.settings.of_project), same);
+      break;
+    default:
+      return;
+  }
+  wording.AddFinding(finding);
+}
+
+std::string DescribeVariation(const Variation& variation) {
+  if (variation.own_arguments) return "Its earlier arguments";
+  if (variation.todays_settings) return "Today's settings";
+  return variation.test == TestVersion::kOwn ? "Today's input" : "Today's test";
+}
+
+// Why a verdict may mean less than it seems.
+void NoteOtherRuns(const Wording& wording, const BaselineEvidence& against) {
+  Result& result = wording.result;
+  const std::string commit = ShortCommit(against.baseline.commit);
+  const OldRun* deciding = wording.judgement.run;
+  const bool is_compared = deciding != nullptr && deciding->HasRatio();
+  for (const OldRun& run : against.runs) {
+    const OldSide& side = run.side;
+    if (&run == &against.runs.front() || run.HasRatio() ||
+        run.variation.test == TestVersion::kTodaysWithHelpers)
+      continue;
+    if (is_compared && deciding->variation.own_arguments) continue;
+    const std::string why = run.comparison
+                                ? "it still has no such workload with the same declared work"
+                                : (side.obstacle == Obstacle::kBuildFailed
+                                       ? side.error
+                                       : DescribeObstacle(side, wording.assertion.project.suite));
+    const std::string text =
+        fmt::format("{} cannot be run on the code of {}", DescribeVariation(run.variation), commit);
+    result.Add("note", fmt::format("{}: {}.", text, why));
+    if (!side.first_error.empty()) result.Add("output", side.first_error);
+    if (is_compared) result.notices.push_back(text + ", so each version ran its own");
+  }
+  if (!is_compared) return;
+  if (deciding->variation.own_arguments) {
+    result.notices.push_back(
+        fmt::format("{} rejects today's arguments, so it got its own", commit));
+    result.Add("note", result.notices.back() + ".");
+  }
+  if (against.old_name && deciding->variation.test == TestVersion::kOwn)
+    result.Add("note", fmt::format("It was called {} there.", Printable(against.old_name->key)));
+  if (!against.settings.of_job.empty())
+    result.Add(
+        "note",
+        fmt::format("The record is of a job with other settings, so both versions got today's: {}.",
+                    ListedSettings(against.settings.of_job)));
+  if (wording.evidence.uses_no_project_file && IsEverRun(wording.assertion.project.suite)) {
+    result.notices.emplace_back(
+        "the command used no file of the project, so the old and new versions ran the same code");
+    result.Add(
+        "warning",
+        "The command used no file of the project, so the old and new versions ran the same code. "
+        "Run the project from its source or build folder, not from where it is installed.");
+  }
+  if (wording.judgement.measured != Verdict::kFail) return;
+  std::vector<std::string> lines;
+  for (const fs::path& file : deciding->old_files) {
+    if (file != wording.assertion.project.suite.executable)
+      lines.push_back(file.native() + " differs from the baseline's copy");
+  }
+  if (!lines.empty()) result.Add("uses", CappedLines(lines, lines.size(), 8));
+}
+
+void NoteOldSide(const Wording& wording, const BaselineEvidence& against) {
+  Result& result = wording.result;
+  const OldSide& side = against.runs.front().side;
+  if (!side.build_change.empty())
+    result.Add("warning",
+               fmt::format("The project's own settings changed: {}.", side.build_change));
+  if (!side.snapshot_damage.empty())
+    result.Add("warning", fmt::format("The snapshot was damaged: {}.", side.snapshot_damage));
+  if (!side.why_no_snapshot.empty())
+    result.Add("note", fmt::format("The snapshot is not used: {}.", side.why_no_snapshot));
+  if (side.obstacle != Obstacle::kBuildFailed) return;
+  result.Add("warning", fmt::format("THE REBUILD OF {} FAILED: {}",
+                                    ShortCommit(against.baseline.commit), side.error));
+  if (!side.first_error.empty()) result.Add("output", side.first_error);
+}
+
+void NoteBaseline(const Wording& wording) {
+  Result& result = wording.result;
+  const Project& project = wording.assertion.project;
+  const BaselineEvidence& first = wording.evidence.baselines.front();
+  const Baseline& baseline = first.baseline;
+  if (!baseline.stand_in.empty()) {
+    result.Add(
+        "note",
+        fmt::format(
+            "The recorded commit {:.12} was squashed or rebased away; {}.", baseline.record->commit,
+            baseline.commit != baseline.stand_in
+                ? "it can still be had, and is used"
+                : fmt::format("{:.12}, which added its record, is used instead{}",
+                              baseline.stand_in,
+                              baseline.sources_differ ? ", though its sources differ" : "")));
+  } else if (baseline.record && !baseline.distance) {
+    result.Add("note", fmt::format("This clone is shallow and its history does not reach {:.12}, "
+                                   "whose record is the newest in the tree.",
+                                   baseline.commit));
+  }
+  if (baseline.accepted_since_base)
+    result.Add("accepted",
+               "by a record since the base revision: " + Printable(baseline.record->reason));
+  if (first.allowance != 1)
+    result.Add(
+        "note",
+        fmt::format("The record leaves {} unaccepted, which its base revision had lost already.",
+                    FormatChange(1 / first.allowance)));
+  const auto is_clean = [&] {
+    return project.repository->ModifiedFiles(project.settings.baselines).empty();
+  };
+  if (baseline.distance == 0 && !baseline.sources_differ && project.repository &&
+      Remember(project, "is clean", is_clean)) {
+    result.Add("note", "HEAD is the baseline and the tree is clean: it is compared with itself.");
+  }
+  const std::string name = DescribeBaseline(first);
+  switch (wording.judgement.against->role) {
+    case Role::kLastRecord:
+      return result.Add("note", fmt::format("It is held to the last record, since {}.",
+                                            first.runs.front().HasRatio()
+                                                ? "it is also slower than the base revision " +
+                                                      name + ", and small steps add up"
+                                                : "the base revision " + name + " cannot be run"));
+    case Role::kBeforeStandIn:
+      return result.Add("note",
+                        "Such a commit is trusted only for what its record accepted, so it is held "
+                        "to the baseline before it.");
+    case Role::kBaseOfAccepted:
+      return result.Add("note",
+                        "The base revision has moved on since that record, so it is held to the "
+                        "base, with what the record accepted.");
+    default:
+      return;
+  }
+}
+
+void AddAdvice(const Wording& wording, const BaselineEvidence& against) {
+  const Assertion& assertion = wording.assertion;
+  const Judgement& judgement = wording.judgement;
+  Result& result = wording.result;
+  const std::string accept = AcceptCommand(assertion);
+  if (judgement.is_not_replayed) {
+    result.why_not_replayed = DescribeObstacle(against.runs.front().side, assertion.project.suite);
+    if (judgement.reason == Reason::kOtherWork)
+      result.why_not_replayed =
+          "its declared work changed, and today's test cannot be run on the old code";
+    if (judgement.reason == Reason::kUntrustedStandIn)
+      result.why_not_replayed = "the recorded commit is gone";
+    if (judgement.reason == Reason::kOldGaveNothing)
+      result.why_not_replayed = "it cannot be counted";
+    if (!against.gone.empty()) {
+      result.why_not_replayed = fmt::format(
+          "it may have replaced {}, and cannot be compared with that", Listed(against.gone));
+      result.Add("gone", result.why_not_replayed);
+    }
+    result.Add("fix", against.runs.front().side.obstacle == Obstacle::kNoCommit &&
+                              !assertion.project.repository->ShallowCut().empty()
+                          ? "Give this clone its history: git fetch --unshallow"
+                          : "Make today's version the baseline: " + accept);
+  } else if (judgement.measured == Verdict::kImproved ||
+             judgement.reason == Reason::kDoubtfulGain) {
+    result.Add("hint", "Make the faster version the baseline: " + accept);
+  } else if ((judgement.measured == Verdict::kFail && !IsFault(judgement) &&
+              judgement.reason != Reason::kOptimisedAway) ||
+             judgement.reason == Reason::kHidesLostThreads) {
+    result.Add("fix", fmt::format("Undo the {}, or accept it: {}",
+                                  wording.evidence.metric == &kKernelMetric ? "change" : "slowdown",
+                                  accept));
+  } else if (judgement.reason == Reason::kOtherWork ||
+             (result.is_new && judgement.measured == Verdict::kNoBaseline)) {
+    result.Add("fix",
+               (result.is_new ? "It is new. Record it: " : "") + RecordNewCommand(assertion));
+  } else if (judgement.measured == Verdict::kPass && !against.baseline.record &&
+             !assertion.project.settings.base) {
+    result.Add("hint", "Record it, so that the old commit need not be built again: " +
+                           RecordNewCommand(assertion));
+  }
+}
+
+void WordAgainst(const Wording& wording, const BaselineEvidence& against) {
+  const OldRun* run = wording.judgement.run;
+  if (against.unchanged) return WordUnchanged(wording, against);
+  if (run->comparison) {
+    wording.result.baseline->method = NameOf(run->side.method);
+    WordComparison(wording);
+  } else if (against.stored) {
+    WordStoredNumbers(wording);
+  } else {
+    WordNoOldSide(wording, against);
+  }
+  if (against.drift) WordDrift(wording, against);
+  AddFindingOfDifference(wording, against);
+  NoteOldSide(wording, against);
+  NoteOtherRuns(wording, against);
+}
+
+}  // namespace
+
+std::string DescribeBaseline(const BaselineEvidence& against) {
+  const Baseline& baseline = against.baseline;
+  if (!against.label.empty()) return against.label;
+  if (!baseline.stand_in.empty() && baseline.commit != baseline.stand_in)
+    return ShortCommit(baseline.commit);
+  if (!baseline.distance)
+    return ShortCommit(baseline.commit) +
+           (against.role == Role::kBaseline ? " (distance unknown)" : "");
+  return fmt::format("{} ({} back)", ShortCommit(baseline.commit),
+                     FormatCount(*baseline.distance, "commit"));
+}
+
+std::string DescribeObstacle(const OldSide& side, const Suite& suite) {
+  const char* no_snapshot = side.why_no_snapshot.empty() ? "there is no snapshot, and "
+                                                         : "there is no usable snapshot, and ";
+  switch (side.obstacle) {
+    case Obstacle::kSwitchedOff:
+      return "replay is switched off";
+    case Obstacle::kNoProject:
+      return fmt::format(
+          "{}the suite was not made by peakgate's CMake functions, nor listed in peakgate.json",
+          no_snapshot);
+    case Obstacle::kNoCommit:
+      return fmt::format("{}this clone lacks the commit, which no remote gave", no_snapshot);
+    case Obstacle::kNoSuite:
+      return fmt::format("it has no suite {}{}", suite.name,
+                         IsListed(suite) ? " in its peakgate.json" : "");
+    case Obstacle::kBuildFailed:
+      return "the rebuild failed";
+    default:
+      return side.error;
+  }
+}
+
+void WordRegression(const Wording& wording) {
+  const Evidence& evidence = wording.evidence;
+  Result& result = wording.result;
+  result.is_new = evidence.is_new;
+  if (const auto& today = evidence.today; today && today->Ran()) {
+    if (evidence.metric == &kKernelMetric) result.figures["kernels"] = today->amount;
+    if (evidence.metric != &kKernelMetric && !today->on_device)
+      result.figures["cores"] = today->use.cores;
+    for (const std::string& unknown : today->unknowns) result.Add("note", unknown);
+  }
+  const BaselineEvidence* against = wording.judgement.against;
+  if (against == nullptr) {
+    WordAlone(wording, evidence.is_recording ? "was measured"
+                                             : HasNoBaseline(evidence) + evidence.why_no_baseline);
+    if (evidence.is_new)
+      result.Add("fix", "It is new. Record it: " + RecordNewCommand(wording.assertion));
+    return;
+  }
+  result.figures["tolerance"] = evidence.tolerance;
+  if (against->files) return WordFiles(wording);
+  if (!against->label.empty()) return WordComparison(wording);
+
+  const Baseline& first = evidence.baselines.front().baseline;
+  result.baseline = {.commit = against->baseline.commit,
+                     .distance = against->baseline.distance,
+                     .accepted = first.accepted_since_base,
+                     .reason = first.record ? first.record->reason : ""};
+  WordAgainst(wording, *against);
+  AddAdvice(wording, *against);
+  NoteBaseline(wording);
+  if (!first.accepted_ratio) return;
+  result.figures["accepted_ratio"] = *first.accepted_ratio;
+  if (*first.accepted_ratio > 1 + evidence.tolerance) {
+    result.brief =
+        fmt::format("accepted {}; since then {}",
+                    FormatChange(evidence.metric->Shown(*first.accepted_ratio)), result.brief);
+  }
+}
+
+}  // namespace peakgate
