@@ -75,7 +75,7 @@ int RunCalibrate(const BuildChoice& build, const std::string& tests) {
   WriteRecordingRequest(
       {.folder = folder.path(), .tests = tests, .new_only = true, .calibrates = true});
   ::setenv(kRecordingVariable, folder.path().c_str(), 1);
-  const SuiteRun run = RunSuites(suites, {}, /*verbose=*/false);
+  const SuiteRun run = RunSuites(suites, {});
   const std::vector<Result> results = ReadResults(folder.path());
   if (results.empty() && !run.failed) {
     throw Error("no test in {} both matches --tests {} and has a workload that can be replayed",

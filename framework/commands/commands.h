@@ -27,6 +27,7 @@ struct RunOptions {
   std::string label;
   std::string shard = "1/1";
   bool verbose = false;
+  bool no_build = false;
 };
 
 struct PruneOptions {

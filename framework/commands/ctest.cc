@@ -8,7 +8,6 @@
 #include "runner/results/run_id.h"
 #include "runner/suites/suite_plan.h"
 #include "runner/suites/through_ctest.h"
-#include "store/recording/capture.h"
 #include "subjects/kinds/kinds.h"
 
 namespace peakgate {
@@ -49,7 +48,7 @@ int RunDiscover(const fs::path& suite_file) {
   const std::optional<std::set<std::string>> chosen = ChosenTests();
   std::vector<std::string> labels = suite.labels;
   labels.emplace_back("perf");
-  if (chosen || CurrentRecordingRequest()) labels.emplace_back(kRecordingLabel);
+  if (chosen) labels.emplace_back(kRecordingLabel);
   std::vector<std::string> properties = suite.properties;
   properties.insert(properties.end(), {"LABELS", Join(labels, ";"), "RUN_SERIAL", "TRUE",
                                        "SKIP_RETURN_CODE", std::to_string(kExitSkipped)});

@@ -9,22 +9,12 @@
 #include "core/system/process.h"
 #include "core/system/text.h"
 #include "machine/cpu/facts.h"
-#include "runner/gone/gone_workloads.h"
 #include "sides/rebuild/builder.h"
 #include "sides/todays_program.h"
 #include "store/git/trees.h"
 
 namespace peakgate {
 namespace {
-
-std::string BuildAndHash(const BuildChoice& build, const std::vector<Suite>& suites) {
-  const Captured run = BuildSuites(suites);
-  if (!run.status.ok()) {
-    throw Error("the build is stale, and HEAD does not build, so nothing was recorded:\n{}{}",
-                run.output, run.errors);
-  }
-  return HashOfBuild(SuitesIn(build.build_dir, build.configuration));
-}
 
 Captured BuildListedSuites(const std::vector<Suite>& suites) {
   fmt::print("Building: {}\n", Printable(suites.front().build_command));
@@ -39,30 +29,7 @@ Captured BuildListedSuites(const std::vector<Suite>& suites) {
   return run;
 }
 
-// A rebuild reads the command and the suites from the commit.
-void RequireCommittedList(const Project& project, const std::string& head) {
-  const fs::path file = project.suite.source_dir / "peakgate.json";
-  if (!Trees(*project.repository).Holds(head, project.repository->PathInTree(file))) {
-    throw Error("{} is not committed, so this commit could not be rebuilt; commit it first",
-                file.string());
-  }
-}
-
-}  // namespace
-
-std::vector<Suite> SuitesToRun(const BuildChoice& build) {
-  std::vector<Suite> suites = SuitesIn(build.build_dir, build.configuration);
-  OpenProject(suites.front());  // a bad setting is told once, and not by each test
-  if (!IsListed(suites.front())) return suites;
-  const Captured run = BuildSuites(suites);
-  if (!run.status.ok()) {
-    throw Error("the build command of {} {}, so no test was run:\n{}{}",
-                (suites.front().source_dir / "peakgate.json").string(), Describe(run.status),
-                run.output, run.errors);
-  }
-  return suites;
-}
-
+// Throws Error when a build command succeeds without making what peakgate.json lists.
 Captured BuildSuites(const std::vector<Suite>& suites) {
   const Suite& first = suites.front();
   if (IsListed(first)) return BuildListedSuites(suites);
@@ -74,6 +41,46 @@ Captured BuildSuites(const std::vector<Suite>& suites) {
   command.arguments.emplace_back("--target");
   for (const Suite& suite : suites) command.arguments.push_back(suite.name);
   return RunCaptured(command);
+}
+
+std::string BuildAndHash(const BuildChoice& build, const std::vector<Suite>& suites) {
+  const Captured run = BuildSuites(suites);
+  if (!run.status.ok()) {
+    throw Error("the build is stale, and HEAD does not build, so nothing was recorded:\n{}{}",
+                run.output, run.errors);
+  }
+  return HashOfBuild(SuitesIn(build.build_dir, build.configuration));
+}
+
+// A rebuild reads the command and the suites from the commit.
+void RequireCommittedList(const Project& project, const std::string& head) {
+  const fs::path file = project.suite.source_dir / "peakgate.json";
+  if (!Trees(*project.repository).Holds(head, project.repository->PathInTree(file))) {
+    throw Error("{} is not committed, so this commit could not be rebuilt; commit it first",
+                file.string());
+  }
+}
+
+}  // namespace
+
+std::vector<Suite> SuitesToRun(const BuildChoice& build, const std::string& test) {
+  std::vector<Suite> suites = SuitesIn(build.build_dir, build.configuration);
+  OpenProject(suites.front());  // a bad setting is told once, and not by each test
+  const auto is_other = [&](const Suite& suite) { return !test.starts_with(suite.name + "."); };
+  const bool names_suite = !std::all_of(suites.begin(), suites.end(), is_other);
+  if (names_suite) std::erase_if(suites, is_other);
+  const Captured run = BuildSuites(suites);
+  if (!run.status.ok()) {
+    const Suite& any = suites.front();
+    throw Error("{} {}, so no test was run:\n{}{}",
+                IsListed(any)
+                    ? "the build command of " + (any.source_dir / "peakgate.json").string()
+                    : "the build in " + any.build_dir.string(),
+                Describe(run.status), run.output, run.errors);
+  }
+  if (!IsListed(suites.front())) suites = SuitesIn(build.build_dir, build.configuration);
+  if (names_suite) std::erase_if(suites, is_other);
+  return suites;
 }
 
 std::string RequireCleanHead(const Project& project) {

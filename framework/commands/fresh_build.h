@@ -10,12 +10,9 @@
 // A record must not name a commit that it did not measure.
 namespace peakgate {
 
-// Throws Error when a build command succeeds without making what peakgate.json lists.
-Captured BuildSuites(const std::vector<Suite>& suites);
-
-// The suites, ready to run. Those that peakgate.json lists are built first, since they have no
-// other step that would. Throws Error.
-std::vector<Suite> SuitesToRun(const BuildChoice& build);
+// The suites, built. Where `test` starts with the name of a suite and a dot, only those that it
+// could be in. Throws Error.
+std::vector<Suite> SuitesToRun(const BuildChoice& build, const std::string& test = "");
 
 // Returns HEAD. Throws Error without a commit, with modified tracked files, or with a list of
 // suites that is not committed.

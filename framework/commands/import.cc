@@ -15,6 +15,7 @@
 #include "store/project/project.h"
 #include "store/records/store.h"
 #include "subjects/google_benchmark/benchmark_file.h"
+#include "subjects/kind.h"
 
 namespace peakgate::gbench {
 namespace {
@@ -32,7 +33,7 @@ Suite SuiteForImport(const BuildChoice& build, const ImportOptions& options,
   }
   std::vector<std::string> names;
   for (const Suite& suite : SuitesIn(build.build_dir, build.configuration)) {
-    if (!suite.google_benchmark) continue;
+    if (suite.kind != kGoogleBenchmarkKind.name) continue;
     if (suite.name == name || (options.suite.empty() && suite.executable.filename() == program)) {
       return suite;
     }

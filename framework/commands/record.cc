@@ -12,11 +12,11 @@
 #include "diagnosis/full_environment.h"
 #include "elf/libraries.h"
 #include "reports/table.h"
-#include "runner/gone/gone_workloads.h"
 #include "runner/suites/suite_run.h"
-#include "runner/suites/through_ctest.h"
 #include "sides/cache/cache.h"
+#include "sides/dependencies.h"
 #include "sides/old_side.h"
+#include "sides/rebuild/changed_settings.h"
 #include "sides/snapshot/snapshot.h"
 #include "store/recording/capture.h"
 #include "store/records/store.h"
@@ -31,12 +31,7 @@ bool RunTestsForRecord(const std::vector<Suite>& suites, const RecordingRequest&
   const SurroundingsKeeper keeper;
   WriteRecordingRequest(request);
   ::setenv(kRecordingVariable, request.folder.c_str(), 1);
-  if (IsListed(suites.front()) || CtestAddsNothing(suites)) {
-    return !RunSuites(suites, {}, /*verbose=*/false).failed;
-  }
-  const ExitStatus status = RunChosenThroughCtest(suites.front());
-  if (status.signal != 0) throw Error("ctest {}; nothing was recorded", Describe(status));
-  return status.ok();
+  return !RunSuites(suites, {}).failed;
 }
 
 void AddMissing(std::vector<std::string>& to, const std::vector<std::string>& from) {
@@ -112,6 +107,8 @@ std::vector<Record> MakeRecords(const Project& project, const std::string& head,
       recording.reason = reason;
       recording.environment =
           FullEnvironment(project.suite, AllOf(libraries), variables, BlasQuestion::kAnyLibrary);
+      recording.environment.options = OptionsOf(project.suite);
+      recording.environment.dependencies = DependenciesOf(project, use.read);
       recording.environment.gpu_driver = share.placement.driver;
       recording.snapshot = snapshot;
       records.back().recordings.push_back(std::move(recording));
@@ -120,7 +117,8 @@ std::vector<Record> MakeRecords(const Project& project, const std::string& head,
   return records;
 }
 
-std::string AgainstLast(const Record& record, const StoredFigures& figures, const Baseline* last) {
+std::string AgainstLast(const Record& record, const StoredFigures& figures, const Baseline* last,
+                        bool has_base) {
   if (figures.error) return "reports an error: " + Printable(*figures.error);
   if (figures.kernels > 0) return FormatCount(figures.kernels, "kernel");
   if (last == nullptr || !last->record || !HasAmount(last->record->figures)) return "new";
@@ -131,7 +129,8 @@ std::string AgainstLast(const Record& record, const StoredFigures& figures, cons
   if (before.figures.work != figures.work)
     return fmt::format("its declared work changed since {}", commit);
   if (figures.ratio && last->distance != 0) {
-    return fmt::format("{} against {}, replayed", change(*figures.ratio), commit);
+    return fmt::format("{} against {}, replayed", change(*figures.ratio),
+                       has_base ? "the base revision" : commit);
   }
   if (before.fingerprint.id != record.fingerprint.id) {
     return fmt::format("{} was recorded on other hardware", commit);
@@ -141,7 +140,8 @@ std::string AgainstLast(const Record& record, const StoredFigures& figures, cons
                      metric.format(before.figures.amount), commit);
 }
 
-void PrintChanges(const Record& record, const std::map<std::string, Baseline>& before) {
+void PrintChanges(const Record& record, const std::map<std::string, Baseline>& before,
+                  bool has_base) {
   std::vector<Row> rows = {{"", "workload", "a call", "against the last record"}};
   std::set<std::string> changes;
   for (const Recording& recording : record.recordings) {
@@ -149,7 +149,7 @@ void PrintChanges(const Record& record, const std::map<std::string, Baseline>& b
     for (const auto& [key, figures] : recording.workloads) {
       const Baseline* last = before.contains(key) ? &before.at(key) : nullptr;
       rows.push_back({"", key, HasAmount(figures) ? MetricOf(figures).format(figures.amount) : "",
-                      AgainstLast(record, figures, last)});
+                      AgainstLast(record, figures, last, has_base)});
       if (last == nullptr || !last->record) continue;
       for (const Difference& change :
            Differences(last->record->environment, recording.environment)) {
@@ -174,7 +174,7 @@ void StoreCaptures(Project project, const std::string& head,
     }
     const fs::path file = AddRecord(project.settings.baselines, record);
     fmt::print("\nRecorded {} at {} in {}\n", record.suite, ShortCommit(head), file.string());
-    PrintChanges(record, before);
+    PrintChanges(record, before, project.settings.base.has_value());
   }
 }
 
@@ -217,14 +217,15 @@ int RunRecord(const BuildChoice& build, const RecordOptions& options) {
     for (const Capture& capture : captures) {
       if (capture.suite == suite.name) own.push_back(&capture);
     }
-    if (!own.empty()) StoreCaptures(OpenProject(suite), head, own, options.reason, start);
+    if (!own.empty()) StoreCaptures(ProjectCache().Open(suite), head, own, options.reason, start);
   }
   if (captures.empty()) {
+    const bool is_fine = passed && (options.new_only || first.settings.base);
+    const char* why = options.new_only ? ": every workload has a baseline"
+                                       : ": nothing is slower than the base revision";
     fmt::print("\nNothing was recorded{}.\n",
-               options.new_only && passed
-                   ? ": every workload has a baseline"
-                   : "; no test that matches both passed and measured a workload");
-    return options.new_only && passed ? kExitFine : kExitFailure;
+               is_fine ? why : "; no test that matches both passed and measured a workload");
+    return is_fine ? kExitFine : kExitFailure;
   }
   TrimAfterRecording(first);
   if (!passed) fmt::print("\nThe tests that failed above were not recorded.\n");

@@ -15,8 +15,10 @@ namespace peakgate {
 int RunTests(const BuildChoice& build, const RunOptions& options) {
   const Stopwatch stopwatch(RealClock());
   const TestChoice choice{options.tests, options.label, ParseShard(options.shard)};
-  const std::vector<Suite> suites = SuitesToRun(build);
-  SuiteRun run = RunSuites(suites, choice, options.verbose);
+  const std::vector<Suite> suites =
+      options.no_build ? SuitesIn(build.build_dir, build.configuration) : SuitesToRun(build);
+  SuiteRun run =
+      RunSuites(suites, choice, options.verbose ? Verbosity::kAll : Verbosity::kFailures);
   if (run.matched == 0) {
     throw Error("no test in {} matches --tests {}{}", build.build_dir.string(),
                 QuoteForMessage(options.tests),

@@ -1,1 +1,1 @@
-peakgate_add_layer(runner OPTIMIZE 0 LIBRARIES peakgate_gate peakgate_reports)
+peakgate_add_layer(runner OPTIMIZE 0 LIBRARIES peakgate_reports)

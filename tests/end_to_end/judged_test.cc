@@ -55,10 +55,10 @@ TEST(Judged, BaselineThatCannotBeRunIsNoPass) {
   const std::string baseline = project.Accept();
   project.Commit();
   project.EmptyCache();
-  EXPECT_TRUE(Ended(project.Ctest(), 0));
+  EXPECT_TRUE(Ended(project.Ctest({{"PEAKGATE_FAIL_ON", "none"}}), 0));
   EXPECT_EQ(project.Judgement(), "inconclusive stored " + baseline);
   EXPECT_TRUE(Ended(project.Tool({"report"}), 0, {"could not be run", "the rebuild failed"}));
-  EXPECT_TRUE(Ended(project.Ctest({{"PEAKGATE_FAIL_ON", "no-replay"}}), kCtestFailed));
+  EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"no-replay", "peakgate record"}));
   EXPECT_TRUE(
       Ended(project.Ctest({{"PEAKGATE_FAIL_ON", "no-replay"}, {"PEAKGATE_REPLAY", "off"}}), 0));
 }

@@ -28,7 +28,7 @@ int main(int argc, char** argv) {
   Log("start");
   const int status = RUN_ALL_TESTS();
   Log("end");
-  return status;
+  return std::getenv("MAIN_FAILS") && GTEST_FLAG_GET(list_tests) == false ? 3 : status;
 })";
 
 TEST(Run, GivesTheVerdictsOfCtestAndNamesASharedCauseOnce) {
@@ -59,7 +59,9 @@ TEST(Run, ShardsDivideTheTestsAndBadOptionsAreNamed) {
   const Consumer project({.engine = {.tests = "A B C D E"}});
   EXPECT_TRUE(
       Ended(project.Tool({"run", "--shard", "1/2"}), 0, {"NOTHING WAS JUDGED", "Ran 3 tests"}));
+  EXPECT_TRUE(Ended(project.Tool({"report"}), 0, {"2 tests with no result", "perf: Engine.B"}));
   EXPECT_TRUE(Ended(project.Tool({"run", "--shard", "2/2"}), 0, {"Ran 2 tests"}));
+  EXPECT_EQ(project.Tool({"report"}).Count("no result"), 0);
   EXPECT_EQ(VerdictsIn(project).size(), 5);
   EXPECT_TRUE(Ended(project.Tool({"run", "--shard", "9/9"}), 0, {"Ran 0 tests"}));
   EXPECT_TRUE(Ended(project.Tool({"run"}, {{"PEAKGATE_STRICT", "1"}}), 1, {"FAILED: 5 fail"}));
@@ -122,9 +124,11 @@ TEST(Run, SharesStartsUnlessTheProgramHasAThreadAndCalibratesEachTest) {
   if (!kIsSanitized) {
     const Ran shared = logged({"run"}, {});
     // The traced run of each side is started afresh.
-    EXPECT_LT(shared.Count("start"), kTests * (4 + 2));
-    EXPECT_EQ(shared.Count("end"), 2 + 2 * kTests) << "with the listing, and the tests' server";
+    EXPECT_LT(shared.Count("start"), kTests * (4 + 3));
+    EXPECT_EQ(shared.Count("end"), 2 + 3 * kTests) << "with the listings";
   }
+  EXPECT_TRUE(Ended(project.Tool({"run", "--tests", "*.C"}, {{"MAIN_FAILS", "1"}}), 1,
+                    {"status 3 after the test"}));
 
   const auto verdicts = VerdictsIn(project);
   const Ran ran = project.Tool({"calibrate", "--tests", "*.A:*.B"});

@@ -29,10 +29,11 @@ std::string BaselineOf(const Repository& repository, const Result& workload) {
 
 class Bisection {
  public:
-  Bisection(const Project& project, const GateRun& gate, const Result& workload, std::string from)
+  Bisection(const Project& project, const GateRun& gate, const Result& workload,
+            std::optional<double> tolerance, std::string from)
       : project_(&project),
         workload_(&workload),
-        replay_(project, gate, workload, ShowBuildProgress),
+        replay_(project, gate, workload, tolerance, ShowBuildProgress),
         from_(std::move(from)) {}
 
   int Run(const std::string& head, const BisectOptions& options) {
@@ -125,17 +126,16 @@ int RunBisect(const BuildChoice& build, const BisectOptions& options) {
   std::optional<double> tolerance;
   if (!options.tolerance.empty()) tolerance = ParseTolerance(options.tolerance, "--tolerance");
   const ChosenTest chosen = ChooseTest(build, options.test);
-  const Project project = OpenProject(chosen.suite);
+  const Project project = ProjectCache().Open(chosen.suite);
   const std::string head = RequireHead(project);
   std::string from;
   if (!options.from.empty()) from = ForkPointOf(*project.repository, options.from, head);
 
   fmt::print("Running {} as ctest does\n", Printable(chosen.test));
   const GateRun gate = RunGate(chosen, from);
-  Result workload = ChooseWorkload(chosen, gate.results);
-  if (tolerance) workload.figures["tolerance"] = *tolerance;
+  const Result workload = ChooseWorkload(chosen, gate.results);
   if (from.empty()) from = BaselineOf(*project.repository, workload);
-  return Bisection(project, gate, workload, from).Run(head, options);
+  return Bisection(project, gate, workload, tolerance, from).Run(head, options);
 }
 
 }  // namespace peakgate::bisect

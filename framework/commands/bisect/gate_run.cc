@@ -5,26 +5,16 @@
 
 #include "commands/fresh_build.h"
 #include "core/results/metric.h"
-#include "core/results/result_files.h"
-#include "core/settings/listed_program.h"
 #include "core/system/error.h"
 #include "core/system/json.h"
 #include "core/system/process.h"
 #include "core/system/text.h"
+#include "runner/suites/suite_run.h"
 #include "subjects/kinds/kinds.h"
 #include "subjects/suite_command.h"
 
 namespace peakgate::bisect {
 namespace {
-
-// Otherwise the verdict on a stale binary would be taken for HEAD's.
-void BringUpToDate(const std::vector<Suite>& suites) {
-  const Captured run = BuildSuites(suites);
-  if (!run.status.ok()) {
-    throw Error("the work tree does not build, so there is no slow version to start from:\n{}{}",
-                run.output, run.errors);
-  }
-}
 
 std::string CtestName(const ChosenTest& chosen) {
   return fmt::format("{}.{}", chosen.suite.name, chosen.test);
@@ -82,29 +72,17 @@ GateRun SurroundingsFromCtest(const ChosenTest& chosen) {
   return gate;
 }
 
-Command LaunchWithoutCtest(const ChosenTest& chosen) {
-  Command command = ListingCommand(chosen.suite);
-  command.arguments = {ThisExecutable(), "launch", DescriptionOf(chosen.suite), "--", chosen.test};
-  return command;
-}
-
 }  // namespace
 
 ChosenTest ChooseTest(const BuildChoice& build, std::string name) {
   const std::optional<Metric> metric = MetricInKey(name);
   if (metric) name.resize(name.rfind(" @"));
-  std::vector<Suite> suites = SuitesIn(build.build_dir, build.configuration);
-  const auto is_other = [&](const Suite& suite) { return !name.starts_with(suite.name + "."); };
-  std::vector<Suite> named = suites;
-  std::erase_if(named, is_other);
-  BringUpToDate(named.empty() ? suites : named);
-  suites = SuitesIn(build.build_dir, build.configuration);
-  if (!named.empty()) std::erase_if(suites, is_other);
-
+  const std::vector<Suite> suites = SuitesToRun(build, name);
   std::vector<ChosenTest> found;
   std::vector<std::string> names;
   for (const Suite& suite : suites) {
-    const std::string rest = named.empty() ? name : name.substr(suite.name.size() + 1);
+    const std::string rest =
+        name.starts_with(suite.name + ".") ? name.substr(suite.name.size() + 1) : name;
     for (const std::string& test : ListTests(suite)) {
       if (rest == test || name == test) {
         found.push_back({suite, test});
@@ -132,25 +110,18 @@ ChosenTest ChooseTest(const BuildChoice& build, std::string name) {
 }
 
 GateRun RunGate(const ChosenTest& chosen, const std::string& base) {
-  const bool is_listed = IsListed(chosen.suite);
-  Command command =
-      is_listed ? LaunchWithoutCtest(chosen) : CtestFor(chosen, "--output-on-failure");
-  GateRun gate = is_listed ? GateRun{.variables = command.variables, .directory = command.directory}
-                           : SurroundingsFromCtest(chosen);
-
-  ClearResults(chosen.suite.build_dir, chosen.suite.name, chosen.test);
+  const Command start = ListingCommand(chosen.suite);
+  GateRun gate = IsListed(chosen.suite)
+                     ? GateRun{.variables = start.variables, .directory = start.directory}
+                     : SurroundingsFromCtest(chosen);
+  const SurroundingsKeeper keeper;
+  ::setenv("PEAKGATE_SKIP_UNCHANGED", "off", 1);  // the search starts from a measured time
+  if (!base.empty()) ::setenv("PEAKGATE_BASE", base.c_str(), 1);
   const Stopwatch stopwatch(RealClock());
-  command.variables["PEAKGATE_SKIP_UNCHANGED"] = "off";  // the search starts from a measured time
-  if (!base.empty()) command.variables["PEAKGATE_BASE"] = base;
-  const Captured run = RunCaptured(command);
+  gate.results = RunSuites({chosen.suite}, {.only_test = chosen.test}, Verbosity::kQuiet).results;
   gate.time = stopwatch.Elapsed();
-  gate.results = ReadResults(chosen.suite.build_dir);
-  std::erase_if(gate.results, [&](const Result& result) {
-    return result.suite != chosen.suite.name || result.test != chosen.test;
-  });
-  if (gate.results.empty()) {
-    throw Error("{} gave no result:\n{}{}", Printable(chosen.test), run.output, run.errors);
-  }
+  if (gate.results.empty())
+    throw Error("{} gave no result; see it with: peakgate run --verbose", Printable(chosen.test));
   return gate;
 }
 

@@ -138,11 +138,8 @@ BundleManifest PackSuites(const std::vector<Suite>& suites, const BundleOptions&
 std::vector<Suite> SuitesToPack(const BuildChoice& build) {
   std::vector<Suite> suites;
   for (Suite& suite : SuitesIn(build.build_dir, build.configuration)) {
-    if (!IsGoogleTest(suite)) {
-      fmt::print("note: {} is a {}, and is left out\n", suite.name,
-                 suite.kernel_check
-                     ? "kernel check"
-                     : (suite.google_benchmark ? "Google Benchmark program" : "command"));
+    if (const Kind& kind = KindOf(suite); kind.assertion != nullptr) {
+      fmt::print("note: {} is a {}, and is left out\n", suite.name, kind.noun);
     } else {
       suites.push_back(std::move(suite));
     }

@@ -17,6 +17,7 @@
 #include "core/system/text.h"
 #include "machine/gpu/recording.h"
 #include "reports/text_report.h"
+#include "reports/verdicts/result_of.h"
 #include "store/project/origin.h"
 
 namespace peakgate {
@@ -154,16 +155,9 @@ class BundleRun {
   }
 
   const char* Skip(const Suite& suite, const std::string& test, const std::string& why) const {
-    Result result{.suite = suite.name,
-                  .test = test,
-                  .assertion = kWholeTest,
-                  .verdict = Verdict::kSkipped,
-                  .summary = fmt::format("{} was skipped: {}.", test, why),
-                  .brief = why};
-    if (settings_.fail_on.contains(FailOn::kMissingDevice)) {
-      result.verdict = Verdict::kFail;
-      result.Add("fails", "because the settings make \"missing-device\" a failure");
-    }
+    const Result result = ResultOfInterruption(
+        {.settings = settings_}, {.suite = suite.name, .test = test, .assertion = kWholeTest},
+        {Reason::kNotLoadable, why});
     WriteResult(output_, Stamped(result, *manifest_));
     return result.verdict == Verdict::kFail ? "FAILED" : "not judged";
   }

@@ -5,21 +5,15 @@
 #include <algorithm>
 #include <fstream>
 
+#include "causes/side_profile.h"
 #include "commands/commands.h"
 #include "commands/compare/compare.h"
 #include "commands/compare/live_sides.h"
-#include "core/settings/values.h"
 #include "core/system/error.h"
 #include "core/system/text.h"
-#include "diagnosis/full_environment.h"
-#include "elf/libraries.h"
-#include "gate/causes/find_causes.h"
-#include "gate/causes/side_profile.h"
 #include "gate/regression/benchmark_files.h"
-#include "gate/regression/changes.h"
-#include "machine/cpu/facts.h"
 #include "machine/lock/machine_lock.h"
-#include "protocol/requests.h"
+#include "runner/results/conclusion.h"
 #include "subjects/google_benchmark/benchmark_subject.h"
 #include "subjects/google_benchmark/listing.h"
 #include "subjects/google_benchmark/pairing.h"
@@ -46,10 +40,7 @@ bool IsProgram(const std::string& path) {
 class Comparer {
  public:
   explicit Comparer(const CompareOptions& options)
-      : options_(options),
-        settings_(LoadSettings(fs::current_path(), fs::current_path(), CurrentVariables())) {
-    if (options.tolerance) tolerance_ = ParseTolerance(*options.tolerance, "--tolerance");
-  }
+      : options_(options), settings_(AssertionWithoutProject({}, "", options).project.settings) {}
 
   int CompareFiles() {
     if (!options_.arguments.empty()) throw Error("--arg is for programs, and these are files");
@@ -67,12 +58,17 @@ class Comparer {
                  FormatCount(old_file.cpus, "CPU"), old_file.caches,
                  FormatCount(new_file.cpus, "CPU"), new_file.caches);
     }
-    return JudgeAll(old_names, new_names, [&](Assertion& assertion, bool is_new) {
-      Result& result = assertion.result;
-      const Benchmark& benchmark = *new_side.at(result.test);
-      if (is_new) return EndAsNew(result, ObservationOf(benchmark));
-      EndByFiles(result, *old_side.at(result.test), benchmark, TermsOf(assertion));
-    });
+    return JudgeAll(old_names, new_names,
+                    [&](Assertion& assertion, Explanation& /*explanation*/, bool is_new) {
+                      Evidence& evidence = assertion.evidence;
+                      const Benchmark& benchmark = *new_side.at(assertion.name.test);
+                      evidence.today = ObservationOf(benchmark);
+                      if (is_new) return;
+                      evidence.baselines.push_back(
+                          {.label = options_.old_path,
+                           .files = gbench::CompareFiles(*old_side.at(assertion.name.test),
+                                                         benchmark, evidence.tolerance)});
+                    });
   }
 
   int CompareLive() {
@@ -82,21 +78,16 @@ class Comparer {
     const std::vector<std::string> new_names = NamesIn(new_program);
     const std::optional<FileLock> lock = LockMachine();
     fmt::print("Running both programs, in fresh pairs of processes.\n");
-    return JudgeAll(old_names, new_names, [&](Assertion& assertion, bool is_new) {
-      assertion.project.suite = SuiteOfSide({}, {"new", new_program});
-      BenchmarkSubject subject(assertion.project, assertion.result.test, new_program);
-      const Budget budget(RealClock(), assertion.project.settings.budget,
-                          static_cast<int>(new_names.size()));
-      if (is_new) return EndAsNew(assertion.result, subject.Observe(budget));
-      const Side old_side{"old", old_program};
-      assertion.subject = &subject;
-      subject.Observe(budget);
-      assertion.inspect = [state = subject.Inspect()] { return state; };
-      const Comparison comparison = JudgeLiveSides(assertion, old_side, TermsOf(assertion), budget);
-      if (assertion.result.verdict == Verdict::kFail && FindFigure(assertion.result, "ratio")) {
-        ShowDifferences(assertion.result, old_side, subject.Today(), comparison);
-      }
-    });
+    return JudgeAll(
+        old_names, new_names, [&](Assertion& assertion, Explanation& explanation, bool is_new) {
+          assertion.project.suite = SuiteOfSide({}, {"new", new_program});
+          assertion.assertions_in_run = new_names.size();
+          BenchmarkSubject subject(assertion.project, assertion.name.test, new_program);
+          assertion.subject = &subject;
+          ObserveToday(assertion);
+          if (!is_new)
+            CompareLiveSides(assertion, {"old", old_program}, options_.old_path, explanation);
+        });
   }
 
  private:
@@ -125,31 +116,8 @@ class Comparer {
     return command;
   }
 
-  Terms TermsOf(const Assertion& assertion) const {
-    return {.tolerance = tolerance_.value_or(assertion.Tolerance(std::nullopt)),
-            .old_name = options_.old_path,
-            .brief_old_name = "the old program",
-            .method = "live"};
-  }
-
-  void EndAsNew(Result& result, const Observation& seen) const {
-    if (EndIfNotRun(result, seen)) return;
-    End(result, Verdict::kNoBaseline, fmt::format("is not in {}", options_.old_path), "new");
-  }
-
-  static void ShowDifferences(Result& result, const Side& old_side, const Side& new_side,
-                              const Comparison& comparison) {
-    const auto environment = [&](const Side& side, const Observation& seen) {
-      return FullEnvironment(SuiteOfSide({}, side), AllOf(seen.libraries), side.command.variables,
-                             BlasQuestion::kAnyLibrary);
-    };
-    const std::vector<Difference> changes = Differences(environment(old_side, comparison.old_side),
-                                                        environment(new_side, comparison.new_side));
-    if (!changes.empty()) result.Add("changed", DescribeChanges(changes));
-  }
-
   int JudgeAll(std::vector<std::string> old_names, std::vector<std::string> new_names,
-               const std::function<void(Assertion&, bool is_new)>& judge) const {
+               const std::function<void(Assertion&, Explanation&, bool is_new)>& judge) const {
     const auto left_out = [&](const std::string& name) {
       return !MatchesFilter(name, options_.filter);
     };
@@ -168,15 +136,17 @@ class Comparer {
     std::string messages;
     fmt::print("\n");
     for (const std::string& name : new_names) {
-      Assertion assertion{.project = {.settings = settings_, .fingerprint = hardware_},
-                          .result = {.test = name, .assertion = kNoRegression}};
-      JudgeGuarded(assertion, [&] { judge(assertion, gone.erase(name) == 0); });
+      Assertion assertion = AssertionWithoutProject({}, name, options_);
+      assertion.evidence.why_no_baseline = "it is not in " + options_.old_path;
+      Explanation explanation;
+      const bool is_new = gone.erase(name) == 0;
+      GatherGuarded(assertion, [&] { judge(assertion, explanation, is_new); });
       assertion.subject = nullptr;  // it has ended, and has been blamed
-      CompleteResult(assertion);
-      const Result& result = assertion.result;
+      const Result result = Conclude(assertion, explanation);
       ++counts[result.verdict];
-      fmt::print("{:<12}  {:<{}}  {}\n", NameOf(result.verdict), Printable(name), width,
-                 Printable(result.brief));
+      fmt::print(
+          "{:<12}  {:<{}}  {}\n", NameOf(result.verdict), Printable(name), width,
+          is_new && result.verdict == Verdict::kNoBaseline ? "new" : Printable(result.brief));
       if (result.verdict == Verdict::kFail ||
           std::any_of(result.details.begin(), result.details.end(),
                       [](const Detail& detail) { return detail.label == "warning"; })) {
@@ -194,13 +164,12 @@ class Comparer {
     fmt::print("{}\n{}.{}\n", messages, Join(tally, ", "), judged ? "" : " Nothing was judged.");
     const bool fails_on_gone = !gone.empty() && settings_.fail_on.contains(FailOn::kGone);
     if (fails_on_gone) fmt::print("A benchmark is gone, and that is set to fail.\n");
-    return counts.contains(Verdict::kFail) || fails_on_gone ? kExitFailure : kExitFine;
+    if (counts.contains(Verdict::kFail) || fails_on_gone) return kExitFailure;
+    return judged ? kExitFine : kExitSkipped;
   }
 
   const CompareOptions& options_;
   Settings settings_;
-  std::optional<double> tolerance_;
-  Fingerprint hardware_ = FingerprintOf(HostMachine());
 };
 
 }  // namespace

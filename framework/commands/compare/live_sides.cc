@@ -1,22 +1,38 @@
 #include "commands/compare/live_sides.h"
 
-#include "gate/causes/attempt.h"
-#include "gate/causes/both_sides.h"
-#include "gate/pairs.h"
+#include "causes/blame.h"
+#include "causes/find_causes.h"
+#include "core/settings/values.h"
+#include "gate/compare.h"
+#include "machine/cpu/facts.h"
+#include "protocol/requests.h"
 
 namespace peakgate {
 
-Comparison JudgeLiveSides(Assertion& assertion, const Side& old_side, const Terms& terms,
-                          const Budget& budget) {
-  Subject& subject = *assertion.subject;
-  Comparison comparison = CompareSides(subject, old_side, subject.Today(), terms.tolerance, budget);
-  EndByComparison(assertion.result, comparison, terms, budget);
-  if (assertion.result.verdict == Verdict::kFail && FindFigure(assertion.result, "ratio")) {
-    BlameTodaysBuild(assertion, old_side, comparison,
-                     CodeSlowdown{comparison.judgement, Seconds(comparison.old_side.amount)}, {},
-                     StartBudgetForCauses(assertion.project.settings, 2 * budget.Elapsed()));
-  }
-  return comparison;
+Assertion AssertionWithoutProject(Suite suite, const std::string& test,
+                                  const CompareOptions& options) {
+  Assertion assertion{.name = {.test = test, .assertion = kNoRegression},
+                      .project = {.suite = std::move(suite),
+                                  .settings = LoadSettings(fs::current_path(), fs::current_path(),
+                                                           CurrentVariables()),
+                                  .fingerprint = FingerprintOf(HostMachine())},
+                      .assertions_in_run = 1};
+  assertion.evidence.tolerance =
+      options.tolerance ? ParseTolerance(*options.tolerance, "--tolerance")
+                        : assertion.Tolerance(assertion.project.settings, std::nullopt);
+  return assertion;
+}
+
+void CompareLiveSides(Assertion& assertion, const Side& old_side, const std::string& label,
+                      Explanation& explanation) {
+  NoteSurroundings(assertion, explanation);
+  ObserveToday(assertion);
+  ReadySide before(old_side);
+  ReadySide after(assertion.subject->Today());
+  const Comparison comparison =
+      Compare(assertion, before, after, {.tolerance = assertion.evidence.tolerance});
+  assertion.evidence.baselines.push_back({.label = label, .runs = {{.comparison = comparison}}});
+  ExplainSlowdown(assertion, old_side, comparison, explanation);
 }
 
 }  // namespace peakgate

@@ -8,6 +8,7 @@
 #include "core/system/error.h"
 #include "core/system/process.h"
 #include "core/system/text.h"
+#include "subjects/kinds/kinds.h"
 
 namespace peakgate::fleet {
 namespace {
@@ -30,7 +31,7 @@ fs::path Unpack(const fs::path& archive, const fs::path& folder) {
 std::vector<std::string> MachineSuites(const BuildChoice& build) {
   std::vector<std::string> names;
   for (const Suite& suite : SuitesIn(build.build_dir, build.configuration)) {
-    if (IsGoogleTest(suite) &&
+    if (KindOf(suite).assertion == nullptr &&
         std::count(suite.labels.begin(), suite.labels.end(), "machine") > 0) {
       names.push_back(suite.name);
     }

@@ -120,7 +120,7 @@ int RunHistory(const BuildChoice& build, const HistoryOptions& options) {
   std::optional<double> tolerance;
   if (!options.tolerance.empty()) tolerance = ParseTolerance(options.tolerance, "--tolerance");
   const bisect::ChosenTest chosen = bisect::ChooseTest(build, options.test);
-  const Project project = OpenProject(chosen.suite);
+  const Project project = ProjectCache().Open(chosen.suite);
   const std::string head = bisect::RequireHead(project);
   const Repository& repository = *project.repository;
   const std::vector<std::string> line =
@@ -130,9 +130,8 @@ int RunHistory(const BuildChoice& build, const HistoryOptions& options) {
 
   fmt::print("Running {} as ctest does\n", Printable(chosen.test));
   const bisect::GateRun gate = bisect::RunGate(chosen, "");
-  Result workload = bisect::ChooseWorkload(chosen, gate.results);
-  if (tolerance) workload.figures["tolerance"] = *tolerance;
-  bisect::CommitReplay replay(project, gate, workload, {});
+  const Result workload = bisect::ChooseWorkload(chosen, gate.results);
+  bisect::CommitReplay replay(project, gate, workload, tolerance, {});
   const double precision = std::max(replay.tolerance() / 4, 1e-9);
   const fs::path stem =
       TimelineFolder(project.suite.build_dir) / HashText(project.suite.name + "\n" + workload.key);

@@ -13,12 +13,9 @@ Journal::Journal(fs::path file, std::string context)
     const Json saved = ReadJsonFile(file_);
     if (saved.at("context") != context_) return;
     for (const auto& [commits, step] : saved.at("steps").items()) {
-      if (step.is_string()) {
-        steps_[commits].why_unknown = step.get<std::string>();
-      } else {
-        const auto [low, estimate, high] = step.get<std::array<double, 3>>();
-        steps_[commits].ratio = {low, estimate, high};
-      }
+      if (!step.is_array()) continue;
+      const auto [low, estimate, high] = step.get<std::array<double, 3>>();
+      steps_[commits].ratio = {low, estimate, high};
     }
   } catch (const std::exception&) {
     steps_.clear();
@@ -35,8 +32,8 @@ bisect::Step Journal::Recall(const std::string& earlier, const std::string& late
   steps_[name] = measured;
   Json steps = Json::object();
   for (const auto& [commits, step] : steps_) {
-    steps[commits] = step.ratio ? Json{step.ratio->low, step.ratio->estimate, step.ratio->high}
-                                : Json(step.why_unknown);
+    // What kept a commit from building may have passed by the next run.
+    if (step.ratio) steps[commits] = {step.ratio->low, step.ratio->estimate, step.ratio->high};
   }
   WriteJsonFile(file_, {{"context", context_}, {"steps", steps}});
   return measured;

@@ -26,6 +26,8 @@ void AddRun(CommandLine& line) {
                       "Only the suites that have this among their LABELS");
   command->add_option("--shard", options.shard, "Only this part of the tests, such as 2/4");
   command->add_flag("--verbose", options.verbose, "Print the output of every test");
+  command->add_flag("--no-build", options.no_build,
+                    "Run the programs as they are, without building them first");
 }
 
 void AddCalibrate(CommandLine& line) {
@@ -105,7 +107,7 @@ void AddCompare(CommandLine& line) {
        "compare old/bench new/bench --filter 'BM_Sort/*'",
        {{kExitFine, "no regression"},
         {kExitFailure, "a regression, or a command or benchmark that failed"},
-        {kExitSkipped, "the comparison of two commands was inconclusive"}}},
+        {kExitSkipped, "nothing was judged"}}},
       [&] { return options.shell ? CompareCommands(options) : CompareBenchmarks(options); });
   command->add_option("old", options.old_path, "A program, its JSON output, or a command line")
       ->required();

@@ -16,6 +16,7 @@ namespace {
 
 struct FolderReport : Gathered {
   std::set<std::string> suites;  // also those without a result
+  Attendance attendance;
 };
 
 // For tests that ran without ctest, or without the entry that finds these. Only a record of this
@@ -33,7 +34,10 @@ void AddGone(const Project& project, const std::set<std::string>& tests, ReportI
       keys.push_back(key);
   }
   for (const std::string& key : keys) {
-    if (baselines.at(key).record->fingerprint.id != project.fingerprint.id) continue;
+    const Baseline& recorded = baselines.at(key);
+    if (!IsRecordedHere(project, recorded) ||
+        WasRenamed(TestsRenamedSince(project, recorded.commit), key))
+      continue;
     input.gone.push_back(fmt::format("{}: {}", project.suite.name, key));
   }
 }
@@ -99,7 +103,7 @@ void AddSuite(const Suite& suite, bool with_history, Gathered& report) {
     if (result.suite == suite.name) result.is_stale = staleness.IsStale(result);
   }
   try {
-    const Project project = OpenProject(suite);
+    const Project project = ProjectCache().Open(suite);
     const fs::path root = RootOf(project.repository.get(), suite.source_dir);
     for (Result& result : results) {
       if (result.suite != suite.name) continue;
@@ -124,6 +128,9 @@ FolderReport ReportOfBuild(const fs::path& folder, const GatherRequest& request)
   }
   std::erase_if(report.input.results,
                 [&](const Result& result) { return !report.suites.contains(result.suite); });
+  report.attendance = ReadAttendance(ResultsFolder(folder));
+  std::erase_if(report.attendance.expected,
+                [&](const auto& name) { return !report.suites.contains(name.first); });
   if (report.input.results.empty()) {
     throw Error("{} has no results; run {} first", folder.string(),
                 IsListed(suites.front()) ? "peakgate run" : "ctest -L perf there");
@@ -166,6 +173,7 @@ FolderReport ReportOfCopy(const fs::path& folder) {
   const std::optional<std::set<std::string>> advisory = AdvisorySuitesOfRun(folder);
   const bool cut_short = !advisory && fs::exists(folder / "doctor.json");
   input.results = HoldsResultFiles(folder) ? ReadResultFolder(folder) : ReadResults(folder);
+  report.attendance = ReadAttendance(HoldsResultFiles(folder) ? folder : ResultsFolder(folder));
   report.suites = input.advisory_suites = advisory.value_or(std::set<std::string>{});
   if (cut_short) {
     input.results.push_back(
@@ -197,6 +205,22 @@ std::vector<std::string> LabelsOf(const std::vector<fs::path>& folders) {
     }
   }
   return labels;
+}
+
+// The folders may be shards of one run, so a result in any of them counts.
+std::vector<std::string> TestsWithoutResult(const std::vector<FolderReport>& parts) {
+  TestNames missing;
+  for (const FolderReport& part : parts)
+    missing.insert(part.attendance.expected.begin(), part.attendance.expected.end());
+  for (const FolderReport& part : parts) {
+    for (const auto& name : part.attendance.marked) missing.erase(name);
+    for (const Result& result : part.input.results) missing.erase({result.suite, result.test});
+  }
+  std::vector<std::string> names;
+  names.reserve(missing.size());
+  for (const auto& [suite, test] : missing)
+    names.push_back(Printable(fmt::format("{}: {}", suite, test)));
+  return names;
 }
 
 void Append(FolderReport part, const std::string& label, Gathered& all) {
@@ -263,7 +287,7 @@ Gathered Gather(const GatherRequest& request) {
     suites.insert(parts.back().suites.begin(), parts.back().suites.end());
   }
   const std::set<std::string> advisory = SuitesMatching(request.advisory, suites, "--advisory");
-  Gathered all;
+  Gathered all{.input = {.missing = TestsWithoutResult(parts)}};
   for (std::size_t i = 0; i < parts.size(); ++i) {
     parts[i].input.advisory_suites.insert(advisory.begin(), advisory.end());
     SetAside(parts[i].input);

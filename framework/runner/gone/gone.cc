@@ -10,13 +10,13 @@
 #include "core/system/error.h"
 #include "core/system/text.h"
 #include "machine/lock/machine_lock.h"
+#include "reports/verdicts/result_of.h"
 #include "runner/gone/gone_workloads.h"
+#include "runner/results/conclusion.h"
 #include "runner/results/exit_status.h"
 #include "runner/results/run_id.h"
 #include "sides/old_side.h"
-#include "sides/todays_program.h"
 #include "sides/tree/tree_lease.h"
-#include "store/project/origin.h"
 #include "store/recording/capture.h"
 #include "subjects/kinds/kinds.h"
 #include "subjects/suite_command.h"
@@ -24,7 +24,10 @@
 namespace peakgate {
 namespace {
 
-constexpr const char* kWhy = "its test was deleted, renamed or disabled";
+Result GoneResult(const Project& project, const std::string& key, const std::string& commit) {
+  return ResultOfInterruption(project, {project.suite.name, kGoneTest, "", key, kGoneWorkload},
+                              {Reason::kTestGone, commit});
+}
 
 // The base revision, where no record speaks for it or for a later commit.
 std::optional<Baseline> UnrecordedBase(const Project& project) {
@@ -53,8 +56,10 @@ std::set<std::string> TestsOnlyAt(const Project& project, const Baseline& base) 
     fmt::print("warning: the base revision's tests are not known: {}\n", error.what());
   }
   const std::set<std::string> today = ListTestsUnfiltered(project.suite);
-  std::erase_if(tests,
-                [&](const std::string& test) { return IsDisabled(test) || today.contains(test); });
+  std::erase_if(tests, [&](const std::string& test) {
+    return IsDisabled(test) || today.contains(test) ||
+           WasRenamed(TestsRenamedSince(project, base.commit), test);
+  });
   return tests;
 }
 
@@ -68,32 +73,17 @@ bool MayHaveGoneTests(const Project& project, const std::map<std::string, Baseli
 
 void AcceptRemovals(const Suite& suite, const std::vector<std::string>& keys, Capture& capture) {
   if (keys.empty()) return;
-  Project project = OpenProject(suite);
-  project.settings.base.reset();  // it is the record's workload that goes
+  const Project project = ProjectCache().Open(suite);
   for (const std::string& key : keys) {
     const std::optional<Baseline> recorded = FindRecorded(project, key);
-    if (recorded && WouldRunHere(project, key, *recorded)) {
+    if (recorded && IsGone(project, key, *recorded)) {
       capture.removed[key] = std::max(recorded->record->figures.changes, 1) + 1;
     }
   }
 }
 
-int PublishGone(const Suite& suite, std::vector<Result> results) {
-  bool failed = false;
-  const std::string build = HashOfBuild(suite);
-  for (Result& result : results) {
-    result.build = build;
-    StampOrigin(result, suite);
-    fmt::print("{}\n", MessageOf(result));
-    WriteResult(suite.build_dir, result);
-    failed |= result.verdict == Verdict::kFail;
-  }
-  if (failed) return kExitFailure;
-  return results.empty() ? kExitFine : kExitSkipped;
-}
-
 int JudgeGoneTests(const Suite& suite) {
-  const Project project = OpenProject(suite);
+  const Project project = ProjectCache().Open(suite);
   const std::optional<FileLock> lock = LockMachine();
   const std::map<std::string, Baseline> baselines = AcceptedBaselines(project);
   std::vector<std::string> keys = KeysWithoutTest(project, baselines, ListTests(suite));
@@ -114,13 +104,17 @@ int JudgeGoneTests(const Suite& suite) {
   std::vector<Result> results;
   for (const std::string& key : keys) {
     const Baseline& baseline = baselines.at(key);
-    if (!WouldRunHere(project, key, baseline)) continue;
-    results.push_back(GoneResult(project, key, baseline.commit, kWhy));
+    if (!IsGone(project, key, baseline)) continue;
+    results.push_back(GoneResult(project, key, baseline.commit));
     of_base.erase(baseline.record->figures.test);
   }
   for (const std::string& test : of_base)
-    results.push_back(GoneResult(project, test, base->commit, kWhy));
-  return PublishGone(suite, results);
+    results.push_back(GoneResult(project, test, base->commit));
+  for (Result& result : results) {
+    fmt::print("{}\n", MessageOf(result));
+    Publish(suite, result);
+  }
+  return ExitStatusOf(results);
 }
 
 int RunGone(const fs::path& suite_file) {

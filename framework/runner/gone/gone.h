@@ -18,9 +18,6 @@ bool MayHaveGoneTests(const Project& project, const std::map<std::string, Baseli
 // Adds those of the keys that are really gone, and not just in need of other hardware.
 void AcceptRemovals(const Suite& suite, const std::vector<std::string>& keys, Capture& capture);
 
-// Prints and writes the results, and returns the exit status for them.
-int PublishGone(const Suite& suite, std::vector<Result> results);
-
 // Finds the workloads whose tests were deleted or disabled, and returns an exit status.
 int JudgeGoneTests(const Suite& suite);
 // The same as an entry of ctest.

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "core/results/fail_on.h"
 #include "core/system/text.h"
 #include "gate/replayed_side.h"
 #include "sides/old_side.h"
+#include "store/recording/capture.h"
 #include "subjects/kinds/kinds.h"
 #include "subjects/suite_command.h"
 #include "subjects/worker_fault.h"
@@ -31,10 +31,14 @@ std::optional<bool> OldProgramRunsIt(const Project& project, const std::string& 
   if (!old_side.program) return std::nullopt;
   const Command today = SuiteCommand(project.suite);
   const StoredFigures& figures = recorded.record->figures;
-  const Result workload{
-      .test = figures.test, .key = key, .figures = {{MetricOf(figures).unit, figures.amount}}};
   try {
-    const std::unique_ptr<Subject> subject = OpenSubject(project, workload, today, Seconds(1));
+    const std::unique_ptr<Subject> subject =
+        KindOf(project.suite)
+            .open(project,
+                  {{figures.test, key},
+                   Seconds(figures.metric.empty() ? figures.amount : 0),
+                   Seconds(1)},
+                  today);
     const ReplayedSide replayed(project, *subject, *old_side.program,
                                 {.start = today, .today_has_workload = false});
     return subject->MeasureAlone(replayed.side(), Budget(RealClock(), Seconds(1))).best.Ran();
@@ -55,12 +59,6 @@ bool HasRecordOfThisCpu(const Project& project) {
 }
 
 }  // namespace
-
-std::map<std::string, Baseline> AcceptedBaselines(const Project& project) {
-  BaselineQuery query = QueryFor(project);
-  query.base.reset();
-  return FindAllBaselines(project.repository.get(), query);
-}
 
 std::vector<std::string> KeysWithoutTest(const Project& project,
                                          const std::map<std::string, Baseline>& baselines,
@@ -109,28 +107,13 @@ std::vector<std::string> KeysNotReached(std::vector<std::string> expected,
   return expected;
 }
 
-bool WouldRunHere(const Project& project, const std::string& key, const Baseline& recorded) {
+bool IsGone(const Project& project, const std::string& key, const Baseline& recorded) {
+  if (WasRenamed(TestsRenamedSince(project, recorded.commit), key) && !CurrentRecordingRequest())
+    return false;
   const RecordedBaseline& record = *recorded.record;
   if (record.fingerprint.id == project.fingerprint.id && !project.settings.base) return true;
   return OldProgramRunsIt(project, key, recorded)
       .value_or(record.fingerprint.cpu == project.fingerprint.cpu || !HasRecordOfThisCpu(project));
-}
-
-Result GoneResult(const Project& project, const std::string& key, const std::string& commit,
-                  const std::string& why) {
-  Result result{
-      .suite = project.suite.name,
-      .test = kGoneTest,
-      .key = key,
-      .assertion = kGoneWorkload,
-      .verdict = Verdict::kSkipped,
-      .fingerprint = project.fingerprint.id,
-      .summary = fmt::format("{} is gone: {} has it, and {}.", key, ShortCommit(commit), why),
-      .brief = why};
-  result.Add("fix",
-             fmt::format("Bring it back, or accept its removal: {}", RecordCommand(project.suite)));
-  ApplyFailOn(result, project.settings, /*lacks_device=*/false);
-  return result;
 }
 
 }  // namespace peakgate

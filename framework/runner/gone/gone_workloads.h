@@ -15,9 +15,6 @@ namespace peakgate {
 // The test of the results that `peakgate gone` writes.
 inline constexpr const char* kGoneTest = "peakgate.gone";
 
-// The baselines of HEAD that the store holds, by key, whatever base revision is set.
-std::map<std::string, Baseline> AcceptedBaselines(const Project& project);
-
 // The keys whose test is disabled or no longer in the program. `tests` are today's.
 std::vector<std::string> KeysWithoutTest(const Project& project,
                                          const std::map<std::string, Baseline>& baselines,
@@ -31,12 +28,8 @@ std::vector<std::string> KeysOfTest(const std::map<std::string, Baseline>& basel
 std::vector<std::string> KeysNotReached(std::vector<std::string> expected,
                                         const std::vector<Result>& results_of_test);
 
-// Whether the workload would run here if the code were still the baseline's. A record from other
-// hardware does not tell, so the old program is asked.
-bool WouldRunHere(const Project& project, const std::string& key, const Baseline& recorded);
-
-// With PEAKGATE_FAIL_ON applied. `why` is a clause.
-Result GoneResult(const Project& project, const std::string& key, const std::string& commit,
-                  const std::string& why);
+// Whether one that today's build lacks has no other name now, and would run here if the code were
+// still the baseline's. A record from other hardware does not tell, so the old program is asked.
+bool IsGone(const Project& project, const std::string& key, const Baseline& recorded);
 
 }  // namespace peakgate

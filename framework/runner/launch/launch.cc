@@ -7,15 +7,17 @@
 #include "core/system/text.h"
 #include "machine/lock/machine_lock.h"
 #include "reports/measurements.h"
+#include "reports/verdicts/result_of.h"
 #include "runner/gone/gone.h"
 #include "runner/gone/gone_workloads.h"
 #include "runner/launch/test_in_tool.h"
+#include "runner/results/conclusion.h"
 #include "runner/results/exit_status.h"
 #include "runner/results/run_id.h"
-#include "sides/old_side.h"
 #include "sides/todays_program.h"
 #include "store/project/origin.h"
 #include "store/recording/capture.h"
+#include "subjects/kinds/kinds.h"
 
 namespace peakgate {
 namespace {
@@ -30,18 +32,6 @@ std::string SilentFault(const TestRun& run) {
   }
   if (!status.ok()) return fmt::format("{} after the test", Describe(status));
   return outcome->ran == 0 && outcome->skipped == 0 ? "did not run the test" : "";
-}
-
-// A global set-up that skips keeps the test from starting, and so from reporting itself.
-int ReportGlobalSkip(const Suite& suite, Result result) {
-  const bool strict = OpenProject(suite).settings.strict;
-  result.verdict = strict ? Verdict::kFail : Verdict::kSkipped;
-  result.brief = "skipped by a global set-up";
-  result.summary = fmt::format("{} was {}.", result.test, result.brief);
-  if (strict) result.Add("cause", "PEAKGATE_STRICT makes a skipped perf test a failure.");
-  fmt::print("{}\n", MessageOf(result));
-  WriteResult(suite.build_dir, result);
-  return strict ? kExitFailure : kExitSkipped;
 }
 
 // Whether ctest writes a Test.xml. It leaves a tag in its folder before any test starts.
@@ -69,27 +59,27 @@ void AcceptTest(const RecordingRequest& recording, const Suite& suite, const std
   AcceptCapture(recording.folder, capture);
 }
 
-int ReportNotReached(const Suite& suite, const std::string& test,
-                     const std::vector<std::string>& expected) {
-  if (expected.empty()) return kExitFine;
+std::vector<Result> WorkloadsNotReached(const Suite& suite, const std::string& test,
+                                        const std::vector<std::string>& expected) {
+  if (expected.empty()) return {};
   const std::vector<std::string> keys =
       KeysNotReached(expected, ReadResultsOf(suite.build_dir, suite.name, test));
-  if (keys.empty()) return kExitFine;
-  const Project project = OpenProject(suite);
+  if (keys.empty()) return {};
+  const Project project = ProjectCache().Open(suite);
   std::vector<Result> results;
   for (const std::string& key : keys) {
     const std::optional<Baseline> recorded = FindRecorded(project, key);
-    if (!recorded || !WouldRunHere(project, key, *recorded)) continue;
-    results.push_back(GoneResult(project, key, recorded->commit, "its test no longer reaches it"));
-    results.back().test = test;
+    if (!recorded || !IsGone(project, key, *recorded)) continue;
+    results.push_back(ResultOfInterruption(project, {suite.name, test, "", key, kGoneWorkload},
+                                           {Reason::kWorkloadGone, recorded->commit}));
   }
-  return PublishGone(suite, results);
+  return results;
 }
 
 }  // namespace
 
 Launcher::Launcher(Suite suite, const LaunchOptions& options) : suite_(std::move(suite)) {
-  if (IsGoogleTest(suite_)) processes_.emplace(suite_, options, shared_);
+  if (KindOf(suite_).assertion == nullptr) processes_.emplace(suite_, options, shared_);
 }
 
 // Runs it a second time where its set-up holds something that a worker needs too.
@@ -109,39 +99,50 @@ TestRun Launcher::RunGoogleTest(const std::string& test) {
   return processes_->Run(test, /*replays_ahead=*/true);
 }
 
-int Launcher::LaunchGoogleTest(const std::string& test, const std::vector<std::string>& keys) {
-  const std::optional<RecordingRequest> recording = CurrentRecordingRequest();
-  Result fault = PlaceholderFor(suite_.name, test, HashOfBuild(suite_));
-  if (!recording) {
-    StampOrigin(fault, suite_);
-    ClearResults(suite_.build_dir, suite_.name, test);
-    WritePlaceholder(suite_.build_dir, fault);
-  }
-  // For the whole test, since its set-up would disturb another's measuring.
-  const std::optional<FileLock> lock = LockMachine();
+// The program has written the results of its assertions.
+Launcher::Ending Launcher::LaunchGoogleTest(const std::string& test,
+                                            const std::vector<std::string>& keys) {
   const TestRun run = RunGoogleTest(test);
   const std::optional<Outcome>& outcome = run.outcome;
-  if (!recording) RemovePlaceholder(suite_.build_dir, fault);
-
-  if (const std::string what = SilentFault(run); !what.empty()) {
-    fault.summary = fmt::format("{}: the test program {}.", test, what);
-    fault.brief = what;
-    fmt::print("{}\n", MessageOf(fault));
-    if (!recording) WriteResult(suite_.build_dir, fault);
-    return kExitFailure;
-  }
-  if (outcome->failed > 0) return kExitFailure;
-  if (outcome->ran == 0 && !recording) return ReportGlobalSkip(suite_, fault);
-  if (recording) {
+  const AssertionName name{.suite = suite_.name, .test = test, .assertion = kWholeTest};
+  if (const std::string what = SilentFault(run); !what.empty())
+    return {{ResultOfInterruption({}, name, {Reason::kProgramFailed, what})}};
+  if (outcome->failed > 0) return {.status = kExitFailure};
+  const int status = outcome->skipped > 0 ? kExitSkipped : kExitFine;
+  if (const std::optional<RecordingRequest> recording = CurrentRecordingRequest()) {
     AcceptTest(*recording, suite_, test, outcome->skipped > 0 ? std::vector<std::string>() : keys);
-  } else if (const int gone = ReportNotReached(suite_, test, keys); gone != kExitFine) {
-    return gone;
+    return {.status = status};
   }
-  return outcome->skipped > 0 ? kExitSkipped : kExitFine;
+  // A global set-up that skips keeps the test from starting, and so from reporting itself.
+  if (outcome->ran == 0)
+    return {{ResultOfInterruption(OpenProject(suite_), name, {Reason::kSkippedGlobally})}};
+  return {WorkloadsNotReached(suite_, test, keys), status};
 }
 
 int Launcher::Run(const std::string& test, const std::vector<std::string>& keys) {
-  return processes_ ? LaunchGoogleTest(test, keys) : RunTestInTool(suite_, shared_.projects, test);
+  const bool is_recording = CurrentRecordingRequest().has_value();
+  Result placeholder = PlaceholderFor(suite_.name, test, HashOfBuild(suite_));
+  if (!is_recording) {
+    StampOrigin(placeholder, suite_);
+    ClearResults(suite_.build_dir, suite_.name, test);
+    WritePlaceholder(suite_.build_dir, placeholder);
+  }
+  // For the whole test, since its set-up would disturb another's measuring.
+  const std::optional<FileLock> lock = LockMachine();
+  Ending ending = processes_ ? LaunchGoogleTest(test, keys)
+                             : Ending{RunTestInTool(suite_, shared_.projects, test)};
+  for (Result& result : ending.results) {
+    fmt::print("{}{}\n", processes_ ? "" : fmt::format("{}: ", NameOf(result.verdict)),
+               MessageOf(result));
+    if (!is_recording) Publish(suite_, result);
+  }
+  if (!is_recording) {
+    if (!HasResult(suite_.build_dir, suite_.name, test))
+      MarkAsRun(suite_.build_dir, suite_.name, test);
+    RemovePlaceholder(suite_.build_dir, placeholder);
+  }
+  const int status = ExitStatusOf(ending.results);
+  return status == kExitFine ? ending.status : status;
 }
 
 int RunLaunch(const fs::path& suite_file, const std::string& test,

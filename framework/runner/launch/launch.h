@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "core/results/result.h"
 #include "runner/launch/test_processes.h"
+#include "runner/results/exit_status.h"
 
 namespace peakgate {
 
@@ -20,8 +22,13 @@ class Launcher {
   int Run(const std::string& test, const std::vector<std::string>& keys);
 
  private:
+  struct Ending {
+    std::vector<Result> results;  // that are still to be printed and written
+    int status = kExitFine;       // apart from those
+  };
+
   TestRun RunGoogleTest(const std::string& test);
-  int LaunchGoogleTest(const std::string& test, const std::vector<std::string>& keys);
+  Ending LaunchGoogleTest(const std::string& test, const std::vector<std::string>& keys);
 
   Suite suite_;
   SharedByTests shared_;

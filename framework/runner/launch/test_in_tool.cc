@@ -1,89 +1,70 @@
 #include "runner/launch/test_in_tool.h"
 
-#include <fmt/format.h>
-#include <algorithm>
-#include <vector>
+#include "causes/find_causes.h"
 #include "core/results/result_files.h"
-#include "gate/causes/find_causes.h"
-#include "gate/regression/kernel_check.h"
-#include "gate/regression/regression.h"
-#include "machine/lock/machine_lock.h"
-#include "runner/launch/assertion_in_tool.h"
-#include "runner/launch/benchmark_checks.h"
-#include "runner/results/exit_status.h"
-#include "sides/todays_program.h"
-#include "store/project/origin.h"
-#include "subjects/command/command_subject.h"
+#include "core/system/text.h"
+#include "gate/limits/benchmark_peak.h"
+#include "runner/results/conclusion.h"
+#include "subjects/google_benchmark/benchmark_subject.h"
+#include "subjects/kinds/kinds.h"
 #include "subjects/suite_command.h"
 
 namespace peakgate {
 namespace {
 
-std::vector<Result> JudgeKernelCheck(const Suite& suite, ProjectCache& projects,
-                                     const std::string& test) {
-  return {JudgeInTool(suite, projects, {.test = test, .key = test, .assertion = "KERNEL_CHECK"},
-                      JudgeKernels)};
-}
-
-// Then no commit can change it, and the gate would pass whatever happened.
-void WarnIfNothingIsReplayed(Assertion& assertion) {
-  const std::set<fs::path> used = assertion.files.Inputs();
-  const auto is_own = [&](const fs::path& file) {
-    return fs::is_regular_file(file) && BelongsToProject(file, assertion.project.suite);
-  };
-  if (!assertion.result.figures.contains("pairs") || std::any_of(used.begin(), used.end(), is_own))
-    return;
-  assertion.result.notices.emplace_back(
-      "the command used no file of the project, so the old and new versions ran the same code");
-  assertion.result.Add(
-      "warning",
-      "The command used no file of the project, so the old and new versions ran the same code. Run "
-      "the project from its source or build folder, not from where it is installed.");
-}
-
-std::vector<Result> JudgeCommand(const Suite& suite, ProjectCache& projects,
-                                 const std::string& test) {
-  std::optional<CommandSubject> subject;
-  return {JudgeInTool(suite, projects, {.test = test, .key = test, .assertion = kNoRegression},
-                      [&](Assertion& assertion) {
-                        assertion.subject =
-                            &subject.emplace(assertion.project, SuiteCommand(suite));
-                        assertion.inspect = [&] { return subject->Inspect(); };
-                        StartEvidence(assertion);
-                        subject->AllowForLongRuns(assertion.project.settings);
-                        JudgeRegression(assertion, std::nullopt);
-                        WarnIfNothingIsReplayed(assertion);
-                      })};
+Result RunAssertionInTool(const Suite& suite, ProjectCache& projects, AssertionName name,
+                          const std::function<void(Assertion&, Explanation&)>& gather) {
+  const Stopwatch stopwatch(RealClock());
+  Assertion assertion{.name = std::move(name), .progress = [](const std::string& line) {
+                        fmt::print("peakgate: {}\n", line);
+                      }};
+  Explanation explanation;
+  std::unique_ptr<Subject> subject;
+  GatherGuarded(assertion, [&] {
+    OpenProjectFor(assertion, suite, projects);
+    const std::string& test = assertion.name.test;
+    subject = KindOf(suite).open(assertion.project, {{test, test}}, SuiteCommand(suite));
+    assertion.subject = subject.get();
+    NoteSurroundings(assertion, explanation);
+    gather(assertion, explanation);
+    if (!assertion.recorded) return;
+    Capture capture;
+    AddToCapture(assertion, assertion.Inspect().variables, capture);
+    AcceptCapture(assertion.recording->folder, capture);
+  });
+  assertion.evidence.measuring = stopwatch.Elapsed();
+  Result result = Conclude(assertion, std::move(explanation));
+  if (assertion.evidence.resolution) WriteResult(assertion.recording->folder, result);
+  return result;
 }
 
 }  // namespace
 
-int RunTestInTool(const Suite& suite, ProjectCache& projects, const std::string& test) {
-  const std::optional<RecordingRequest> recording = CurrentRecordingRequest();
-  Result placeholder = PlaceholderFor(suite.name, test, HashOfBuild(suite));
-  if (!recording) {
-    StampOrigin(placeholder, suite);
-    ClearResults(suite.build_dir, suite.name, test);
-    WritePlaceholder(suite.build_dir, placeholder);
+std::vector<Result> RunTestInTool(const Suite& suite, ProjectCache& projects,
+                                  const std::string& test) {
+  // Of two patterns for one kind of peak, the later one counts.
+  std::map<std::string, gbench::PeakCheck> peaks;
+  std::vector<Result> results = {RunAssertionInTool(
+      suite, projects, {.test = test, .key = test, .assertion = KindOf(suite).assertion},
+      [&](Assertion& assertion, Explanation& explanation) {
+        for (const gbench::PeakCheck& peak : gbench::ParsePeakChecks(suite.peak_words)) {
+          if (!assertion.recording && MatchesFilter(test, peak.tests))
+            peaks["EXPECT_" + peak.kind] = peak;
+        }
+        CheckRegression(assertion, std::nullopt, explanation);
+      })};
+  if (results.front().verdict == Verdict::kSkipped) return results;
+  for (const auto& entry : peaks) {
+    results.push_back(RunAssertionInTool(
+        suite, projects, {.test = test, .key = test + " @" + entry.first, .assertion = entry.first},
+        [&](Assertion& assertion, Explanation& /*explanation*/) {
+          ObserveToday(assertion);  // for its libraries
+          GatherPeak(assertion,
+                     dynamic_cast<gbench::BenchmarkSubject&>(*assertion.subject).runner(),
+                     entry.second);
+        }));
   }
-  const std::optional<FileLock> lock = LockMachine();
-  bool failed = false;
-  bool unjudged = false;
-  auto judge = suite.kernel_check ? JudgeKernelCheck : gbench::JudgeBenchmark;
-  if (!suite.command.empty()) judge = JudgeCommand;
-  for (Result& result : judge(suite, projects, test)) {
-    result.build = placeholder.build;
-    fmt::print("{}: {}\n", NameOf(result.verdict), MessageOf(result));
-    if (!recording) {
-      StampOrigin(result, suite);
-      WriteResult(suite.build_dir, result);
-    }
-    failed |= result.verdict == Verdict::kFail;
-    unjudged |= !IsJudged(result.verdict);
-  }
-  if (!recording) RemovePlaceholder(suite.build_dir, placeholder);
-  if (failed) return kExitFailure;
-  return unjudged ? kExitSkipped : kExitFine;
+  return results;
 }
 
 }  // namespace peakgate

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <string>
+#include <vector>
+
+#include "core/results/result.h"
 #include "store/project/project.h"
 
 namespace peakgate {
 
-// RunLaunch, for a suite whose program holds nothing of peakgate.
-int RunTestInTool(const Suite& suite, ProjectCache& projects, const std::string& test);
+// The results of one test of a suite whose program holds nothing of peakgate.
+std::vector<Result> RunTestInTool(const Suite& suite, ProjectCache& projects,
+                                  const std::string& test);
 
 }  // namespace peakgate

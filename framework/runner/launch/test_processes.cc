@@ -75,37 +75,19 @@ TestProcesses::TestProcesses(const Suite& suite, const LaunchOptions& options,
       outcome_file_(suite.build_dir / "peakgate" /
                     fmt::format("outcome-{}-{}", HashText(ThisRunId()), ::getpid())),
       restart_file_(outcome_file_.native() + "-restart") {
-  // A sanitizer or a coverage build does its last work when a whole process ends.
-  if (options.runs_many && DescribeEnvironment(suite, {}, {}).instrumentation.empty())
-    StartServer();
+  if (options.runs_many) shared.fork_servers.emplace();
 }
 
-Command TestProcesses::CommandFor(const std::string& filter, bool replays_ahead) const {
+// A new process, as under ctest: a copy would miss what main and the destructors find.
+std::unique_ptr<Child> TestProcesses::Start(const std::string& test, bool replays_ahead,
+                                            Descriptor socket) {
   Command command = SuiteCommand(*suite_);
-  command.arguments.push_back(filter);
+  command.arguments.push_back(GoogleTestFilterFlag(test));
   command.variables[kOutcomeVariable] = outcome_file_;
   command.variables[kReplayAheadVariable] =
       replays_ahead ? kReplayAheadNow : restart_file_.native();
   command.variables[kLockHeldVariable] = "1";
   command.variables[kOwnToolVariable] = ThisExecutable();
-  return command;
-}
-
-void TestProcesses::StartServer() {
-  if (server_.emplace(CommandFor(kAllTestsFlag, /*replays_ahead=*/false), /*ends_its_main=*/true)
-          .AwaitReady()) {
-    shared_->fork_servers.emplace();
-  } else {
-    server_.reset();
-  }
-}
-
-std::unique_ptr<Child> TestProcesses::Start(const std::string& test, bool replays_ahead,
-                                            Descriptor socket) {
-  if (server_ && !replays_ahead && !server_->HasEnded()) {
-    return std::make_unique<Child>(server_->Fork({test}, socket.get(), STDOUT_FILENO));
-  }
-  Command command = CommandFor(GoogleTestFilterFlag(test), replays_ahead);
   command.variables[kSessionVariable] = fmt::format("{} {}", kProtocol, socket.get());
   // Outside the terminal's group, a test that read from it would be stopped.
   const Descriptor no_input = options_.runs_many ? MakeMemoryFile() : Descriptor();

@@ -17,7 +17,7 @@ struct TestRun {
 };
 
 struct LaunchOptions {
-  bool runs_many = false;          // then the cost of starting the program is shared
+  bool runs_many = false;          // then their workers share the cost of starting the program
   std::optional<Seconds> timeout;  // where ctest does not watch it
 };
 
@@ -32,8 +32,6 @@ class TestProcesses {
   TestRun Run(const std::string& test, bool replays_ahead);
 
  private:
-  Command CommandFor(const std::string& filter, bool replays_ahead) const;
-  void StartServer();
   std::unique_ptr<Child> Start(const std::string& test, bool replays_ahead, Descriptor socket);
 
   const Suite* suite_;
@@ -41,7 +39,6 @@ class TestProcesses {
   SharedByTests* shared_;
   fs::path outcome_file_;
   fs::path restart_file_;
-  std::optional<ForkServer> server_;
 };
 
 }  // namespace peakgate

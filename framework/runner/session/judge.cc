@@ -2,21 +2,20 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include "causes/device_causes.h"
+#include "causes/find_causes.h"
 #include "core/results/result_files.h"
 #include "core/system/encoding.h"
 #include "core/system/error.h"
 #include "core/system/text.h"
 #include "elf/libraries.h"
-#include "gate/causes/device_causes.h"
-#include "gate/causes/find_causes.h"
-#include "gate/first_call.h"
 #include "gate/gpu_use.h"
 #include "gate/limits/limits.h"
-#include "gate/regression/regression.h"
 #include "machine/gpu/recording.h"
 #include "machine/lock/machine_lock.h"
+#include "reports/verdicts/result_of.h"
+#include "runner/results/conclusion.h"
 #include "sides/todays_program.h"
-#include "store/project/origin.h"
 #include "subjects/gtest/live_subject.h"
 
 namespace peakgate {
@@ -62,18 +61,6 @@ std::unique_ptr<WorkerSubject> SubjectOf(const Project& project, const WorkerPla
                                          call);
 }
 
-// For a verdict on time that no fresh process had a part in.
-void NoteFirstCallInTest(Result& result, const RemoteWorkload& workload) {
-  const std::optional<Profile>& profile = workload.profile();
-  if (!profile || profile->on_device || result.figures.contains("first_call_seconds")) return;
-  NoteSlowFirstCall(result, profile->first_call, profile->time);
-}
-
-void AddDeclaredWork(Result& result, const Description& description) {
-  if (description.flops) result.figures["flops"] = *description.flops;
-  if (description.bytes) result.figures["bytes"] = *description.bytes;
-}
-
 }  // namespace
 
 void CheckNameAndTolerance(const Description& description) {
@@ -93,70 +80,71 @@ Judge::RunningTest& Judge::ThisTest() {
 
 // Of the workload in the store; empty for an assertion that has no record.
 std::string Judge::NextKey(const Assertion& assertion, std::optional<Metric> metric) {
-  const Result& result = assertion.result;
-  std::string key = KeyOf(result.test, result.workload);
-  if (result.assertion == kNoRegression) return key;
-  if (result.assertion == kMetricNoRegression) return MetricKey(key, metric.value());
-  if (result.assertion != kPeakFlops && result.assertion != kPeakBandwidth &&
-      result.assertion != kRoofline) {
+  const AssertionName& name = assertion.name;
+  std::string key = KeyOf(name.test, name.workload);
+  if (name.assertion == kNoRegression) return key;
+  if (name.assertion == kMetricNoRegression) return MetricKey(key, metric.value());
+  if (name.assertion != kPeakFlops && name.assertion != kPeakBandwidth &&
+      name.assertion != kRoofline) {
     return "";
   }
-  key += " @" + result.assertion;
+  key += " @" + name.assertion;
   const int use = ++ThisTest().key_uses[key];
   return use == 1 ? key : fmt::format("{} #{}", key, use);
 }
 
-bool Judge::TakeFromAhead(Assertion& assertion) {
+bool Judge::TakeFromAhead(Assertion& assertion, Explanation& explanation) {
   const Budget budget = assertion.StartBudget();
-  const auto found = replays_ahead_.find(assertion.result.key);
-  if (found == replays_ahead_.end() || found->second.work != assertion.subject->Work(budget)) {
+  const auto found = replays_ahead_.find(assertion.name.key);
+  if (found == replays_ahead_.end() || found->second.work != assertion.subject->Work(budget))
     return false;
-  }
   assertion.subject->Observe(budget);  // the test may look at what it computes
   const Assertion& ahead = found->second.assertion;
-  Result result = ahead.result;
-  result.file = assertion.result.file;
-  result.line = assertion.result.line;
-  assertion.result = std::move(result);
+  const std::optional<Description> workload = assertion.evidence.workload;
+  assertion.evidence = ahead.evidence;
+  assertion.evidence.workload = workload;
   assertion.recorded = ahead.recorded;
   assertion.files = ahead.files;
-  assertion.evidence.changes = ahead.evidence.changes;
+  assertion.inputs = ahead.inputs;
   assertion.watch.reset();
   assertion.gpu = ahead.gpu;
+  assertion.has_used_gpus = ahead.has_used_gpus;
+  const Explanation own = std::exchange(explanation, found->second.explanation);
+  explanation.counters = own.counters;
   return true;
 }
 
 void Judge::Dispatch(Assertion& assertion, const AssertionRequest& request,
-                     std::vector<RemoteWorkload>& workloads) {
+                     std::vector<RemoteWorkload>& workloads, Explanation& explanation) {
   RemoteWorkload& workload = workloads.front();
   const std::string& name = request.name;
-  if (name == kTimeBelow) return JudgeTimeBelow(assertion, workload, Seconds(request.limit));
-  if (name == kDeviceBusy) return JudgeDeviceBusy(assertion, workload, request.limit);
+  if (name == kTimeBelow) return GatherTimeBelow(assertion, workload, Seconds(request.limit));
+  if (name == kDeviceBusy) return GatherDeviceBusy(assertion, workload, request.limit);
   if (name == kSpeedup) {
-    return JudgeSpeedup(assertion, workload, workloads.at(1), request.expressions.at(0),
-                        request.expressions.at(1), request.limit);
+    return GatherSpeedup(assertion, workload, workloads.at(1), request.expressions.at(0),
+                         request.expressions.at(1), request.limit);
   }
   if (name == kMetricAtMost)
-    return JudgeMetricLimit(assertion, dynamic_cast<MetricSubject&>(*assertion.subject),
-                            request.limit);
+    return GatherMetricLimit(assertion, dynamic_cast<MetricSubject&>(*assertion.subject),
+                             request.limit);
   if (name != kNoRegression && !request.metric)
-    return JudgePeak(assertion, workload, request.limit);
+    return GatherPeak(assertion, workload, request.limit);
 
-  const Result& result = assertion.result;
-  if (++ThisTest().key_uses[result.key] > 1) {
+  if (++ThisTest().key_uses[assertion.name.key] > 1) {
     throw Error(
         "This test already has a workload with {}, so their baselines would be mixed up. Give each "
         "its own Name(\"...\"), also in a loop.",
-        result.workload.empty() ? "no name" : "this name");
+        assertion.name.workload.empty() ? "no name" : "this name");
   }
   if (const std::string& filter = assertion.project.suite.test_filter;
-      !MatchesFilter(result.test, filter)) {
+      !MatchesFilter(assertion.name.test, filter)) {
     throw Error(
         "TEST_FILTER \"{}\" leaves this test out, so it can never be recorded. Rename the test, or "
         "widen the filter.",
         filter);
   }
-  if (!TakeFromAhead(assertion)) JudgeRegression(assertion, workload.description().tolerance);
+  if (!TakeFromAhead(assertion, explanation))
+    CheckRegression(assertion, workload.description().tolerance, explanation);
 }
 
 VerdictAnswer Judge::Rule(const AssertionRequest& request) {
@@ -175,26 +163,25 @@ VerdictAnswer Judge::Rule(const AssertionRequest& request) {
   std::optional<FileLock> lock;
   std::vector<RemoteWorkload> workloads;
   std::unique_ptr<WorkerSubject> subject;
-  JudgeGuarded(assertion, [&] {
+  Explanation explanation;
+  GatherGuarded(assertion, [&] {
     OpenProjectFor(assertion, program_->suite(), shared_->projects);
     NoteRequiredGpus(assertion, request.required_gpus);
     if (request.fault) Rethrow(*request.fault);
     for (const Description& description : described) CheckNameAndTolerance(description);
     lock = LockMachine();
     if (!assertion.project.suite.libraries.empty()) {
-      CheckTodaysLibraries(assertion.project.suite, AllOf(assertion.inspect().libraries));
+      CheckTodaysLibraries(assertion.project.suite, AllOf(assertion.Inspect().libraries));
     }
-    StartEvidence(assertion);
+    NoteSurroundings(assertion, explanation);
     if (const auto gpus = GpusOf(described)) BeginGpuUse(assertion, *gpus);
-    assertion.result.key = NextKey(assertion, request.metric);
+    assertion.name.key = NextKey(assertion, request.metric);
     for (const Description& description : described) {
       workloads.emplace_back(
           *program_, static_cast<int>(workloads.size()), description,
           description.gpus ? program_->gpus().Of(*description.gpus) : std::vector<Device*>());
     }
-    if (described.front().gpus) {
-      assertion.evidence.gpu_part = GpuPartOf(request.name, described.front());
-    }
+    assertion.evidence.workload = described.front();
     WorkerPlan plan = program_->PlanFor(test, request.worker_key);
     plan.devices = assertion.devices;
     plan.beside_test = true;
@@ -202,15 +189,16 @@ VerdictAnswer Judge::Rule(const AssertionRequest& request) {
     if (shared_->fork_servers) plan.fork_servers = &*shared_->fork_servers;
     subject = SubjectOf(assertion.project, plan, *program_, workloads.front(), request.metric);
     assertion.subject = subject.get();
+    assertion.test = dynamic_cast<WaitingTest*>(subject.get());
+    assertion.evidence.metric = &subject->metric();
     try {
-      Dispatch(assertion, request, workloads);
+      Dispatch(assertion, request, workloads, explanation);
       subject->RewriteSharedFiles();
-      NoteFirstCallInTest(assertion.result, workloads.front());
+      assertion.evidence.warm_up = workloads.front().profile();
     } catch (const Collision& collision) {
       if (request.metric) {
-        return End(assertion.result, Verdict::kSkipped,
-                   fmt::format("cannot be counted in a second process: {}", collision.what()),
-                   collision.what());
+        throw Error("It cannot be counted in a second process: {}. Give each process its own.",
+                    collision.what());
       }
       if (!restart_file) {
         throw Error(
@@ -224,29 +212,25 @@ VerdictAnswer Judge::Rule(const AssertionRequest& request) {
   EndGpuUse(assertion);
   if (program_->conversation().channel().closed()) return {};  // the launcher tells how it died
   if (restart_file && fs::exists(*restart_file)) return {};
-  assertion.result.figures["measuring_seconds"] = stopwatch.Elapsed().count();
-  if (described.size() == 1 && !request.metric)
-    AddDeclaredWork(assertion.result, described.front());
-  return Conclude(assertion);
+  assertion.evidence.measuring = stopwatch.Elapsed();
+  return Answer(assertion, explanation);
 }
 
-VerdictAnswer Judge::Conclude(Assertion& assertion) {
-  const Result& result = assertion.result;
+VerdictAnswer Judge::Answer(Assertion& assertion, const Explanation& explanation) {
+  Result result = Conclude(assertion, explanation);
   VerdictAnswer answer;
-  if (assertion.recording) {
-    JudgeGuarded(assertion, [&] {
+  try {
+    if (assertion.recording) {
+      if (assertion.evidence.resolution) WriteResult(assertion.recording->folder, result);
       AddToCapture(assertion, program_->process().start_variables, ThisTest().capture);
       WriteCapture(assertion.recording->folder, ThisTest().capture);
-    });
-  } else {
-    CompleteResult(assertion);
-    for (const Device* device : assertion.devices) {
-      assertion.result.origin.gpus.push_back(device->attributes().name);
-    }
-    JudgeGuarded(assertion, [&] {
-      Publish(result, answer);
+    } else {
+      Keep(result, answer);
       if (assertion.gpu) KeepGpuFacts(program_->suite().build_dir, *assertion.gpu);
-    });
+    }
+  } catch (const std::exception& error) {
+    result =
+        ResultOfInterruption(assertion.project, assertion.name, {Reason::kError, error.what()});
   }
   answer.failed = result.verdict == Verdict::kFail;
   if (answer.failed || result.assertion == kRequireGpus) {
@@ -275,27 +259,21 @@ VerdictAnswer Judge::Rule(const TestEnd& end) {
                                                 .assertion = kWholeTest,
                                                 .file = end.file,
                                                 .line = end.line});
-  Result& result = assertion.result;
-  if (end.failed) {
-    End(result, Verdict::kFail, "failed a GoogleTest assertion", "a GoogleTest assertion failed");
-    result.Add("cause", end.message);
-    if (const std::vector<Device*> devices = program_->GpusOfTest(); !devices.empty()) {
-      assertion.project = OpenProject(suite);
-      assertion.gpu = program_->gpus().FactsOf(devices);
-      assertion.gpu->fault = end.gpu_fault;
-      FindDeviceCauses(assertion);
-    }
-  } else {
-    result.verdict = Verdict::kSkipped;
-    result.brief = end.message;
-    result.summary = fmt::format("{} was skipped. {}", result.test, result.brief);
-    if (shared_->projects.Open(suite).settings.strict) {
-      result.verdict = Verdict::kFail;
-      result.Add("cause", "PEAKGATE_STRICT makes a skipped perf test a failure.");
-      answer = {.failed = true, .message = MessageOf(result)};
-    }
+  assertion.evidence.interruption = {end.failed ? Reason::kFailedCheck : Reason::kTestSkipped,
+                                     end.message};
+  const std::vector<Device*> devices = end.failed ? program_->GpusOfTest() : std::vector<Device*>();
+  if (!end.failed || !devices.empty()) assertion.project = shared_->projects.Open(suite);
+  Explanation explanation;
+  if (!devices.empty()) {
+    assertion.gpu = program_->gpus().FactsOf(devices);
+    assertion.gpu->fault = end.gpu_fault;
+    FindDeviceCauses(assertion, explanation);
   }
-  Publish(result, answer);
+  const Result result = ResultOf(
+      assertion, Decide(assertion.evidence, PolicyOf(assertion.project.settings)), explanation);
+  if (!end.failed && result.verdict == Verdict::kFail)
+    answer = {.failed = true, .message = MessageOf(result)};
+  Keep(result, answer);
   return answer;
 }
 
@@ -304,14 +282,11 @@ VerdictAnswer Judge::Rule(const ReplayAheadRequest& request) {
   return {};
 }
 
-void Judge::Publish(Result result, VerdictAnswer& answer) {
-  if (build_.empty()) build_ = HashOfBuild(program_->suite());
-  result.build = build_;
-  StampOrigin(result, program_->suite());
+void Judge::Keep(Result result, VerdictAnswer& answer) {
   const fs::path& build_dir = program_->suite().build_dir;
   // Once a process, so that under --gtest_repeat a later pass does not erase a failure.
   if (cleared_tests_.insert(result.test).second) ClearResults(build_dir, result.suite, result.test);
-  WriteResult(build_dir, result);
+  Publish(program_->suite(), result);
   answer.failure_written = result.verdict == Verdict::kFail;
   for (const NamedFigure& figure : ThisTest().figure_namer.Name(result)) {
     answer.properties.push_back({figure.name, figure.value});

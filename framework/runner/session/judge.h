@@ -35,16 +35,16 @@ class Judge {
   RunningTest& ThisTest();
   std::string NextKey(const Assertion& assertion, std::optional<Metric> metric);
   void Dispatch(Assertion& assertion, const AssertionRequest& request,
-                std::vector<RemoteWorkload>& workloads);
-  bool TakeFromAhead(Assertion& assertion);
+                std::vector<RemoteWorkload>& workloads, Explanation& explanation);
+  bool TakeFromAhead(Assertion& assertion, Explanation& explanation);
   VerdictAnswer RefuseGpusOutsideTest(const Thrown& fault);
-  VerdictAnswer Conclude(Assertion& assertion);
-  void Publish(Result result, VerdictAnswer& answer);
+  VerdictAnswer Answer(Assertion& assertion, const Explanation& explanation);
+  void Keep(Result result, VerdictAnswer& answer);
 
   TestProgram* program_;
   SharedByTests* shared_;
   RunningTest test_;
-  std::string build_;  // its hash, once it is known
+
   std::set<std::string> cleared_tests_;
   ReplaysAhead replays_ahead_;
 };

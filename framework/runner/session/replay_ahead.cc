@@ -4,6 +4,7 @@
 #include "gate/gpu_use.h"
 #include "gate/regression/regression.h"
 #include "machine/lock/machine_lock.h"
+#include "runner/results/conclusion.h"
 
 namespace peakgate {
 namespace {
@@ -37,26 +38,29 @@ void ReplayListed(TestProgram& program, WorkerPlan plan, const ListedWorkload& l
                                               .workload = description.name,
                                               .key = plan.key,
                                               .assertion = kNoRegression});
+  Explanation explanation;
   bool replayed = true;  // a fault is a result too
-  JudgeGuarded(assertion, [&] {
+  GatherGuarded(assertion, [&] {
     OpenProjectFor(assertion, program.suite(), projects);
     if (description.gpus) BeginGpuUse(assertion, *description.gpus);
     plan.devices = assertion.devices;
     WorkerSubject subject(assertion.project, plan, WorkOf(description), listed.profile, schedule);
     assertion.subject = &subject;
     replayed = WouldReplay(assertion);
-    if (replayed) JudgeRegression(assertion, description.tolerance);
+    if (replayed) CheckRegression(assertion, description.tolerance, explanation);
   });
   assertion.subject = nullptr;
   EndGpuUse(assertion);
-  if (replayed) replays.emplace(plan.key, ReplayedAhead{WorkOf(description), std::move(assertion)});
+  if (replayed)
+    replays.emplace(
+        plan.key, ReplayedAhead{WorkOf(description), std::move(assertion), std::move(explanation)});
 }
 
 }  // namespace
 
-Assertion AssertionIn(TestProgram& program, Result result) {
-  return {.result = std::move(result),
-          .inspect = [&program] { return program.Inspect(); },
+Assertion AssertionIn(TestProgram& program, AssertionName name) {
+  return {.name = std::move(name),
+          .inspect_test = [&program] { return program.Inspect(); },
           .progress = [&program](const std::string& line) { program.Print("peakgate: " + line); },
           .device_list = program.process().gpus ? &program.gpus() : nullptr};
 }

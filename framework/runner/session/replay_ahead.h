@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 #include <vector>
+#include "causes/explanation.h"
 #include "gate/assertion.h"
 #include "subjects/gtest/test_program.h"
 
@@ -17,6 +18,7 @@ namespace peakgate {
 struct ReplayedAhead {
   DeclaredWork work;
   Assertion assertion;  // as it ended
+  Explanation explanation;
 };
 
 // By key. Only the workloads that had something to replay or to record are there.
@@ -26,6 +28,6 @@ void ReplayAhead(TestProgram& program, const ReplayAheadRequest& request, Projec
                  ReplaysAhead& replays);
 
 // An assertion of that program, with nothing opened yet.
-Assertion AssertionIn(TestProgram& program, Result result);
+Assertion AssertionIn(TestProgram& program, AssertionName name);
 
 }  // namespace peakgate

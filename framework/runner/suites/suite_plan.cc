@@ -69,6 +69,9 @@ SuitePlan PlanSuite(const Suite& suite) {
   } catch (const std::exception&) {
     // The tests themselves report a bad setting or record.
   }
+  std::set<std::string> enabled = tests;
+  std::erase_if(enabled, IsDisabled);
+  if (!recording) ListExpectedTests(suite.build_dir, suite.name, enabled);
   if (plan.may_have_gone_tests) tests.insert(kGoneTest);
   KeepOnlyResultsOf(suite.build_dir, suite.name, tests);
   MarkStaleResults(suite.build_dir, suite.name, Staleness(HashOfBuild(suite)));
@@ -82,9 +85,11 @@ bool RebuildBaselines(const Suite& suite, const Progress& progress) try {
   bool failed = false;
   for (const auto& [commit, baseline] :
        BaselinesToRebuild(project, BaselinesInForce(project), ListTests(suite))) {
-    const OldSide side = ChooseOldSide(project, baseline, progress);
-    for (const std::string& warning : side.warnings) progress(warning);
-    failed |= side.rebuild_failed;
+    const OldSide side =
+        ChooseOldSide(project, WithRecordedCommit(project, baseline, progress), progress);
+    if (side.obstacle != Obstacle::kBuildFailed) continue;
+    progress(fmt::format("THE REBUILD OF {} FAILED: {}", ShortCommit(baseline.commit), side.error));
+    failed = true;
   }
   return !failed;
 } catch (const std::exception& error) {

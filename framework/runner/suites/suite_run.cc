@@ -75,7 +75,8 @@ SuitePlan PlanChosen(const Suite& suite, const TestChoice& choice, std::size_t& 
   EnterSuite(suite);
   SuitePlan plan = PlanSuite(suite);
   const auto is_chosen = [&](const std::string& test) {
-    return ChoosesTest(choice.filter, suite.name, test) && !IsDisabled(test) &&
+    return (choice.only_test.empty() || test == choice.only_test) &&
+           ChoosesTest(choice.filter, suite.name, test) && !IsDisabled(test) &&
            matched++ % choice.shard.count + 1 == choice.shard.number;
   };
   std::erase_if(plan.tests, [&](const auto& entry) { return !is_chosen(entry.first); });
@@ -97,8 +98,11 @@ bool TellItAll(const std::vector<Result>& results) {
 
 class Runner {
  public:
-  Runner(std::size_t total, bool verbose, SuiteRun& run)
-      : bar_(total), verbose_(verbose), run_(&run) {}
+  Runner(std::size_t total, Verbosity verbosity, SuiteRun& run)
+      : bar_(total),
+        verbose_(verbosity == Verbosity::kAll),
+        quiet_(verbosity == Verbosity::kQuiet),
+        run_(&run) {}
 
   void RunHere(const Suite& suite, const SuitePlan& plan) {
     const SurroundingsKeeper keeper;
@@ -118,9 +122,8 @@ class Runner {
     if (plan.may_have_gone_tests) RunOne(suite, kGoneTest, [&] { return JudgeGoneTests(suite); });
   }
 
-  void RunThroughCtest(const Suite& suite, const SuitePlan& plan, const std::string& property) {
-    bar_.Print(fmt::format("{} has the property {}, so ctest runs it.\n", suite.name,
-                           Printable(property)));
+  void RunThroughCtest(const Suite& suite, const SuitePlan& plan, const std::string& why) {
+    bar_.Print(fmt::format("{} {}, so ctest runs it.\n", suite.name, Printable(why)));
     std::string names;
     for (const auto& [test, keys] : plan.tests) names += fmt::format("{}.{}\n", suite.name, test);
     if (plan.may_have_gone_tests) names += fmt::format("{}.{}\n", kGoneTest, suite.name);
@@ -132,7 +135,9 @@ class Runner {
     for (const auto& [test, keys] : plan.tests) {
       if (!is_recording_) ClearResults(suite.build_dir, suite.name, test);
     }
-    const bool failed = !RunChosenThroughCtest(suite).ok();
+    const ExitStatus status = RunChosenThroughCtest(suite);
+    if (status.signal != 0) throw Error("ctest {}", Describe(status));
+    const bool failed = !status.ok();
     for (const auto& [test, keys] : plan.tests) KeepResults(suite, test);
     if (plan.may_have_gone_tests) KeepResults(suite, kGoneTest);
     run_->failed |= failed;
@@ -162,18 +167,20 @@ class Runner {
     const std::vector<Result> results = KeepResults(suite, test);
     const bool failed = status != kExitFine && status != kExitSkipped;
     // A recording has no report that would list it.
-    if (failed || verbose_ || (is_recording_ && status == kExitSkipped)) {
+    if ((failed && !quiet_) || verbose_ || (is_recording_ && status == kExitSkipped)) {
       const char* word = status == kExitFine ? "passed" : "skipped";
       bar_.Print(
           fmt::format("{}: {}\n", failed ? "FAILED" : word, Printable(suite.name + "." + test)));
     }
-    if (verbose_ || (failed && !TellItAll(results))) bar_.Print(WithoutLogCommands(output));
+    if (verbose_ || (failed && !quiet_ && !TellItAll(results)))
+      bar_.Print(WithoutLogCommands(output));
     run_->failed |= failed;
     bar_.Advance(1, failed);
   }
 
   ProgressBar bar_;
   bool verbose_;
+  bool quiet_;
   SuiteRun* run_;
   bool is_recording_ = CurrentRecordingRequest().has_value();
 };
@@ -193,7 +200,8 @@ Shard ParseShard(const std::string& text) {
   return {static_cast<std::size_t>(number), static_cast<std::size_t>(count)};
 }
 
-SuiteRun RunSuites(const std::vector<Suite>& suites, const TestChoice& choice, bool verbose) {
+SuiteRun RunSuites(const std::vector<Suite>& suites, const TestChoice& choice,
+                   Verbosity verbosity) {
   const SurroundingsKeeper keeper;
   JoinRunOf(::getpid());
   SuiteRun run;
@@ -203,11 +211,12 @@ SuiteRun RunSuites(const std::vector<Suite>& suites, const TestChoice& choice, b
                                                   : SuitePlan());
     run.ran += CountOf(plans.back());
   }
-  Runner runner(run.ran, verbose, run);
+  const std::map<std::string, std::string> for_ctest = SuitesThatNeedCtest(suites);
+  Runner runner(run.ran, verbosity, run);
   for (std::size_t i = 0; i < suites.size(); ++i) {
     if (CountOf(plans[i]) == 0) continue;
-    if (const std::string property = PropertyThatNeedsCtest(suites[i]); !property.empty()) {
-      runner.RunThroughCtest(suites[i], plans[i], property);
+    if (for_ctest.contains(suites[i].name)) {
+      runner.RunThroughCtest(suites[i], plans[i], for_ctest.at(suites[i].name));
     } else {
       runner.RunHere(suites[i], plans[i]);
     }

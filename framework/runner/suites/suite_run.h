@@ -23,6 +23,14 @@ struct TestChoice {
   std::string filter = "*";
   std::string label;  // that the suite must have
   Shard shard;
+  std::string only_test;  // by its exact name
+};
+
+// What is printed of each test.
+enum class Verbosity {
+  kQuiet,
+  kFailures,  // a line and, unless its results say it all, its output
+  kAll,
 };
 
 struct SuiteRun {
@@ -32,8 +40,8 @@ struct SuiteRun {
   std::vector<Result> results;  // none while recording
 };
 
-// Prints a line for each test that fails and, unless its results say it all, its output.
-// With `verbose`, that of every test. Throws Error for a suite that cannot be listed.
-SuiteRun RunSuites(const std::vector<Suite>& suites, const TestChoice& choice, bool verbose);
+// Throws Error for a suite that cannot be listed.
+SuiteRun RunSuites(const std::vector<Suite>& suites, const TestChoice& choice,
+                   Verbosity verbosity = Verbosity::kFailures);
 
 }  // namespace peakgate

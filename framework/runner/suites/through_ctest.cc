@@ -4,7 +4,6 @@
 
 #include "core/system/json.h"
 #include "core/system/text.h"
-#include "runner/results/exit_status.h"
 #include "subjects/kinds/kinds.h"
 
 namespace peakgate {
@@ -13,14 +12,14 @@ namespace {
 // These say which tests run, or when, and nothing of how.
 constexpr const char* kHarmlessProperties = "LABELS:RUN_SERIAL:COST:PROCESSORS:RESOURCE_LOCK";
 
-Command CtestForChosen(const Suite& any, const std::vector<std::string>& options) {
+Command CtestFor(const Suite& any, const char* label) {
   Command command{
-      .arguments = {any.cmake.parent_path() / "ctest", "-L", fmt::format("^{}$", kRecordingLabel)},
+      .arguments = {any.cmake.parent_path() / "ctest", "-L", fmt::format("^{}$", label)},
       .directory = any.build_dir};
   if (!any.configuration.empty()) {
     command.arguments.insert(command.arguments.end(), {"-C", any.configuration});
   }
-  command.arguments.insert(command.arguments.end(), options.begin(), options.end());
+
   return command;
 }
 
@@ -38,57 +37,51 @@ bool IsAsTheSuiteSays(const std::string& name, const Json& value, const Suite& s
   return name == "SKIP_RETURN_CODE" || MatchesFilter(name, kHarmlessProperties);
 }
 
-bool IsAsASuiteSays(const Json& test, const std::vector<Suite>& suites) {
+// The first that only ctest knows; empty if there is none.
+std::string PropertyThatNeedsCtest(const Json& test, const Suite& suite) {
   const auto words = test.value("command", std::vector<std::string>());
-  const auto suite = std::find_if(suites.begin(), suites.end(), [&](const Suite& one) {
-    return words.size() > 2 && fs::path(words[2]).filename() == SuiteFileOf(one).filename();
-  });
-  if (suite == suites.end() || words[1] == "discover") return false;
-  if (words[1] != "launch") return true;
-  const Json& properties = test.at("properties");
-  return std::all_of(properties.begin(), properties.end(), [&](const Json& property) {
-    const auto name = property.at("name").get<std::string>();
-    return name == "DISABLED" ? IsDisabled(words.at(4))
-                              : IsAsTheSuiteSays(name, property.at("value"), *suite);
-  });
-}
-
-}  // namespace
-
-std::string PropertyThatNeedsCtest(const Suite& suite) {
-  for (std::size_t i = 0; i < suite.properties.size(); i += 2) {
-    const std::string& name = suite.properties[i];
-    if (!MatchesFilter(name, kHarmlessProperties) &&
-        !MatchesFilter(name, "ENVIRONMENT:WORKING_DIRECTORY:TIMEOUT")) {
+  if (words[1] != "launch") return "";
+  for (const Json& property : test.at("properties")) {
+    auto name = property.at("name").get<std::string>();
+    if (!(name == "DISABLED" ? IsDisabled(words.at(4))
+                             : IsAsTheSuiteSays(name, property.at("value"), suite)))
       return name;
-    }
   }
   return "";
 }
 
-bool CtestAddsNothing(const std::vector<Suite>& suites) {
+}  // namespace
+
+std::map<std::string, std::string> SuitesThatNeedCtest(const std::vector<Suite>& suites) {
+  std::map<std::string, std::string> reasons;
   const Suite& any = suites.front();
-  if (fs::exists(any.build_dir / "CTestCustom.cmake") ||
-      fs::exists(any.build_dir / "CTestCustom.ctest")) {
-    return false;
-  }
-  const Captured run = RunCaptured(CtestForChosen(any, {"--show-only=json-v1"}));
-  bool has_tests = false;
-  bool adds_nothing = run.status.ok();
+  if (IsListed(any)) return reasons;
+  const bool is_customised = fs::exists(any.build_dir / "CTestCustom.cmake") ||
+                             fs::exists(any.build_dir / "CTestCustom.ctest");
   // Each test is dropped once it has been looked at, since there may be very many.
   const auto look = [&](int depth, Json::parse_event_t event, const Json& test) {
     if (depth != 2 || event != Json::parse_event_t::object_end || !test.contains("name"))
       return true;
-    adds_nothing = adds_nothing && IsAsASuiteSays(test, suites);
-    has_tests = true;
+    const auto words = test.value("command", std::vector<std::string>());
+    for (const Suite& suite : suites) {
+      if (words.size() <= 2 || fs::path(words[2]).filename() != SuiteFileOf(suite).filename())
+        continue;
+      const std::string property = PropertyThatNeedsCtest(test, suite);
+      if (!property.empty()) reasons.emplace(suite.name, "has the property " + property);
+      if (is_customised) reasons.emplace(suite.name, "is in a build with a CTestCustom file");
+    }
     return false;
   };
-  return !Json::parse(run.output, look, /*allow_exceptions=*/false).is_discarded() &&
-         adds_nothing && has_tests;
+  Command listing = CtestFor(any, "perf");
+  listing.arguments.emplace_back("--show-only=json-v1");
+  std::ignore = Json::parse(RunCaptured(listing).output, look, /*allow_exceptions=*/false);
+  return reasons;
 }
 
 ExitStatus RunChosenThroughCtest(const Suite& any) {
-  return Child(CtestForChosen(any, {"--output-on-failure", "--no-tests=error"})).Wait();
+  Command command = CtestFor(any, kRecordingLabel);
+  command.arguments.insert(command.arguments.end(), {"--output-on-failure", "--no-tests=error"});
+  return Child(command).Wait();
 }
 
 }  // namespace peakgate

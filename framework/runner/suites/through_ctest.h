@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -12,14 +13,11 @@ namespace peakgate {
 // Marks, for ctest, the tests that RunSuites wants.
 inline constexpr const char* kRecordingLabel = "peakgate-recording";
 
-// The first of the suite's PROPERTIES that only ctest knows; empty if there is none.
-std::string PropertyThatNeedsCtest(const Suite& suite);
+// By name, each with a clause on why. ctest is asked, since a project may change a test after it
+// has been listed.
+std::map<std::string, std::string> SuitesThatNeedCtest(const std::vector<Suite>& suites);
 
-// Whether ctest would run the suites' tests just as their suite files say. A project may change a
-// test after it has been listed.
-bool CtestAddsNothing(const std::vector<Suite>& suites);
-
-// Runs the tests that a recording wants, or those that kChosenTestsVariable lists.
+// Runs the tests that kChosenTestsVariable lists.
 ExitStatus RunChosenThroughCtest(const Suite& any);
 
 }  // namespace peakgate
