@@ -10,5 +10,7 @@ get_directory_property(prefix DIRECTORY ../end_to_end DEFINITION prefix)
 # tolerance.
 add_test(NAME generated.sample COMMAND "${PROJECT_SOURCE_DIR}/scripts/generated-cases"
          --prefix "${prefix}" --seed 0 --cases 12 --jobs 1 --tolerance 50% --verbose)
-set_tests_properties(generated.sample PROPERTIES LABELS test TIMEOUT 900 COST 100
+add_test(NAME generated.commits COMMAND "${PROJECT_SOURCE_DIR}/scripts/generated-cases"
+         --family commits --prefix "${prefix}" --cases 12 --jobs 1 --tolerance 20% --verbose)
+set_tests_properties(generated.sample generated.commits PROPERTIES LABELS test TIMEOUT 900 COST 100
                      FIXTURES_REQUIRED installed ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER}")

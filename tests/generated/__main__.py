@@ -12,11 +12,15 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import Union
 
+from . import commits
 from .cases import Case, draw
 from .harness import make_harness
 from .scenario import Outcome, Run, remove_folder, run_case
 from .shell import BrokenCaseError
+
+AnyCase = Union[Case, commits.CommitCase]
 
 # How far --only looks for cases.
 _MOST_SEEDS = 100_000
@@ -33,6 +37,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="scripts/generated-cases", add_help=False, allow_abbrev=False
     )
     parser.add_argument("--prefix", type=Path)
+    parser.add_argument("--family", choices=["files", "commits"], default="files")
     parser.add_argument("--cases", type=_positive, default=500)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=_positive, default=2)
@@ -44,10 +49,10 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _choose(first_seed: int, count: int, only: set[str]) -> list[Case]:
+def _choose(family: str, first_seed: int, count: int, only: set[str]) -> list[AnyCase]:
     cases = []
     for seed in range(first_seed, first_seed + max(count, _MOST_SEEDS)):
-        case = draw(seed)
+        case: AnyCase = draw(seed) if family == "files" else commits.draw(seed)
         if only.issubset(case.dimensions()):
             cases.append(case)
         if len(cases) == count:
@@ -55,7 +60,7 @@ def _choose(first_seed: int, count: int, only: set[str]) -> list[Case]:
     return cases
 
 
-def _run_all(run: Run, cases: list[Case], jobs: int, *, verbose: bool) -> list[Outcome]:
+def _run_all(run: Run, cases: list[AnyCase], jobs: int, *, verbose: bool) -> list[Outcome]:
     outcomes = []
     pool = ProcessPoolExecutor(jobs)
     try:
@@ -97,7 +102,7 @@ def _summarise(outcomes: list[Outcome], seconds: float) -> int:
 def main() -> int:
     parser = _parser()
     options = parser.parse_args()
-    cases = _choose(options.seed, options.cases, set(options.only))
+    cases = _choose(options.family, options.seed, options.cases, set(options.only))
     if not cases:
         parser.error(f"no case has {' and '.join(options.only)}; --list shows the names")
     if options.list:
@@ -114,7 +119,7 @@ def main() -> int:
         print(f"Each case is kept in {folder}/<seed>, with log.txt and variables.sh", flush=True)
     try:
         harness = make_harness(folder, options.prefix.resolve())
-        run = Run(folder, harness, options.tolerance, options.keep)
+        run = Run(folder, harness, options.tolerance, options.keep, options.family)
         start = time.monotonic()
         outcomes = _run_all(run, cases, options.jobs, verbose=options.verbose)
         return _summarise(outcomes, time.monotonic() - start)

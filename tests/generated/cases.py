@@ -88,7 +88,7 @@ class Case:
         return self.kind.compiled and self.paths.absolute and (reads_changed or writes)
 
 
-def _deal(
+def deal(
     seed: int, dimension: str, table: Sequence[Row], fits: Callable[[Row], bool] = lambda _: True
 ) -> Row:
     """Deals consecutive seeds from a shuffled deck, so that even a short run meets every row."""
@@ -100,19 +100,19 @@ def _deal(
 
 
 def draw(seed: int) -> Case:
-    kind = _deal(seed, "kind", KINDS)
-    change = _deal(seed, "change", CHANGES)
-    place = _deal(seed, "place", PLACES, lambda row: kind.language in row.run)
+    kind = deal(seed, "kind", KINDS)
+    change = deal(seed, "change", CHANGES)
+    place = deal(seed, "place", PLACES, lambda row: kind.language in row.run)
     can_be_static = kind.can_be_static and not place.needs_loader
     return Case(
         seed=seed,
         kind=kind,
-        linkage=_deal(seed, "linkage", LINKAGES, lambda row: can_be_static or not row.static),
-        paths=_deal(seed, "paths", PATHS),
+        linkage=deal(seed, "linkage", LINKAGES, lambda row: can_be_static or not row.static),
+        paths=deal(seed, "paths", PATHS),
         place=place,
-        effect=_deal(
+        effect=deal(
             seed, "effect", EFFECTS, lambda row: not (change.edits_the_readme and row.edits_the_job)
         ),
-        runner=_deal(seed, "runner", RUNNERS),
+        runner=deal(seed, "runner", RUNNERS),
         change=change,
     )

@@ -31,6 +31,36 @@ TEST(Job, Run) {{
   EXPECT_NO_REGRESSION(peakgate::Workload([] {{ return JobRun(); }}));
 }}
 """,
+    # GoogleTest's own header would take longer to compile than all else in a case.
+    "short_test.h": """\
+#pragma once
+bool AddTest(const char* suite, const char* name, void (*body)());
+void ExpectNoRegression(unsigned long (*call)(const void*), const void* context);
+template <typename Call>
+void ExpectNoRegression(const Call& call) {
+  ExpectNoRegression([](const void* it) { return (*static_cast<const Call*>(it))(); }, &call);
+}
+#define TEST(suite, name) \\
+  static void suite##name(); \\
+  static const bool has##name = AddTest(#suite, #name, suite##name); \\
+  static void suite##name()
+#define EXPECT_NO_REGRESSION(call) ExpectNoRegression([=] { return call; })
+""",
+    "short_test.cc": """\
+#include <peakgate/peakgate.h>
+struct ShortTest : testing::Test {
+  explicit ShortTest(void (*body)()) : body(body) {}
+  void TestBody() override { body(); }
+  void (*body)();
+};
+bool AddTest(const char* suite, const char* name, void (*body)()) {
+  return testing::RegisterTest(suite, name, nullptr, nullptr, __FILE__, __LINE__,
+                               [=]() -> testing::Test* { return new ShortTest(body); });
+}
+void ExpectNoRegression(unsigned long (*call)(const void*), const void* context) {
+  EXPECT_NO_REGRESSION(peakgate::Workload([=] { return call(context); }));
+}
+""",
     "benchmark.cc": f"""\
 #include <benchmark/benchmark.h>
 {_JOB}
@@ -73,6 +103,8 @@ _TARGETS = """\
 find_package(benchmark REQUIRED)
 add_library(suite OBJECT suite.cc)
 target_link_libraries(suite PRIVATE peakgate::peakgate)
+add_library(short_test OBJECT short_test.cc)
+target_link_libraries(short_test PRIVATE peakgate::peakgate)
 add_library(benchmark OBJECT benchmark.cc)
 target_link_libraries(benchmark PRIVATE benchmark::benchmark)
 add_executable(refuse_ptrace refuse_ptrace.cc)
@@ -81,7 +113,7 @@ add_executable(refuse_ptrace refuse_ptrace.cc)
 
 @dataclass(frozen=True)
 class Harness:
-    folder: Path  # Holds suite.o and benchmark.o.
+    folder: Path  # Holds the objects of the tests.
     prefix: Path
     python: str
 
@@ -124,7 +156,7 @@ def make_harness(folder: Path, prefix: Path) -> Harness:
     shell.write({"CMakeLists.txt": PREAMBLE + _TARGETS, **_SOURCES})
     shell.check(*CONFIGURE)
     shell.check("cmake", "--build", "build", "--parallel", "2")
-    for name in ("suite", "benchmark"):
+    for name in ("suite", "short_test", "benchmark"):
         shutil.copy(project / f"build/CMakeFiles/{name}.dir/{name}.cc.o", project / f"{name}.o")
     # The system's: one in a home folder is closed to other users, and a shim is slow to start.
     python = shutil.which("python3", path=os.defpath) or sys.executable

@@ -9,6 +9,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from . import commits
 from .cases import Case, draw
 from .harness import CONFIGURE, Harness
 from .listing import Listing, after_writing, differences, list_files, todays_bytecode
@@ -27,6 +28,7 @@ class Run:
     harness: Harness
     tolerance: str | None
     keep: bool
+    family: str
 
 
 @dataclass(frozen=True)
@@ -138,19 +140,50 @@ def _play(shell: Shell, case: Case, harness: Harness) -> Outcome:
     return Outcome([reason for reason in reasons if reason], verdict=verdict, method=method)
 
 
+def _play_commits(shell: Shell, case: commits.CommitCase, harness: Harness) -> Outcome:
+    project = commits.Project(shell, case, harness)
+    state = project.play()
+    if case.runner.name == "shallow-clone":
+        origin = shell.project.rename(shell.folder / "origin")
+        shell.project.mkdir()
+        shell.check("git", "clone", "--quiet", "--depth=1", origin.as_uri(), ".")
+    if case.runner.name != "snapshot":
+        remove_folder(shell.cache)
+    project.build(state, afresh=True)
+
+    before = list_files(shell.project)
+    ctest = shell.run("ctest", "--test-dir", "build", "-L", "perf", "--output-on-failure")
+    results = read_results(shell)
+    others = [result.verdict for result in results if result.suite == "other_command"]
+    results = [result for result in results if result.suite != "other_command"]
+    slower = case.change.name == "slower"
+    finding = case.besides.finding if slower and results else ""
+    reasons = [
+        wrong_verdict(ctest, results, slower=slower, more_skips=others.count("inconclusive")),
+        f"it is not found to be {finding}" if finding and finding not in results[0].findings else "",
+        "what the other branch accepted is red" if "fail" in others else "",
+        "the user's files have changed" if list_files(shell.project) != before else "",
+    ]
+    verdict, method = (results[0].verdict, results[0].method) if results else ("", "")
+    return Outcome([reason for reason in reasons if reason], verdict=verdict, method=method)
+
+
 def run_case(run: Run, seed: int) -> Outcome:
     """A process may run only one case at a time, or it could not tell whose an orphan is."""
-    case = draw(seed)
+    case = draw(seed) if run.family == "files" else commits.draw(seed)
     folder = run.folder / str(seed)
     try:
         adopt_orphans()
-        shell = Shell(folder, run.harness.prefix, ordinary_user=case.runner.ordinary_user)
-        if case.runner.refuses_ptrace:
+        ordinary_user = isinstance(case, Case) and case.runner.ordinary_user
+        shell = Shell(folder, run.harness.prefix, ordinary_user=ordinary_user)
+        if isinstance(case, Case) and case.runner.refuses_ptrace:
             shell.launcher = [str(run.harness.refuse_ptrace)]
         if run.tolerance:
             shell.variables["PEAKGATE_TOLERANCE"] = run.tolerance
         shell.save_variables()
-        return _play(shell, case, run.harness)
+        if isinstance(case, Case):
+            return _play(shell, case, run.harness)
+        return _play_commits(shell, case, run.harness)
     except BrokenCaseError as error:
         return Outcome(broken=str(error))
     except (OSError, ValueError, KeyError) as error:

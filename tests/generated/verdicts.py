@@ -19,6 +19,8 @@ class Result:
     method: str  # Where the old side came from.
     not_replayed: str
     fault: bool
+    suite: str
+    findings: list[str]
 
 
 def read_results(shell: Shell) -> list[Result]:
@@ -36,6 +38,8 @@ def read_results(shell: Shell) -> list[Result]:
             method=(result.get("baseline") or {}).get("method", ""),
             not_replayed=" ".join(str(result.get("not_replayed") or "").split()),
             fault=bool(result.get("fault")),
+            suite=result["suite"],
+            findings=[finding["id"] for finding in result["findings"]],
         )
         for result in json.loads(report.read_text())["results"]
     ]
@@ -49,26 +53,30 @@ def _wrong_for_slower(ctest: Finished, result: Result) -> str | None:
     return None
 
 
-def _wrong_for_same(ctest: Finished, result: Result) -> str | None:
+def _wrong_for_same(ctest: Finished, result: Result, more_skips: int) -> str | None:
     if ctest.status != 0 or result.verdict == "fail":
         return "the same speed is red"
     if result.verdict not in _GREEN:
         return "the same speed is not judged"
     skipped = re.findall(r"Test +#\d+: (\S+) [ .]*\*\*\*Skipped", ctest.output)
-    if len(skipped) > (result.verdict == "inconclusive"):
+    if len(skipped) > (result.verdict == "inconclusive") + more_skips:
         return f"ctest skipped {', '.join(skipped)}"
     return None
 
 
-def wrong_verdict(ctest: Finished, results: list[Result], *, slower: bool) -> str | None:
-    """Why the gate's answer is wrong, if it is."""
+def wrong_verdict(
+    ctest: Finished, results: list[Result], *, slower: bool, more_skips: int = 0
+) -> str | None:
+    """Why the gate's answer is wrong, if it is. `more_skips` are those of other tests."""
     if ctest.status is None:
         return "ctest hung"
     if [result.assertion for result in results] != ["EXPECT_NO_REGRESSION"]:
         found = [f"{result.assertion}: {result.summary}" for result in results]
         return f"ctest exited with {ctest.status}, and the report holds {found}, not one comparison"
     result = results[0]
-    reason = _wrong_for_slower(ctest, result) if slower else _wrong_for_same(ctest, result)
+    reason = (
+        _wrong_for_slower(ctest, result) if slower else _wrong_for_same(ctest, result, more_skips)
+    )
     if reason:
         return f"{reason} [{result.verdict}: {result.summary}]"
     # Every case allows a comparison, and stored numbers would hide that none was made.
