@@ -119,6 +119,7 @@ runs:
         PERF_BUILD_DIR: ${{ inputs.build-dir || env.PERF_BUILD_DIR }}
         # Empty, and so refused, for a tag or for a pull request's merge commit.
         PERF_BRANCH: ${{ startsWith(github.ref, 'refs/heads/') && github.ref_name || '' }}
+        PERF_TARGET_BRANCH: ${{ env.PERF_TARGET_BRANCH || github.event.repository.default_branch }}
         PERF_REASON: ${{ inputs.accept-reason }}
         PERF_TESTS: ${{ inputs.accept-tests }}
         PERF_AUTHOR: ${{ github.actor }}

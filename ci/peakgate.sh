@@ -18,7 +18,8 @@ variables alone, so that no branch name or reason is ever read as shell.
   comment   on GitHub, keeps that report in one comment on pull request PERF_PULL_REQUEST, using
             PERF_TOKEN; each PERF_NAME has its own comment, and PERF_COMMIT is named in it
   accept    records HEAD with PERF_REASON, and pushes the record to PERF_BRANCH of PERF_REMOTE
-            (default: origin); PERF_TESTS, a GoogleTest filter, picks some tests
+            (default: origin); PERF_TESTS, a GoogleTest filter, picks some tests; with
+            PERF_TARGET_BRANCH, only what is slower than that branch is recorded
 
 All steps build in PERF_BUILD_DIR. The default is build, or build-perf if git tracks files there.
 
@@ -254,11 +255,20 @@ step_accept() {
   [[ -n ${PERF_REASON-} ]] || fail "set PERF_REASON to why these timings are accepted"
   check_branch PERF_BRANCH "${PERF_BRANCH-}"
   local store=${PEAKGATE_BASELINES:-baselines} status=0
+  # A branch accepts what it made slower, and not what its target has lost.
+  if [[ -n $target && $target != "$PERF_BRANCH" ]]; then
+    step_history
+    export PEAKGATE_BASE=refs/remotes/origin/$target
+  fi
   # With status 1 some test failed, but the others are recorded.
   tool record "--reason=$PERF_REASON" "--tests=${PERF_TESTS:-*}" || status=$?
   ((status <= 1)) || exit 2
   [[ ! -e $store ]] || git add -- "$store"
   if git diff --cached --quiet -- "$store"; then
+    if ((status == 0)) && [[ -n ${PEAKGATE_BASE-} && -d $store ]]; then
+      say "nothing was pushed: nothing is slower than $target"
+      exit 0
+    fi
     ((status == 1)) || fail "'$store' has no new record; set PEAKGATE_BASELINES to your store"
     say "nothing was pushed: '$store' has no new record"
     exit 1

@@ -65,6 +65,7 @@ include:
     - if [ "${CI_MERGE_REQUEST_SOURCE_PROJECT_ID:-$CI_PROJECT_ID}" != "$CI_PROJECT_ID" ]; then echo "This branch is in a fork. Accept it in a pipeline of the fork."; exit 2; fi
     - if [ -n "${CI_COMMIT_TAG:-}" ]; then echo "A tag is no branch. Accept it in a pipeline of its branch."; exit 2; fi
     - export PERF_BRANCH="${CI_MERGE_REQUEST_SOURCE_BRANCH_NAME:-$CI_COMMIT_BRANCH}"
+    - export PERF_TARGET_BRANCH="${PERF_TARGET_BRANCH:-${CI_MERGE_REQUEST_TARGET_BRANCH_NAME:-${CI_DEFAULT_BRANCH:-}}}"
     - export PERF_AUTHOR="$GITLAB_USER_NAME" PERF_EMAIL="$GITLAB_USER_EMAIL"
     - export PERF_REMOTE="${CI_PROJECT_URL/:\/\//://oauth2:${PERF_PUSH_TOKEN:?}@}.git"
     - ci/peakgate.sh accept
