@@ -39,9 +39,10 @@ SuiteRun RunGpuSuite(const fs::path& program, const std::string& filter, Variabl
   fs::copy_file(program, copy);
   WriteFileAtomically(
       folder.path() / "suite.peakgate",
-      fmt::format("name=suite\nexecutable={0}/suite\nsource_dir={0}\nbuild_dir={0}\n"
-                  "cmake=cmake\n",
-                  folder.path().string()));
+      fmt::format(
+          "name=suite\nkind=googletest\nexecutable={0}/suite\nsource_dir={0}\nbuild_dir={0}\n"
+          "cmake=cmake\n",
+          folder.path().string()));
   WriteFileAtomically(folder.path() / "peakgate.json", "{" + settings + "}");
   variables["PEAKGATE_CACHE"] = folder.path() / "cache";
   Variables inherited = CleanVariables();

@@ -21,9 +21,9 @@ class FleetOnSlurm : public testing::Test {
     const auto own = GetVariable("PEAKGATE_TEST_SLURM");
     if (!own || own != GetVariable("SLURM_CONF"))
       GTEST_SKIP() << "needs tests/commands/fleet/with-slurm";
-    const std::string suite =
-        fmt::format("name=sleepy\nexecutable={}\nsource_dir={}\nbuild_dir={}\nlabel=machine\n",
-                    PEAKGATE_FLEET_SUITE, path().string(), (path() / "build").string());
+    const std::string suite = fmt::format(
+        "name=sleepy\nkind=googletest\nexecutable={}\nsource_dir={}\nbuild_dir={}\nlabel=machine\n",
+        PEAKGATE_FLEET_SUITE, path().string(), (path() / "build").string());
     WriteFileAtomically(path() / "build/CMakeCache.txt", "CMAKE_BUILD_TYPE:STRING=Release\n");
     WriteFileAtomically(path() / "build/peakgate/suites/Release/sleepy.peakgate", suite);
   }
