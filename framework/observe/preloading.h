@@ -8,7 +8,7 @@ namespace peakgate {
 inline constexpr const char* kPreloadLibrary = "libpeakgate_preload.so";
 inline constexpr const char* kHeapLibrary = "libpeakgate_heap.so";
 
-// The one of that name that came with this tool; empty where there is none, as in a bundle.
+// The one of that name that came with this tool; empty where there is none.
 fs::path OwnLibrary(const char* name);
 
 // Puts it first in LD_PRELOAD, unless it is there. A path that this variable cannot hold is reached

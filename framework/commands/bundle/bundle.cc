@@ -15,6 +15,7 @@
 #include "core/system/text.h"
 #include "elf/loader_patches.h"
 #include "machine/cpu/facts.h"
+#include "observe/preloading.h"
 #include "subjects/kinds/kinds.h"
 
 namespace peakgate {
@@ -102,8 +103,10 @@ BundledSuite PackSuite(const Suite& suite, const fs::path& root, Packer& packer)
   const fs::path place = fs::path(kBundleSuites) / suite.name;
   bundled.host_libraries = packer.AddProgram(suite.executable, place, variables);
   // As it is: a run adds the paths of its host.
-  WriteFileAtomically(root / fs::path(place).concat(".peakgate"),
-                      TryReadFile(fs::path(suite.executable).concat(".peakgate")).value_or(""));
+  WriteFileAtomically(
+      root / fs::path(place).concat(".peakgate"),
+      fmt::format("kind={}\n{}", suite.kind,
+                  TryReadFile(fs::path(suite.executable).concat(".peakgate")).value_or("")));
   for (const fs::path& file : suite.runtime_files) {
     fmt::print("warning: {} opens {} by path, so the host must have it there\n", suite.name,
                file.string());
@@ -196,6 +199,8 @@ int RunBundle(const BuildChoice& build, const BundleOptions& options) {
   Packer packer(root, options.leave_out);
   BundleManifest manifest = PackSuites(suites, options, root, packer);
   packer.AddProgram(ThisExecutable(), kBundleTool, CurrentVariables());
+  if (const fs::path heap = OwnLibrary(kHeapLibrary); !heap.empty())
+    packer.AddProgram(heap, fs::path(kBundleLibraries) / kHeapLibrary, CurrentVariables());
   packer.AddScript(
       "peakgate",
       fmt::format("architecture={}\nloader={}\n{}", ShellQuote(HostMachine().architecture),

@@ -5,6 +5,7 @@
 #include "commands/bundle/libraries.h"
 #include "core/system/error.h"
 #include "core/system/text.h"
+#include "observe/preloading.h"
 
 namespace peakgate {
 
@@ -24,6 +25,10 @@ BundleStage::BundleStage(fs::path bundle, fs::path output)
                           open_folder_.get());
   }
   CopyProgram(kBundleTool);
+  // The tool looks for it beside itself.
+  const fs::path heap = fs::path(kBundleLibraries) / kHeapLibrary;
+  fs::create_directories(folder_ / kBundleLibraries);
+  fs::create_symlink(bundle_ / heap, folder_ / heap);
 }
 
 BundleStage::~BundleStage() {

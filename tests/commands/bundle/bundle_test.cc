@@ -9,6 +9,7 @@
 #include "core/system/text.h"
 #include "end_to_end/consumer.h"
 #include "machine/gpu/recording.h"
+#include "main_build.h"
 #include "scale_model.h"
 
 namespace peakgate {
@@ -214,6 +215,11 @@ TEST_F(UsersBundle, GivesEachEndingItsExitStatusAndKeepsOnlyTheLastRun) {
   EXPECT_EQ(summary.at("commit"), commit);
   EXPECT_EQ(ReadResults(host_.output()).at(0).origin.commit, commit);
   EXPECT_FALSE(fs::exists(host_.output() / "peakgate/programs"));
+}
+
+TEST_F(UsersBundle, CountsAllocations) {
+  if (kIsSanitized) GTEST_SKIP() << "a sanitizer has its own allocator";
+  EXPECT_TRUE(Ended(host_.Run({"--tests", "Passed.NoAllocations"}), 0, {"PASSED: 1 pass"}));
 }
 
 TEST_F(UsersBundle, SaysWhatIsWrongWithARequest) {

@@ -31,6 +31,7 @@ TEST(Passed, PeakBandwidth) { EXPECT_PEAK_BANDWIDTH(Spin(), kEasyShare); }
 TEST(Passed, Roofline) { EXPECT_ROOFLINE(Spin(), kEasyShare); }
 TEST(Passed, Speedup) { EXPECT_SPEEDUP(Spin(), Spin(20000), 3); }
 TEST(Passed, TimeBelow) { EXPECT_TIME_BELOW(Spin(), seconds(1)); }
+TEST(Passed, NoAllocations) { EXPECT_METRIC_AT_MOST(Spin(), peakgate::Metric::kAllocations, 0); }
 
 TEST(Passed, AssertTwins) {
   ASSERT_PEAK_FLOPS(Spin().Name("flops"), kEasyShare);
