@@ -123,7 +123,8 @@ Judgement DecideWithoutRatio(const Evidence& evidence, const BaselineEvidence& a
   for (const OldRun& run : against.runs) {
     if (!run.comparison) continue;
     judgement = DecideRun(against, run);
-    judgement.is_not_replayed |= judgement.reason == Reason::kOtherWork;
+    // Of two programs that the user has named, there is no other to run.
+    judgement.is_not_replayed |= judgement.reason == Reason::kOtherWork && against.label.empty();
     if (judgement.reason != Reason::kOtherWork) break;
   }
   return judgement;

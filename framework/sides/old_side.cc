@@ -6,7 +6,9 @@
 
 #include "core/system/paths.h"
 #include "observe/tracer/tracer.h"
+#include "sides/changes/renamed_tests.h"
 #include "sides/changes/test_files.h"
+#include "sides/changes/tokens.h"
 #include "sides/rebuild/rebuild_entry.h"
 #include "sides/snapshot/snapshot.h"
 #include "sides/tree/fixtures.h"
@@ -42,6 +44,28 @@ RebuildRequest RequestFor(const Project& project, const std::string& commit,
           .progress = progress,
           .jobs = project.fingerprint.usable_cores,
           .cpu = project.fingerprint.cpu};
+}
+
+std::optional<fs::path> EarlierPlaceOf(const Project& project, const std::string& commit) {
+  const auto changed = FilesChangedSince(project, commit);
+  const std::string name = project.repository->PathInTree(
+      project.suite.source_dir / (IsListed(project.suite) ? "peakgate.json" : "CMakeLists.txt"));
+  const fs::path before = changed ? changed->NameBefore(name) : name;
+  if (before == name || before.filename() != fs::path(name).filename()) return std::nullopt;
+  return before.parent_path();
+}
+
+// Today's tests call a function that was renamed by its earlier name. A test of the same name keeps
+// its own, since no parenthesis follows that.
+TestSources WithEarlierNames(TestSources sources, const RenamedTests& renamed) {
+  std::string macros;
+  for (const auto& [is, was] : renamed.functions)
+    macros += fmt::format("#define {}(...) {}(__VA_ARGS__)\n", is, was);
+  if (macros.empty()) return sources;
+  for (auto& [name, text] : sources) {
+    if (IsTestCode(TokensOf(text))) text = fmt::format("{}#line 1\n{}", macros, text);
+  }
+  return sources;
 }
 
 // Whether the user's options give the baseline commit the kind of build that was recorded. If so,
@@ -140,10 +164,12 @@ OldSide RebuildCommit(const Project& project, const std::string& commit, const O
   RebuildRequest request = RequestFor(project, commit, progress);
   request.run_id = run_id;
   request.options = build.options;
+  request.project = EarlierPlaceOf(project, commit);
   if (build.test != TestVersion::kOwn) {
     const auto tests = TestFilesSince(project, commit);
-    request.todays_test = build.test == TestVersion::kTodays ? TestSources() : tests->helpers;
-    request.todays_test->insert(tests->files.begin(), tests->files.end());
+    TestSources sources = build.test == TestVersion::kTodays ? TestSources() : tests->helpers;
+    sources.insert(tests->files.begin(), tests->files.end());
+    request.todays_test = WithEarlierNames(sources, TestsRenamedSince(project, commit));
   }
   Rebuilt rebuilt = Rebuild(request);
   OldSide side{.program = std::move(rebuilt.program),

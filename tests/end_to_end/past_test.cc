@@ -1,6 +1,7 @@
 // Today's test on yesterday's code, and the history of a test.
 
 #include <fmt/format.h>
+#include <gmock/gmock.h>
 #include "end_to_end/consumer.h"
 
 namespace peakgate {
@@ -60,12 +61,36 @@ TEST(Past, SlowdownFailsAlsoWhereItsCommitAddsRenamesOrResizesTheTest) {
       Ended(project.Ctest(), 0, {"Record it, so that the old commit need not be built again"}));
   EXPECT_EQ(project.Judgement("Toy.Renamed"), "pass rebuild " + recorded);
 
-  WriteToy(project, 50, "void Lex(long size) { Parse(size); }\n");
+  // A function that has a new name is called by its earlier one.
+  WriteToy(project, 250, "void Lex(long size) { Parse(size); }\n");
   WriteTest(project, "Lex", 200, "Lex");
   project.Commit();
-  EXPECT_TRUE(Ended(project.Ctest(), 0,
-                    {"Today's test cannot be run on the code of", "undefined reference to*Lex"}));
-  EXPECT_EQ(project.ResultOf("Toy.Lex").verdict, Verdict::kNoBaseline);
+  EXPECT_TRUE(
+      Ended(project.Tool({"record", "--new-only"}), 1, {"It is not new*without --new-only"}));
+  project.Ctest();
+  EXPECT_EQ(project.Judgement("Toy.Lex"), "fail rebuild " + recorded);
+  EXPECT_THAT(project.ResultOf("Toy.Lex").summary, testing::HasSubstr("is slower"));
+}
+
+TEST(Past, ProjectThatMovedWithItsRecordsKeepsItsBaseline) {
+  Consumer project;
+  const std::string recorded = project.Accept();
+  const std::string base = project.Head();
+  project.Commit({.steps = kSlowSteps});
+  const ScratchRepository& repository = project.repository();
+  const std::vector<fs::path> entries = ChildrenOf(repository.root());
+  fs::create_directory(repository.root() / "core");
+  for (const fs::path& entry : entries) {
+    if (entry.filename() != ".git")
+      fs::rename(entry, repository.root() / "core" / entry.filename());
+  }
+  repository.Commit();
+  project.Configure(repository.root() / "core", repository.outside() / "moved build");
+  project.EmptyCache();
+  project.Ctest();
+  EXPECT_EQ(project.Judgement(), "fail rebuild " + recorded);
+  project.Ctest({{"PEAKGATE_BASE", base}});
+  EXPECT_THAT(project.ResultOf().summary, testing::HasSubstr("is slower"));
 }
 
 TEST(Past, HistoryReachesBeforeTheTestStepsOverBrokenCommitsAndResumes) {
@@ -97,7 +122,7 @@ TEST(Past, HistoryReachesBeforeTheTestStepsOverBrokenCommitsAndResumes) {
   EXPECT_EQ(whole.Count("step  "), 2) << whole;
   project.EmptyCache();
   EXPECT_TRUE(Ended(project.Tool({"history", "speed", "--from", commits[0]}), 0,
-                    {steps[0], "0 in this run"}));
+                    {steps[0], "2 in this run, and skipped 2"}));
   EXPECT_TRUE(Ended(project.Tool({"report", "--format", "html"}), 0,
                     {"Replayed history", "<svg*" + steps[0]}));
   EXPECT_TRUE(Ended(project.Tool({"bisect", "speed", "--from", commits[0]}), 1,

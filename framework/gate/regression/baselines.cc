@@ -186,7 +186,9 @@ void CheckLastRecord(Assertion& assertion, const Baseline& last, const Judgement
            run.comparison->judgement.ratio.low >
                kLeastCreep * (run.comparison->bias ? run.comparison->bias->estimate : 1);
   });
-  const bool is_held = creeps || judgement.is_not_replayed;
+  const bool is_held =
+      creeps || judgement.is_not_replayed ||
+      (!HasAnyRatio(base) && base.runs.front().side.obstacle == Obstacle::kNoSuite);
   if (!is_held && !MayHaveDrifted(assertion, base, *last.record)) return;
   BaselineEvidence against =
       StartAgainst(assertion, last, is_held ? Role::kLastRecord : Role::kDriftOnly);
@@ -248,16 +250,17 @@ void CompareWithBaselines(Assertion& assertion, const Baseline& baseline) {
   CompareFrom(assertion, StartAgainst(assertion, baseline, Role::kBaseline));
 }
 
-void CompareNewWorkload(Assertion& assertion) {
+std::optional<BaselineEvidence> StartOfNewWorkload(const Assertion& assertion) {
   const Project& project = assertion.project;
-  if (!project.settings.replay || !HasProject(project.suite) || !IsEverRun(project.suite)) return;
+  if (!project.settings.replay || !HasProject(project.suite) || !IsEverRun(project.suite))
+    return std::nullopt;
   std::optional<Baseline> nearest;
   try {
     nearest = BaselineOfNewWorkload(project);
   } catch (const Error&) {
-    return;  // a damaged record of another workload
+    return std::nullopt;  // a damaged record of another workload
   }
-  if (!nearest) return;
+  if (!nearest) return std::nullopt;
   Baseline start = WithRecordedCommit(project, *nearest, assertion.progress);
   // A stand-in may hold the very change that made the workload new.
   if (start.sources_differ && start.commit == start.stand_in) {
@@ -275,7 +278,12 @@ void CompareNewWorkload(Assertion& assertion) {
     against.old_name = old_name;
   }
   if (!against.old_name) against.runs.push_back({.side = {.obstacle = Obstacle::kNoWorkload}});
-  CompareFrom(assertion, std::move(against));
+  return against;
+}
+
+void CompareNewWorkload(Assertion& assertion) {
+  if (std::optional<BaselineEvidence> start = StartOfNewWorkload(assertion))
+    CompareFrom(assertion, std::move(*start));
 }
 
 }  // namespace peakgate

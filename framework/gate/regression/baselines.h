@@ -10,10 +10,13 @@ namespace peakgate {
 BaselineEvidence StartAgainst(const Assertion& assertion, const Baseline& baseline,
                               BaselineEvidence::Role role);
 
+// The same for a workload that no record has. Nothing where there is no commit to ask.
+std::optional<BaselineEvidence> StartOfNewWorkload(const Assertion& assertion);
+
 // Adds the baseline to the evidence, with any further commit that the verdict depends on.
 void CompareWithBaselines(Assertion& assertion, const Baseline& baseline);
 
-// The same for a workload that no record has. It adds nothing where there is no commit to ask.
+// The same from StartOfNewWorkload.
 void CompareNewWorkload(Assertion& assertion);
 
 }  // namespace peakgate

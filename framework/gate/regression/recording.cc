@@ -50,8 +50,8 @@ Step StepUnlessBroken(const std::function<Step()>& measure) try {
   return {};
 }
 
-Step StepSinceRecord(Assertion& assertion, const Baseline& before) {
-  if (RecordIfUnchanged(assertion, before)) return {.ratio = 1};
+// `start` gives nothing where there is nothing to compare with.
+Step StepFrom(Assertion& assertion, const std::function<std::optional<BaselineEvidence>()>& start) {
   // The estimate is enough, so noise need not use up the whole budget.
   auto& budget = assertion.project.settings.budget;
   const auto usual_budget = budget;
@@ -59,14 +59,29 @@ Step StepSinceRecord(Assertion& assertion, const Baseline& before) {
       assertion.evidence.today->amount < 0.01)
     budget = Seconds(3);
   const Step step = StepUnlessBroken([&] {
-    BaselineEvidence against = StartAgainst(assertion, before, BaselineEvidence::Role::kBaseline);
-    against.allowance = 1;
-    RunAsItWas(assertion, against);
-    RunWithTodays(assertion, against);
-    return StepOf(against);
+    std::optional<BaselineEvidence> against = start();
+    if (!against) return Step();
+    against->allowance = 1;
+    RunAsItWas(assertion, *against);
+    RunWithTodays(assertion, *against);
+    return StepOf(*against);
   });
   budget = usual_budget;
   return step;
+}
+
+Step StepSinceRecord(Assertion& assertion, const Baseline& before) {
+  if (RecordIfUnchanged(assertion, before)) return {.ratio = 1};
+  return StepFrom(assertion, [&] {
+    return StartAgainst(assertion, before, BaselineEvidence::Role::kBaseline);
+  });
+}
+
+Step StepSinceRename(Assertion& assertion) {
+  return StepFrom(assertion, [&] {
+    const std::optional<BaselineEvidence> start = StartOfNewWorkload(assertion);
+    return start && start->old_name ? start : std::nullopt;
+  });
 }
 
 // As the gate judges a pull request.
@@ -183,6 +198,14 @@ void RecordRegression(Assertion& assertion, std::optional<double> declared) {
     assertion.files = subject.TodaysUse();
   RecordInputs(assertion);
   if (!base && follows_record && !is_again) step = StepSinceRecord(assertion, *last);
+  if (!base && !last) step = StepSinceRename(assertion);
+  if (assertion.recording->new_only && step.ratio > 1 + assertion.evidence.tolerance) {
+    assertion.recorded.reset();
+    throw Error(
+        "It is not new, but was renamed or resized, and costs {:+.1f}%. To accept that, record it "
+        "without --new-only.",
+        100 * (*step.ratio - 1));
+  }
   if (base && follows_record && HasAmount(figures))
     figures.unaccepted = LossOfBase(assertion, *last, step);
   NoteChange(figures, last, step, assertion.evidence.tolerance);

@@ -5,6 +5,7 @@
 #include "causes/blame.h"
 #include "core/system/text.h"
 #include "reports/verdicts/parts.h"
+#include "sides/rebuild/todays_test.h"
 #include "store/project/accept_job.h"
 
 namespace peakgate {
@@ -205,7 +206,9 @@ void NoteOtherRuns(const Wording& wording, const BaselineEvidence& against) {
     if (&run == &against.runs.front() || run.HasRatio() ||
         run.variation.test == TestVersion::kTodaysWithHelpers)
       continue;
-    if (is_compared && deciding->variation.own_arguments) continue;
+    if (is_compared && (deciding->variation.own_arguments ||
+                        deciding->variation.test == TestVersion::kTodaysWithHelpers))
+      continue;
     const std::string why = run.comparison
                                 ? "it still has no such workload with the same declared work"
                                 : (side.obstacle == Obstacle::kBuildFailed
@@ -241,7 +244,7 @@ void NoteOtherRuns(const Wording& wording, const BaselineEvidence& against) {
   if (wording.judgement.measured != Verdict::kFail) return;
   std::vector<std::string> lines;
   for (const fs::path& file : deciding->old_files) {
-    if (file != wording.assertion.project.suite.executable)
+    if (file != wording.assertion.project.suite.executable && file.filename() != kTodaysTestTarget)
       lines.push_back(file.native() + " differs from the baseline's copy");
   }
   if (!lines.empty()) result.Add("uses", CappedLines(lines, lines.size(), 8));
@@ -355,8 +358,8 @@ void AddAdvice(const Wording& wording, const BaselineEvidence& against) {
              (result.is_new && judgement.measured == Verdict::kNoBaseline)) {
     result.Add("fix",
                (result.is_new ? "It is new. Record it: " : "") + RecordNewCommand(assertion));
-  } else if (judgement.measured == Verdict::kPass && !against.baseline.record &&
-             !assertion.project.settings.base) {
+  } else if (judgement.measured == Verdict::kPass &&
+             (!against.baseline.record || against.old_name) && !assertion.project.settings.base) {
     result.Add("hint", "Record it, so that the old commit need not be built again: " +
                            RecordNewCommand(assertion));
   }

@@ -220,11 +220,13 @@ void SayWhyItFails(const Wording& wording) {
   const Judgement& judgement = wording.judgement;
   if (judgement.verdict == judgement.measured) return;
   const bool is_strict = wording.assertion.project.settings.strict;
+  const bool is_default = !is_strict && judgement.failing_setting == FailOn::kNoReplay;
   wording.result.Add("fails",
-                     fmt::format("because {} makes \"{}\" a failure",
+                     fmt::format("because {} makes \"{}\" a failure{}",
                                  is_strict ? "PEAKGATE_STRICT" : "PEAKGATE_FAIL_ON",
                                  judgement.failing_setting ? NameOf(*judgement.failing_setting)
-                                                           : NameOf(judgement.measured)));
+                                                           : NameOf(judgement.measured),
+                                 is_default ? ", as it does by default" : ""));
 }
 
 }  // namespace

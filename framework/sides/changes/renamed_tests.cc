@@ -14,24 +14,26 @@ using Rename = RenamedTests::Rename;
 
 struct Sources {
   std::vector<TestDefinition> tests;
+  std::vector<TestDefinition> of_other_suites;
   std::set<std::string> words;  // of the changed code under test
 
   void Add(const std::optional<std::string>& content, bool is_of_suite) {
     const Tokens tokens = TokensOf(content.value_or(""));
     if (!IsTestCode(tokens)) return words.insert(tokens.begin(), tokens.end());
-    if (!is_of_suite) return;
-    for (TestDefinition& test : TestsIn(tokens)) tests.push_back(std::move(test));
-  }
-
-  bool Has(const std::string& name) const {
-    return std::any_of(tests.begin(), tests.end(),
-                       [&](const TestDefinition& test) { return test.name == name; });
+    for (TestDefinition& test : TestsIn(tokens))
+      (is_of_suite ? tests : of_other_suites).push_back(std::move(test));
   }
 };
+
+bool Has(const std::vector<TestDefinition>& tests, const std::string& name) {
+  return std::any_of(tests.begin(), tests.end(),
+                     [&](const TestDefinition& test) { return test.name == name; });
+}
 
 struct Match {
   Rename rename;
   int differences = 0;
+  std::map<std::string, std::string> functions;
 };
 
 // Another function is only the same one renamed if the code under test has just gained that name.
@@ -60,6 +62,7 @@ std::optional<Match> MatchOf(const TestDefinition& before, const TestDefinition&
     const bool is_renamed = old_sources.words.contains(was) && new_sources.words.contains(is) &&
                             !old_sources.words.contains(is);
     if (!is_local && !is_renamed) return std::nullopt;
+    if (is_renamed) match.functions[is] = was;
   }
   return match;
 }
@@ -80,26 +83,32 @@ RenamedTests FindRenames(const ChangedFiles& changed, const TestFiles& test_file
     before.Add(changed.Before(name), is_of_suite);
     after.Add(content, is_of_suite);
   }
+  // One that has left another suite may have come here.
+  std::vector<TestDefinition> candidates = before.tests;
+  std::copy_if(before.of_other_suites.begin(), before.of_other_suites.end(),
+               std::back_inserter(candidates),
+               [&](const TestDefinition& test) { return !Has(after.of_other_suites, test.name); });
   // The closest matches come first, and equal ones stay in the order of the sources.
-  std::multimap<int, Rename> matches;
-  for (const TestDefinition& old_test : before.tests) {
-    const bool is_gone = !after.Has(old_test.name);
+  std::multimap<int, Match> matches;
+  for (const TestDefinition& old_test : candidates) {
+    const bool is_gone = !Has(after.tests, old_test.name);
     for (const TestDefinition& new_test : after.tests) {
-      if (is_gone ? before.Has(new_test.name) : new_test.name != old_test.name) continue;
-      const std::optional<Match> match = MatchOf(old_test, new_test, before, after);
-      if (match && (is_gone || !match->rename.workloads.empty()))
-        matches.emplace(match->differences, match->rename);
+      if (is_gone ? Has(candidates, new_test.name) : new_test.name != old_test.name) continue;
+      if (const std::optional<Match> match = MatchOf(old_test, new_test, before, after))
+        matches.emplace(match->differences, *match);
     }
   }
   RenamedTests found;
   std::set<std::string> matched;
-  for (const auto& [differences, rename] : matches) {
+  for (const auto& [differences, match] : matches) {
+    const Rename& rename = match.rename;
     if (matched.contains(rename.before) || matched.contains(rename.after)) continue;
     matched.insert({rename.before, rename.after});
-    found.renames.push_back(rename);
+    found.functions.insert(match.functions.begin(), match.functions.end());
+    if (rename.before != rename.after || !rename.workloads.empty()) found.renames.push_back(rename);
   }
   for (const TestDefinition& test : before.tests) {
-    if (!after.Has(test.name) && !matched.contains(test.name) && MayBePerfTest(test))
+    if (!Has(after.tests, test.name) && !matched.contains(test.name) && MayBePerfTest(test))
       found.gone.push_back(test.name);
   }
   return found;

@@ -18,7 +18,8 @@ struct RenamedTests {
     std::map<std::string, std::string> workloads;  // the earlier Name() of each that has changed
   };
   std::vector<Rename> renames;
-  std::vector<std::string> gone;  // the perf tests that match no new one
+  std::map<std::string, std::string> functions;  // that they call, each with its earlier name
+  std::vector<std::string> gone;                 // the perf tests that match no new one
 };
 
 // From the suite's sources at the commit and today.

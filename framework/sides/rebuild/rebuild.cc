@@ -280,6 +280,7 @@ Rebuilt Rebuild(const RebuildRequest& request) try {
                        {"builder", FormatFields(builder->Identity())}});
   RebuildJob job{request, std::move(builder),        EnterEntry(root, folder, request),
                  today,   CheckoutIn(folder, today), BuildSecrets(request.today, folder)};
+  if (request.project) job.old.project = PlainPath(job.old.root / *request.project);
   Rebuilt rebuilt = RunRebuild(job);
   if (!rebuilt.failure.empty()) rebuilt.first_error = FirstErrorIn(job);
   if (request.todays_test) rebuilt.gone_suites = GoneSuites(job);

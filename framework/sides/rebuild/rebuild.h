@@ -28,7 +28,8 @@ struct RebuildRequest {
   std::string cpu;                 // a build may be for this one alone, as with -march=native
   bool builds_everything = false;  // also what the suite does not depend on
   std::optional<TestSources> todays_test;  // then today's suite is built in place of its own
-  OptionValues options;                    // these outrank the user's
+  std::optional<fs::path> project;  // from the root, where the commit has it in another folder
+  OptionValues options;             // these outrank the user's
 };
 
 struct Rebuilt {

@@ -6,6 +6,7 @@
 
 #include "core/settings/spelling.h"
 #include "core/system/error.h"
+#include "core/system/paths.h"
 #include "core/system/text.h"
 #include "machine/cpu/facts.h"
 #include "protocol/requests.h"
@@ -33,6 +34,15 @@ bool IsItsOwnBase(const Project& project) try {
   return false;  // the search for a baseline reports it
 }
 
+// The records have moved into a subfolder with their project.
+void FollowStore(Project& project) {
+  fs::path& store = project.settings.baselines;
+  const fs::path beside = project.suite.source_dir / "baselines";
+  if (project.repository && store == project.repository->Root() / "baselines" &&
+      !PathExists(store) && fs::is_directory(beside) && !ListRecordFolders(beside).empty())
+    store = RealPath(beside);
+}
+
 Variables VariablesOfSettings() {
   Variables variables = CurrentVariables();
   std::erase_if(variables, [](const auto& entry) {
@@ -56,6 +66,7 @@ Project OpenProject(const Suite& suite) {
   project.settings = LoadSettings(
       suite.source_dir, project.repository ? project.repository->Root() : suite.source_dir,
       CurrentVariables());
+  FollowStore(project);
   if (IsItsOwnBase(project)) project.settings.base.reset();
   project.fingerprint = FingerprintOf(HostMachine());
   return project;
