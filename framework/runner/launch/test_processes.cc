@@ -82,6 +82,12 @@ TestProcesses::TestProcesses(const Suite& suite, const LaunchOptions& options,
 std::unique_ptr<Child> TestProcesses::Start(const std::string& test, bool replays_ahead,
                                             Descriptor socket) {
   Command command = SuiteCommand(*suite_);
+  // Workers get their test's seed, and only those with one seed can be forks of one server.
+  constexpr int kSeeds = 99999;
+  if (options_.runs_many && !command.variables.contains("GTEST_RANDOM_SEED")) {
+    command.arguments.insert(command.arguments.begin() + 1,
+                             fmt::format("--gtest_random_seed={}", 1 + ::getpid() % kSeeds));
+  }
   command.arguments.push_back(GoogleTestFilterFlag(test));
   command.variables[kOutcomeVariable] = outcome_file_;
   command.variables[kReplayAheadVariable] =

@@ -60,7 +60,6 @@ CommandSubject::KnownSide& CommandSubject::Known(const Side& side) {
 }
 
 std::uint64_t CommandSubject::RunTrial(const Side& side, const Trial& trial) try {
-  Known(side).runs.clear();  // they may have had other inputs
   Observation& seen = Known(side).seen.emplace(CommandRunner(setting_, side).WarmUp(trial.tracer));
   seen.work = Work(Budget(RealClock(), {}));
   return std::numeric_limits<std::uint64_t>::max();  // a timed run does no more
@@ -126,6 +125,7 @@ SoloRuns CommandSubject::MeasureAlone(const Side& side, const Budget& budget) {
 
 std::unique_ptr<PairSource> CommandSubject::StartPairs(const Side& old_side, const Side& new_side,
                                                        const PairOptions& /*options*/) {
+  Known(old_side).runs.clear();  // they may have had other inputs
   std::pair alike(old_side, new_side);
   setting_.fair_start.MakeAlike(alike.first, alike.second);
   const auto side_of = [this](const Side& side, const Side& as_started) {
