@@ -48,9 +48,8 @@ TEST(Metrics, AllocationsAreExactAlsoUnderJemalloc) {
 
   project.WriteLists(CountedPlan(0, "-Wl,-u,malloc libjemalloc_pic.a"));
   project.Build();
-  EXPECT_TRUE(Ended(project.Ctest({}, {"-R", "NoAllocation"}), 0,
+  EXPECT_TRUE(Ended(project.Ctest({}, {"-R", "NoAllocation"}), kCtestFailed,
                     {"cannot be counted: the program has a malloc of its own"}));
-  EXPECT_EQ(project.ResultOf("Limits.NoAllocation").verdict, Verdict::kSkipped);
 }
 
 TEST(Metrics, AllocationsAreExactUnderAddressSanitizer) {
@@ -86,7 +85,7 @@ TEST(Metrics, EachFailsAgainstItsBaselineAndNamesWhatGained) {
       Ended(project.Tool({"report", "--format", "html"}), 1, {"Counts.Memory*>8 MiB<*>10 MiB<"}));
 }
 
-TEST(Metrics, InstructionsThatNothingCanCountAreASkipThatSaysWhy) {
+TEST(Metrics, AnUnknownInstructionIsASkipAndAMissingValgrindFails) {
   if (kIsSanitized) GTEST_SKIP() << "Valgrind cannot run a sanitizer";
   Consumer project(CountedPlan(0));
   StartCounted(project);
@@ -95,8 +94,8 @@ TEST(Metrics, InstructionsThatNothingCanCountAreASkipThatSaysWhy) {
   if (result.verdict == Verdict::kPass) GTEST_SKIP() << "this CPU counts instructions itself";
   EXPECT_EQ(result.verdict, Verdict::kSkipped);
   EXPECT_THAT(result.summary, testing::HasSubstr("Valgrind does not know one of its instructions"));
-  EXPECT_TRUE(Ended(project.Ctest({{"PATH", "/nowhere"}}, {"-R", "UnknownInstruction"}), 0,
-                    {"counter*, and Valgrind is not installed"}));
+  EXPECT_TRUE(Ended(project.Ctest({{"PATH", "/nowhere"}}, {"-R", "UnknownInstruction"}),
+                    kCtestFailed, {"counter*, and Valgrind is not installed"}));
 }
 
 }  // namespace

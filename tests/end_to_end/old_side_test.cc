@@ -129,7 +129,7 @@ TEST(OldSide, DamagedSnapshotIsNoticedAndRebuilt) {
   EXPECT_EQ(project.Judgement(), "fail rebuild " + fast);
 }
 
-TEST(OldSide, ShallowCloneUsesTheSnapshotThenTheNumbers) {
+TEST(OldSide, ShallowCloneUsesTheSnapshotThenFetchesThenHasOnlyTheNumbers) {
   Consumer project;
   const std::string fast = project.Accept();
   project.WriteEngine({.steps = 4 * kSlowSteps});
@@ -137,11 +137,14 @@ TEST(OldSide, ShallowCloneUsesTheSnapshotThenTheNumbers) {
   const fs::path outside = project.repository().outside();
   project.repository().Git({"clone", "--depth=1", "--no-local", ".", outside / "clone"});
   project.Configure(outside / "clone", outside / "clone build");
-  for (const char* method : {"fail snapshot ", "fail stored "}) {
-    EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"git fetch --unshallow"}));
+  for (const char* method : {"fail snapshot ", "fail rebuild "}) {
+    EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"This clone is shallow"}));
     EXPECT_EQ(project.Judgement(), method + fast);
     project.EmptyCache();
   }
+  project.repository().Git({"-C", outside / "clone", "remote", "remove", "origin"});
+  EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"git fetch --unshallow"}));
+  EXPECT_EQ(project.Judgement(), "fail stored " + fast);
 }
 
 TEST(OldSide, SquashedRecordIsRebuiltFromTheCommitThatAddedIt) {
@@ -193,7 +196,7 @@ TEST(OldSide, DriftIsReportedAndFailsOnRequestOrWithAChangedCompiler) {
   project.EditRecord(commit, "compiler", R"("GNU 4.8.5")");
   project.EmptyCache();
   EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed,
-                    {"the compiler was GNU 4.8.5", "The machine changed*[machine-drift]"}));
+                    {"the compiler was GNU 4.8.5", "today's compiler*[dependency-changed]"}));
   EXPECT_TRUE(project.ResultOf().drift);
 }
 

@@ -33,7 +33,8 @@ int main(int argc, char** argv) {
 
 TEST(Run, GivesTheVerdictsOfCtestAndNamesASharedCauseOnce) {
   const std::string kept = "A B C Skips Crashes Wrong DISABLED_Off";
-  const Consumer project({.engine = {.tests = "A B C Dropped"}});
+  Consumer project({.engine = {.tests = "A B C Dropped"}});
+  project.Set("PEAKGATE_FAIL_ON", "none");  // the new tests could have replaced the dropped one
   project.Accept();
   project.Commit({.steps = kSlowSteps, .tests = kept});
 
@@ -92,7 +93,7 @@ TEST(Run, HonoursPropertiesAndLeavesFixturesToCtest) {
   project.WriteLists(with_properties("FIXTURES_REQUIRED data"));
   project.Commit();
   const Ran ran = project.Tool({"run", "--tests", "*.Run"});
-  EXPECT_TRUE(Ended(ran, 0, {"FIXTURES_REQUIRED, so ctest runs it", "Ran 1 test"}));
+  EXPECT_TRUE(Ended(ran, 0, {"has the property*, so ctest runs it", "Ran 1 test"}));
   EXPECT_EQ(ran.StatusOf("perf.Engine.Invocation"), "absent");
   EXPECT_TRUE(fs::remove(project.build() / "made"));
   project.Accept();

@@ -49,7 +49,8 @@ TEST(ReportsMarkdown, LeadsWithTheVerdictThenCausesAndFoldsPasses) {
   input.results[1].Add("cause", "Pack() grew.");
   input.results[3].is_new = true;
   EXPECT_PRED2(MatchesPattern, FormatMarkdown(input, kCommentBytes),
-               "## peakgate FAILED: 2 fail, 2 pass\n\n- commit*\n\n### Gone*A.Old*### Failures "
+               "## peakgate FAILED: 2 fail, 2 pass; 1 slowdown accepted\n\n- commit*\n\n### "
+               "Gone*A.Old*### Failures "
                "(2)\n*A.Slower "
                "takes*A.Slow takes*"
                "cause     Pack() grew.*perf/suite.cc:12*### Accepted*A.Fine*+25.0%*safer*"

@@ -193,7 +193,7 @@ TEST_P(LookupTest, DamagedRecordIsAnErrorOnlyWhereItCouldBeTheBaseline) {
 TEST_P(LookupTest, DamagedRecordOfOursIsNotPassedOverForAnotherMachines) {
   Change();
   const fs::path ours = RecordHead();
-  WriteFileAtomically(ours, R"({"format": 5})");
+  WriteFileAtomically(ours, R"({"format": 6})");
   EXPECT_THAT(ErrorTextOf([&] { FindAll(); }), HasSubstr("upgrade peakgate"));
   RecordHead({"A"}, kOtherHardware);
   EXPECT_THAT(ErrorTextOf([&] { Find(); }), HasSubstr("upgrade peakgate"));

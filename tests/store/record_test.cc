@@ -21,7 +21,7 @@ std::string ErrorWith(std::string_view from, std::string_view to) {
 
 // Later formats only add keys.
 std::string FormatOneAsLatest() {
-  return ReplaceAll(FormatOneText(), R"("format": 1)", R"("format": 4)");
+  return ReplaceAll(FormatOneText(), R"("format": 1)", R"("format": 5)");
 }
 
 TEST(Record, FormatTwoKeepsWhatWasAcceptedAndRemoved) {
@@ -127,8 +127,8 @@ TEST(Record, ConflictMarkersNameFileAndLine) {
 }
 
 TEST(Record, NewerFormatAsksForAnUpgradeWhateverElseItHolds) {
-  EXPECT_THAT(ErrorTextOf([] { ParseText(R"({"format": 5, "runs": []})"); }),
-              AllOf(HasSubstr("r.json: has format 5"), HasSubstr("upgrade peakgate")));
+  EXPECT_THAT(ErrorTextOf([] { ParseText(R"({"format": 6, "runs": []})"); }),
+              AllOf(HasSubstr("r.json: has format 6"), HasSubstr("upgrade peakgate")));
 }
 
 TEST(Record, LfsPointerSaysHowToGetTheFile) {

@@ -20,7 +20,7 @@ TEST_F(SettingVariables, UnsetAndEmptyOnesLeaveTheDefaults) {
   EXPECT_FALSE(settings.base);
   EXPECT_EQ(settings.tolerance, 0.03);
   EXPECT_FALSE(settings.budget);
-  EXPECT_TRUE(settings.fail_on.empty());
+  EXPECT_EQ(settings.fail_on, std::set{FailOn::kNoReplay});
   EXPECT_FALSE(settings.strict);
   EXPECT_TRUE(settings.replay);
   EXPECT_EQ(settings.baselines, root() / "baselines");

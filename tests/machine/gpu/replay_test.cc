@@ -100,7 +100,7 @@ TEST_F(ReplayOnCuda, UnchangedPassesFivePercentFailsAndDriftNamesTheDriver) {
   host.card().slowdown = 2.5;
   host.simulation().driver_version = {"590.44"};
   EXPECT_THAT(project.Judge(skipping),
-              Reads("fail: *machine drift*NVIDIA 580.65.06*NVIDIA 590.44"));
+              Reads("fail: *a dependency has changed: GPU driver*NVIDIA 580.65.06*NVIDIA 590.44"));
   host.card().slowdown = 1;
 
   project.WriteKernel("1.05e-3");

@@ -131,7 +131,7 @@ TEST(GbenchProject, FilesAreComparedAndImportedWithNoBuild) {
   EXPECT_TRUE(
       Ended(RunCompareTool(project, {"a.json", "b.json"}), 1,
             {"These are stored numbers", "fail * A *+200", "no-baseline * New", "gone * Gone"}));
-  EXPECT_TRUE(Ended(RunCompareTool(project, {"a.json", "a.json"}), 0, {"Nothing was judged"}));
+  EXPECT_TRUE(Ended(RunCompareTool(project, {"a.json", "a.json"}), 77, {"Nothing was judged"}));
   EXPECT_TRUE(Ended(RunCompareTool(project, {"a.json", "a.json"}, {{"PEAKGATE_STRICT", "1"}}), 1));
   EXPECT_TRUE(
       Ended(RunCompareTool(project, {"a.json", "cut.json"}), 2, {"cut.json:2: is cut off"}));

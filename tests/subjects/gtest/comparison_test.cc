@@ -38,7 +38,7 @@ struct ComparisonTest : testing::Test {
     auto unchanged = Rates(1, 1000);
     EXPECT_LE(unchanged[Change::kSlower] + unchanged[Change::kStalls], 0.001);
     EXPECT_GE(unchanged[Change::kWithinTolerance], 0.98);
-    auto at_limit = Rates(1.03, 200);
+    auto at_limit = Rates(1.03, 1000);
     EXPECT_LE(at_limit[Change::kSlower], 0.01);
     EXPECT_LE(at_limit[Change::kWithinTolerance], 0.08);
     EXPECT_GE(Rates(1.05, 200)[Change::kSlower], 0.95);
@@ -125,7 +125,7 @@ TEST_F(ComparisonTest, AnUnsetBudgetCoversTwoNanosecondsAndTenSeconds) {
 }
 
 TEST_F(ComparisonTest, ASetBudgetIsHard) {
-  EXPECT_EQ(Judge({10}, {11}, Seconds(50)).judgement.change, Change::kUnknown);
+  EXPECT_EQ(Judge({10}, {11}, Seconds(50)).judgement.change, Change::kSlower);
   EXPECT_LE(host.clock.seconds(), 50);
   WorkerPairing request = RequestFor(host, {10}, {11});
   request.expected_pair_time = Seconds(21);
