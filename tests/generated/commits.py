@@ -261,7 +261,7 @@ class Project:
 
     def _merge(self, history: str) -> None:
         if history == "two-branches":
-            self._accept_on_branch("other", State(other_units=2))
+            self._accept_on_branch("other", State(other_units=6))
         self._move_main()
         if history == "squash":
             self._git("merge", "--quiet", "--squash", "topic")
@@ -285,12 +285,12 @@ class Project:
             self._git("checkout", "--quiet", "-b", "topic")
             self._shell.variables["PEAKGATE_BASE"] = "main"
         elif history != "main":
-            state = State(units=2)
+            state = State(units=3)
             self._accept_on_branch("topic", state)
         if history in ("squash", "rebase", "two-branches"):
             self._merge(history)
         if history == "two-branches":
-            state = replace(state, other_units=2)
+            state = replace(state, other_units=6)
         state = case.besides.edit(state)
         if case.change.name == "slower":
             state = case.besides.slow(state)

@@ -160,7 +160,9 @@ def _play_commits(shell: Shell, case: commits.CommitCase, harness: Harness) -> O
     finding = case.besides.finding if slower and results else ""
     reasons = [
         wrong_verdict(ctest, results, slower=slower, more_skips=others.count("inconclusive")),
-        f"it is not found to be {finding}" if finding and finding not in results[0].findings else "",
+        f"it is not found to be {finding}"
+        if finding and finding not in results[0].findings
+        else "",
         "what the other branch accepted is red" if "fail" in others else "",
         "the user's files have changed" if list_files(shell.project) != before else "",
     ]
@@ -170,6 +172,7 @@ def _play_commits(shell: Shell, case: commits.CommitCase, harness: Harness) -> O
 
 def run_case(run: Run, seed: int) -> Outcome:
     """A process may run only one case at a time, or it could not tell whose an orphan is."""
+    case: Case | commits.CommitCase
     case = draw(seed) if run.family == "files" else commits.draw(seed)
     folder = run.folder / str(seed)
     try:

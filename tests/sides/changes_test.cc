@@ -12,37 +12,39 @@ namespace {
 
 using Sources = std::map<std::string, std::string>;
 
-// One commit, and edits of it.
+// One commit_, and edits of it.
 class Changed : public testing::Test {
  protected:
   void Start(const Sources& before, const Sources& after) {
     for (const auto& [name, text] : before) WriteFileQuickly(repository_.root() / name, text);
-    commit = repository_.Commit();
+    commit_ = repository_.Commit();
     for (const auto& [name, text] : after) {
       WriteFileQuickly(repository_.root() / name, text);
       if (text.empty()) fs::remove(repository_.root() / name);
     }
     repository_.Commit();
-    project.suite = {.source_dir = repository_.root(),
-                     .build_dir = repository_.outside(),
-                     .cmake = "cmake",
-                     .sources = {repository_.root() / "perf.cc"}};
-    project.repository = OpenRepository(repository_.root());
+    project_.suite = {.source_dir = repository_.root(),
+                      .build_dir = repository_.outside(),
+                      .cmake = "cmake",
+                      .sources = {repository_.root() / "perf.cc"}};
+    project_.repository = OpenRepository(repository_.root());
   }
 
   std::string KeyBefore(const std::string& test, const std::string& key) const {
-    return NameBefore(TestsRenamedSince(project, commit), {test, key}).value_or(WorkloadName()).key;
+    return NameBefore(TestsRenamedSince(project_, commit_), {test, key})
+        .value_or(WorkloadName())
+        .key;
   }
 
   SettingChanges OfOption(const std::string& recorded, const std::string& today) const {
-    WriteFileQuickly(project.suite.build_dir / "CMakeCache.txt", "SIMD:BOOL=" + today + "\n");
+    WriteFileQuickly(project_.suite.build_dir / "CMakeCache.txt", "SIMD:BOOL=" + today + "\n");
     return SettingsChangedSince(
-        project, {.commit = commit},
+        project_, {.commit = commit_},
         {.environment = {.options = {{"SIMD", recorded}}}, .figures = {.cores = 1}}, {});
   }
 
-  Project project;
-  std::string commit;
+  Project project_;
+  std::string commit_;
 
  private:
   ScratchRepository repository_;
@@ -61,8 +63,8 @@ TEST_F(Changed, CommentIsNoChangeAndAWordInAPathMakesNoTest) {
         {{"perf.cc",
           "#include \"lib/hit_test.h\"\n/* Why. */ TEST(S, A) {\n  F(1'000);  // it's fast\n}"},
          {"lib/hit_test.h", "int F(int) { return 3; }"}});
-  EXPECT_THAT(TestFilesSince(project, commit)->changed, testing::IsEmpty());
-  EXPECT_THAT(TestFilesSince(project, commit)->files,
+  EXPECT_THAT(TestFilesSince(project_, commit_)->changed, testing::IsEmpty());
+  EXPECT_THAT(TestFilesSince(project_, commit_)->files,
               testing::ElementsAre(testing::Key("perf.cc")));
 }
 
@@ -75,8 +77,8 @@ TEST_F(Changed, RenamedHeaderStaysTheOldCodeAndAHelperIsToldApart) {
          {"a.h", ""},
          {"b.h", code},
          {"size.h", "int n = 1;"}});
-  EXPECT_EQ(TestFilesSince(project, commit)->files.at("b.h"), "#include \"a.h\"\n");
-  EXPECT_THAT(TestFilesSince(project, commit)->helpers,
+  EXPECT_EQ(TestFilesSince(project_, commit_)->files.at("b.h"), "#include \"a.h\"\n");
+  EXPECT_THAT(TestFilesSince(project_, commit_)->helpers,
               testing::ElementsAre(testing::Key("size.h")));
 }
 
@@ -98,7 +100,7 @@ TEST_F(Changed, TestsThatMatchApartFromNamesAreTheSame) {
   EXPECT_EQ(KeyBefore("S.N", "S.N [y]"), "S.N [x]");
   EXPECT_EQ(KeyBefore("BM_B/64", "BM_B/64"), "BM_A/64");
   EXPECT_EQ(KeyBefore("S.Added", "S.Added"), "");
-  EXPECT_THAT(TestsRenamedSince(project, commit).gone, testing::ElementsAre("S.Dropped"));
+  EXPECT_THAT(TestsRenamedSince(project_, commit_).gone, testing::ElementsAre("S.Dropped"));
 }
 
 TEST_F(Changed, OptionThatAScriptLosesIsTheProjects) {

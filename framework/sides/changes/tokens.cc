@@ -42,7 +42,8 @@ std::size_t LengthOfFirst(std::string_view text) {
 bool HasAt(const Tokens& tokens, std::size_t at, std::string_view patterns) {
   while (!patterns.empty()) {
     const std::size_t gap = std::min(patterns.find(' '), patterns.size());
-    if (at >= tokens.size() || !MatchesPattern(tokens[at++], patterns.substr(0, gap))) return false;
+    if (at >= tokens.size() || !MatchesPattern(tokens[at], patterns.substr(0, gap))) return false;
+    ++at;
     patterns.remove_prefix(std::min(gap + 1, patterns.size()));
   }
   return true;

@@ -29,9 +29,9 @@ bool TimedForLongerThanItRan(const Execution& run) {
 
 class BenchmarkProcess {
  public:
-  BenchmarkProcess(const Side& side, std::string name, const RunPlan& plan, FairStart& fair_start,
-                   std::size_t padding, const Tracer* tracer = nullptr)
-      : side_(side.name), name_(side.workload ? side.workload->test : std::move(name)) {
+  BenchmarkProcess(const Side& side, const std::string& name, const RunPlan& plan,
+                   FairStart& fair_start, std::size_t padding, const Tracer* tracer = nullptr)
+      : side_(side.name), name_(side.workload ? side.workload->test : name) {
     Command command = WithFlags(
         side.command,
         {"--benchmark_filter=" + FilterFor(name_), "--benchmark_out_format=json",
