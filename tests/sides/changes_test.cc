@@ -12,7 +12,7 @@ namespace {
 
 using Sources = std::map<std::string, std::string>;
 
-// One commit_, and edits of it.
+// One commit, and edits of it.
 class Changed : public testing::Test {
  protected:
   void Start(const Sources& before, const Sources& after) {

@@ -72,7 +72,6 @@ class Packer {
     return Join(parts, ", ");
   }
 
- private:
   void AddBinary(const fs::path& file, const fs::path& place) {
     if (const auto [known, added] = sources_.emplace(place, file); !added) {
       if (fs::equivalent(known->second, file) || HashFile(known->second) == HashFile(file)) return;
@@ -87,6 +86,7 @@ class Packer {
     MakeRunnable(target);
   }
 
+ private:
   fs::path root_;
   std::vector<std::string> leave_out_;
   std::map<fs::path, fs::path> sources_;  // by place in the bundle
@@ -200,7 +200,7 @@ int RunBundle(const BuildChoice& build, const BundleOptions& options) {
   BundleManifest manifest = PackSuites(suites, options, root, packer);
   packer.AddProgram(ThisExecutable(), kBundleTool, CurrentVariables());
   if (const fs::path heap = OwnLibrary(kHeapLibrary); !heap.empty())
-    packer.AddProgram(heap, fs::path(kBundleLibraries) / kHeapLibrary, CurrentVariables());
+    packer.AddBinary(heap, fs::path(kBundleLibraries) / kHeapLibrary);
   packer.AddScript(
       "peakgate",
       fmt::format("architecture={}\nloader={}\n{}", ShellQuote(HostMachine().architecture),
