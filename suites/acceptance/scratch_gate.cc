@@ -72,6 +72,7 @@ void ScratchGate::Install(const ScratchSubject& subject) const {
   WriteFileAtomically(build_ / kTestFile, subject.test);
   WriteFileAtomically(build_ / "argument.txt", subject.argument);
   const std::string text = fmt::format(
+      "kind=googletest\n"
       "name=subject\nexecutable={0}/subject\nsource_dir={1}\nbuild_dir={0}\ncmake={0}/cmake\n"
       "configuration=Release\nargument={2}\n",
       build_.string(), source_.string(), subject.argument.empty() ? "" : "@argument.txt");

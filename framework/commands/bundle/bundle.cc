@@ -103,10 +103,8 @@ BundledSuite PackSuite(const Suite& suite, const fs::path& root, Packer& packer)
   const fs::path place = fs::path(kBundleSuites) / suite.name;
   bundled.host_libraries = packer.AddProgram(suite.executable, place, variables);
   // As it is: a run adds the paths of its host.
-  WriteFileAtomically(
-      root / fs::path(place).concat(".peakgate"),
-      fmt::format("kind={}\n{}", suite.kind,
-                  TryReadFile(fs::path(suite.executable).concat(".peakgate")).value_or("")));
+  WriteFileAtomically(root / fs::path(place).concat(".peakgate"),
+                      TryReadFile(fs::path(suite.executable).concat(".peakgate")).value_or(""));
   for (const fs::path& file : suite.runtime_files) {
     fmt::print("warning: {} opens {} by path, so the host must have it there\n", suite.name,
                file.string());

@@ -65,8 +65,9 @@ fs::path BundleStage::Add(const BundledSuite& suite) const {
     text += line + "\n";
   }
   // A later line outranks an earlier one. No CMake is ever run; naming one marks a real suite.
-  text += fmt::format("name={}\nexecutable={}\nsource_dir={}\nbuild_dir={}\ncmake=cmake\n",
-                      suite.name, (folder_ / place).string(), bundle_.string(), output_.string());
+  text += fmt::format(
+      "kind=googletest\nname={}\nexecutable={}\nsource_dir={}\nbuild_dir={}\ncmake=cmake\n",
+      suite.name, (folder_ / place).string(), bundle_.string(), output_.string());
   WriteFileAtomically(folder_ / file, text);
   return folder_ / file;
 }
