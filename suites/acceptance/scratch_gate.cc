@@ -14,7 +14,6 @@ namespace peakgate {
 namespace {
 
 constexpr const char* kSuiteFile = "subject.peakgate";
-constexpr const char* kTestFile = "test.txt";
 
 void CheckGit(int status) {
   if (status >= 0) return;
@@ -55,9 +54,8 @@ ScratchGate::ScratchGate(const ScratchSubject& baseline)
   WriteFileAtomically(build_ / "CMakeCache.txt", "CMAKE_BUILD_TYPE:STRING=Release\n");
   fs::create_symlink(ThisExecutable(), build_ / "cmake");
   fs::create_symlink(ThisExecutable(), build_ / "ctest");
-  fs::create_symlink(tool_, build_ / "tool");
   Install(baseline);
-  const Captured run = RunTool({"record", "--build-dir", build_});
+  const Captured run = RunTool({"record", "--build-dir", build_, "--tests", baseline.test});
   if (run.status.ok()) return;
   if (const Result result = Judge(baseline); result.verdict == Verdict::kSkipped) {
     why_skipped_ = result.brief;
@@ -69,7 +67,6 @@ ScratchGate::ScratchGate(const ScratchSubject& baseline)
 // A snapshot keeps its program and the file with its argument, so the old side stays as it was.
 void ScratchGate::Install(const ScratchSubject& subject) const {
   fs::copy_file(subject.program, build_ / "subject", fs::copy_options::overwrite_existing);
-  WriteFileAtomically(build_ / kTestFile, subject.test);
   WriteFileAtomically(build_ / "argument.txt", subject.argument);
   const std::string text = fmt::format(
       "kind=googletest\n"
@@ -100,12 +97,8 @@ Result ScratchGate::Judge(const ScratchSubject& today) const {
 }
 
 void ScratchGate::StandInIfAsked(const fs::path& called_as) {
-  if (called_as.filename() == "cmake") std::_Exit(0);  // there is nothing to build
-  if (called_as.filename() != "ctest") return;
-  const fs::path build = called_as.parent_path();
-  const Command launch{
-      .arguments = {build / "tool", "launch", build / kSuiteFile, ReadFile(build / kTestFile)}};
-  std::_Exit(Child(launch).Wait().ok() ? 0 : 1);
+  // There is nothing to build, and no test has a property.
+  if (called_as.filename() == "cmake" || called_as.filename() == "ctest") std::_Exit(0);
 }
 
 }  // namespace peakgate

@@ -227,8 +227,9 @@ void RunWithTodays(Assertion& assertion, BaselineEvidence& against,
   const Obstacle obstacle = against.runs.front().side.obstacle;
   const std::optional<Comparison> first = against.runs.front().comparison;
   const bool is_absent = obstacle == Obstacle::kNoWorkload || obstacle == Obstacle::kNoSuite;
+  // A recorded commit has been built, so its test is not what is broken.
   const bool may_be_its_test =
-      obstacle == Obstacle::kBuildFailed &&
+      obstacle == Obstacle::kBuildFailed && !against.baseline.record &&
       !TestFilesSince(assertion.project, against.baseline.commit)->changed.empty();
   const bool goes_on =
       first ? first->HasRatio() || DecideComparison(*first).reason == Reason::kOtherWork
