@@ -72,6 +72,21 @@ TEST(Past, SlowdownFailsAlsoWhereItsCommitAddsRenamesOrResizesTheTest) {
   EXPECT_THAT(project.ResultOf("Toy.Lex").summary, testing::HasSubstr("is slower"));
 }
 
+TEST(Past, TodaysTestIsNoSubstituteForARecordedCommitThatDoesNotBuild) {
+  Consumer project(WithGate("peakgate_add_suite(perf SOURCES test/speed.cc LIBRARIES toy)"));
+  WriteToy(project, 10);
+  WriteTest(project, "Parse", 1000);
+  project.Write(".gitignore", "sizes.h\n");
+  project.repository().Commit();
+  project.Start();
+  project.Accept();
+  const std::string test = ReadFile(project.repository().root() / "test/speed.cc");
+  project.Write("test/speed.cc", test + "int changed = 0;\n");
+  project.Commit();
+  project.EmptyCache();
+  EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"no-replay"}));
+}
+
 TEST(Past, ProjectThatMovedWithItsRecordsKeepsItsBaseline) {
   Consumer project;
   const std::string recorded = project.Accept();
