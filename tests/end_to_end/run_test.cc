@@ -124,8 +124,8 @@ TEST(Run, SharesStartsUnlessTheProgramHasAThreadAndCalibratesEachTest) {
             3 * 7);
   if (!kIsSanitized) {
     const Ran shared = logged({"run"}, {});
-    // The traced run of each side is started afresh.
-    EXPECT_LT(shared.Count("start"), kTests * (4 + 3));
+    // Without sharing, each would take its own start, two traced ones and six workers.
+    EXPECT_LT(shared.Count("start"), kTests * (3 + 6));
     EXPECT_EQ(shared.Count("end"), 2 + 3 * kTests) << "with the listings";
   }
   EXPECT_TRUE(Ended(project.Tool({"run", "--tests", "*.C"}, {{"MAIN_FAILS", "1"}}), 1,

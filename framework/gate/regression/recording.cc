@@ -19,7 +19,9 @@ constexpr std::size_t kMostEarlierChanges = 4;
 // Today's side against an earlier one.
 struct Step {
   std::optional<double> ratio;  // nothing where they cannot be compared
-  bool is_green = false;        // the gate would pass it as it is
+  double low = 1;               // of that ratio's interval
+  double high = 1;
+  bool is_green = false;  // the gate would pass it as it is
   bool has_new_kernels = false;
 };
 
@@ -33,9 +35,13 @@ Step StepOf(const BaselineEvidence& against) {
   for (const OldRun& run : against.runs) {
     if (!run.HasRatio()) continue;
     const Comparison& comparison = *run.comparison;
-    step.ratio =
-        std::max(step.ratio.value_or(0), comparison.judgement.ratio.estimate /
-                                             (comparison.bias ? comparison.bias->estimate : 1));
+    const Interval& ratio = comparison.judgement.ratio;
+    const double bias = comparison.bias ? comparison.bias->estimate : 1;
+    if (ratio.estimate / bias > step.ratio.value_or(0)) {
+      step.ratio = ratio.estimate / bias;
+      step.low = ratio.low / bias;
+      step.high = ratio.high / bias;
+    }
     step.has_new_kernels |= comparison.kernels && !comparison.kernels->changes.empty();
   }
   return step;
@@ -130,9 +136,12 @@ std::optional<double> LossOfBase(Assertion& assertion, const Baseline& last,
   const std::optional<double> earlier = last.record->figures.unaccepted;
   const Baseline base = FindBaseline(assertion.project, assertion.name.key).baseline.value();
   if (base.record || !since_base.ratio) return earlier;
-  const std::optional<double> whole = StepSinceRecord(assertion, last).ratio;
-  const double loss = earlier.value_or(1) * (whole ? *whole / *since_base.ratio : 1);
-  // Each of the two ratios has its error.
+  const Step whole = StepSinceRecord(assertion, last);
+  if (!whole.ratio) return earlier;
+  // Later builds fail by it, so it is the least that both intervals allow, unless it has shrunk.
+  const double change =
+      std::min(*whole.ratio / *since_base.ratio, std::max(whole.low / since_base.high, 1.0));
+  const double loss = earlier.value_or(1) * change;
   return loss > (1 + assertion.evidence.tolerance) *
                      (1 + 0.1 * std::abs(std::log(*since_base.ratio)))
              ? std::optional(loss)

@@ -21,13 +21,24 @@ bool IsSuperseded(const Baseline& baseline, std::optional<int> farthest_in_use) 
          baseline.distance > farthest_in_use;
 }
 
+void PrintProgress(const std::string& line) { fmt::print("peakgate: {}\n", line); }
+
+bool HasAnotherName(const Project& project, const std::string& key, const Baseline& recorded) {
+  const Baseline baseline = WithRecordedCommit(project, recorded, PrintProgress);
+  if (!ObtainCommit(project, baseline.commit, PrintProgress)) return false;
+  if (WasRenamed(TestsRenamedSince(project, baseline.commit), key)) return true;
+  // A stand-in may hold the rename itself.
+  if (!baseline.sources_differ || baseline.commit != baseline.stand_in) return false;
+  const auto parents = project.repository->ReadCommits(baseline.commit, 1).front().parents;
+  return !parents.empty() && WasRenamed(TestsRenamedSince(project, parents.front()), key);
+}
+
 // Nothing where it cannot be asked.
 std::optional<bool> OldProgramRunsIt(const Project& project, const std::string& key,
                                      const Baseline& recorded) {
   if (!recorded.record->figures.replayed) return std::nullopt;
   const OldSide old_side =
-      ChooseOldSide(project, FindBaseline(project, key).baseline.value_or(recorded),
-                    [](const std::string& line) { fmt::print("peakgate: {}\n", line); });
+      ChooseOldSide(project, FindBaseline(project, key).baseline.value_or(recorded), PrintProgress);
   if (!old_side.program) return std::nullopt;
   const Command today = SuiteCommand(project.suite);
   const StoredFigures& figures = recorded.record->figures;
@@ -108,8 +119,7 @@ std::vector<std::string> KeysNotReached(std::vector<std::string> expected,
 }
 
 bool IsGone(const Project& project, const std::string& key, const Baseline& recorded) {
-  if (WasRenamed(TestsRenamedSince(project, recorded.commit), key) && !CurrentRecordingRequest())
-    return false;
+  if (!CurrentRecordingRequest() && HasAnotherName(project, key, recorded)) return false;
   const RecordedBaseline& record = *recorded.record;
   if (record.fingerprint.id == project.fingerprint.id && !project.settings.base) return true;
   return OldProgramRunsIt(project, key, recorded)
