@@ -94,9 +94,7 @@ class Packer {
 
 BundledSuite PackSuite(const Suite& suite, const fs::path& root, Packer& packer) {
   BundledSuite bundled{.name = suite.name, .tests = ListTests(suite)};
-  std::erase_if(bundled.tests, [](const std::string& test) {
-    return MatchesFilter(test, "DISABLED_*:*/DISABLED_*:*.DISABLED_*");
-  });
+  std::erase_if(bundled.tests, IsDisabled);
   if (bundled.tests.empty()) throw Error("{} has no test to run", suite.name);
   Variables variables = DeclaredVariables(suite);
   variables.merge(CurrentVariables());
