@@ -108,8 +108,7 @@ Judgement DecideRun(const BaselineEvidence& against, const OldRun& run) {
 Judgement DecideWithoutRatio(const Evidence& evidence, const BaselineEvidence& against) {
   const OldRun& first = against.runs.front();
   const Obstacle obstacle = first.side.obstacle;
-  const bool is_absent = obstacle == Obstacle::kNoWorkload || obstacle == Obstacle::kNoSuite;
-  const bool is_new = is_absent && !against.baseline.record && !against.old_name;
+  const bool is_new = IsAbsent(obstacle) && !against.baseline.record && !against.old_name;
   // A record from other hardware may be of a workload that the old program has only there.
   const bool needs_other_hardware = obstacle == Obstacle::kNoWorkload && against.baseline.record &&
                                     against.recorded_cores == 0 && !against.old_name;
@@ -133,8 +132,7 @@ Judgement DecideWithoutRatio(const Evidence& evidence, const BaselineEvidence& a
 // What `run` has of the commit's own, where `likest` has today's.
 Reason DifferenceBetween(const BaselineEvidence& against, const Variation& run,
                          const Variation& likest) {
-  const bool has_new_test = !against.test_files.empty() || against.test_settings_differ ||
-                            likest.test == TestVersion::kTodaysWithHelpers;
+  const bool has_new_test = TestDiffers(against) || likest.test == TestVersion::kTodaysWithHelpers;
   if (run.test != likest.test && has_new_test) return Reason::kTestChanged;
   if (run.todays_inputs != likest.todays_inputs) return Reason::kInputChanged;
   return run.todays_settings != likest.todays_settings ? Reason::kSettingChanged
@@ -143,7 +141,7 @@ Reason DifferenceBetween(const BaselineEvidence& against, const Variation& run,
 
 // Whether the comparison that is most like for like still differs in more than the code.
 bool DiffersBesidesTheCode(const BaselineEvidence& against, const Variation& likest) {
-  const bool test_differs = !against.test_files.empty() || against.test_settings_differ;
+  const bool test_differs = TestDiffers(against);
   return against.lacks_commit || likest.own_arguments ||
          (test_differs && likest.test == TestVersion::kOwn) ||
          (!against.inputs.empty() && !likest.todays_inputs) ||

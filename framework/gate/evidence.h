@@ -169,6 +169,15 @@ struct BaselineEvidence {
   bool needs_trust = false;  // its commit is a stand-in with other sources
 };
 
+inline bool TestDiffers(const BaselineEvidence& against) {
+  return !against.test_files.empty() || against.test_settings_differ;
+}
+
+// The old commit lacks the workload, or its whole suite.
+inline bool IsAbsent(Obstacle obstacle) {
+  return obstacle == Obstacle::kNoWorkload || obstacle == Obstacle::kNoSuite;
+}
+
 inline bool HasAnyRatio(const BaselineEvidence& against) {
   return std::any_of(against.runs.begin(), against.runs.end(), std::mem_fn(&OldRun::HasRatio));
 }

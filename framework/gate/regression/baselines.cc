@@ -51,9 +51,7 @@ std::vector<std::string> GoneBeside(const Project& project, const BaselineEviden
 void LookForGoneTests(const Assertion& assertion, BaselineEvidence& against) {
   const Project& project = assertion.project;
   const Obstacle obstacle = against.runs.front().side.obstacle;
-  if (against.baseline.record || against.old_name ||
-      (obstacle != Obstacle::kNoWorkload && obstacle != Obstacle::kNoSuite))
-    return;
+  if (against.baseline.record || against.old_name || !IsAbsent(obstacle)) return;
   const bool has_ratio = HasAnyRatio(against);
   if (has_ratio && !TestFilesSince(project, against.baseline.commit)->holds_new_code) return;
   against.gone = GoneBeside(project, against);

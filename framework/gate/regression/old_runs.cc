@@ -171,7 +171,7 @@ void RunWithTodaysTest(Assertion& assertion, BaselineEvidence& against,
   const std::optional<OldProgram> program = against.runs.front().side.program;
   const bool rejects_arguments =
       program && program->had_other_arguments && !against.runs.front().comparison;
-  const bool test_differs = !against.test_files.empty() || against.test_settings_differ;
+  const bool test_differs = TestDiffers(against);
   const Variation own_test{.todays_inputs = true};
   const Variation todays_test{.test = TestVersion::kTodays, .todays_inputs = has_inputs};
 
@@ -226,14 +226,13 @@ void RunWithTodays(Assertion& assertion, BaselineEvidence& against,
                    std::optional<double> watched_ratio) {
   const Obstacle obstacle = against.runs.front().side.obstacle;
   const std::optional<Comparison> first = against.runs.front().comparison;
-  const bool is_absent = obstacle == Obstacle::kNoWorkload || obstacle == Obstacle::kNoSuite;
   // A recorded commit has been built, so its test is not what is broken.
   const bool may_be_its_test =
       obstacle == Obstacle::kBuildFailed && !against.baseline.record &&
       !TestFilesSince(assertion.project, against.baseline.commit)->changed.empty();
   const bool goes_on =
       first ? first->HasRatio() || DecideComparison(*first).reason == Reason::kOtherWork
-            : is_absent || may_be_its_test;
+            : IsAbsent(obstacle) || may_be_its_test;
   if (!goes_on || !assertion.evidence.today->Ran() || !assertion.project.settings.replay ||
       !assertion.WhyNoProcesses().empty())
     return;

@@ -66,8 +66,7 @@ void GatherRegression(Assertion& assertion, std::optional<double> declared) {
 
   const BaselineEvidence& first = evidence.baselines.front();
   const Obstacle obstacle = first.runs.front().side.obstacle;
-  evidence.is_new = !first.baseline.record && !first.old_name &&
-                    (obstacle == Obstacle::kNoWorkload || obstacle == Obstacle::kNoSuite);
+  evidence.is_new = !first.baseline.record && !first.old_name && IsAbsent(obstacle);
   NoteLoosenedTolerance(assertion, first.baseline.commit, declared,
                         DeclaredToleranceBefore(first, declared));
   NoteFilesUsed(assertion);
