@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <gtest/gtest.h>
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include "base/small_files.h"
@@ -70,13 +71,21 @@ void ReplayAhead(const testing::UnitTest& run) {
   AskTool<VerdictAnswer>(request);
 }
 
+// Such as a wrong result, which a slowdown in the same test must not hide.
+bool IsUnseenFailure(const testing::TestPartResult& part) {
+  const std::vector<std::string>& seen = ThisTest().failures;
+  return part.failed() && std::none_of(seen.begin(), seen.end(), [&](const std::string& message) {
+           return std::string_view(part.message()).find(message) != std::string_view::npos;
+         });
+}
+
 TestEnd EndOf(const testing::TestResult& test, bool failed) {
   TestEnd end;
   end.failed = failed;
   end.skipped = test.Skipped();
   for (int i = 0; i < test.total_part_count(); ++i) {
     const testing::TestPartResult& part = test.GetTestPartResult(i);
-    if (failed ? !part.failed() : !part.skipped()) continue;
+    if (failed ? !IsUnseenFailure(part) : !part.skipped()) continue;
     if (end.message.empty()) end.message = Trim(part.message());
     if (failed && end.file.empty() && part.file_name() != nullptr) {
       end.file = part.file_name();
@@ -89,7 +98,9 @@ TestEnd EndOf(const testing::TestResult& test, bool failed) {
 
 void ConcludePerfTest(const testing::TestResult& test) {
   const TestState& state = ThisTest();
-  const bool failed_unseen = test.Failed() && !state.has_failed_result;
+  bool failed_unseen = false;
+  for (int i = 0; i < test.total_part_count(); ++i)
+    failed_unseen |= IsUnseenFailure(test.GetTestPartResult(i));
   if (failed_unseen || (test.Skipped() && !state.skip_is_reported)) {
     // A test that has failed loses only its result file where the tool is missing.
     if (failed_unseen && !CanUseTool()) return;
@@ -163,7 +174,7 @@ class TestListener final : public testing::EmptyTestEventListener {
       ADD_FAILURE() << std::string("peakgate: ") + error.what();
     }
     ++outcome_.ran;
-    outcome_.failures_written += ThisTest().has_failed_result ? 1 : 0;
+    outcome_.failures_written += ThisTest().failures.empty() ? 0 : 1;
     outcome_.skipped += test.result()->Skipped() ? 1 : 0;
     BeginTest("");
   }
@@ -206,7 +217,7 @@ extern "C" const bool peakgate_listener = RegisterListener();  // NOLINT(*-ident
 
 void TakeVerdict(const VerdictAnswer& answer) {
   ThisTest().has_result = true;
-  ThisTest().has_failed_result |= answer.failure_written;
+  if (answer.failure_written) ThisTest().failures.push_back(answer.message);
   for (const Property& property : answer.properties) {
     testing::Test::RecordProperty(property.name, property.value);
   }

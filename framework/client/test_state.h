@@ -29,8 +29,8 @@ std::string FullNameOf(const testing::TestInfo& test);
 struct TestState {
   std::vector<std::string> sites;     // of its assertions so far
   std::vector<std::string> unjudged;  // summaries
+  std::vector<std::string> failures;  // the messages of those that have a result file
   bool has_result = false;
-  bool has_failed_result = false;
   bool skip_is_reported = false;
 };
 
