@@ -149,8 +149,7 @@ bool ObtainCommit(const Project& project, const std::string& commit, const Progr
 }
 
 Baseline WithRecordedCommit(const Project& project, Baseline baseline, const Progress& progress) {
-  const bool is_base = baseline.commit == baseline.base && !baseline.accepted_since_base;
-  if (baseline.sources_differ && !is_base && project.settings.replay &&
+  if (baseline.sources_differ && !baseline.IsBase() && project.settings.replay &&
       ObtainCommit(project, baseline.record->commit, progress)) {
     baseline.commit = baseline.record->commit;
   }

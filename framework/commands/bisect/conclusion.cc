@@ -12,10 +12,10 @@ namespace {
 constexpr std::size_t kMostNamed = 20;
 
 std::string TitleOf(const Repository& repository, const std::string& commit) {
-  const std::vector<std::string> parents = repository.ReadCommits(commit, 1).front().parents;
-  if (parents.empty() || !repository.HasCommit(parents.front())) return commit.substr(0, 10);
+  const std::optional<std::string> parent = repository.FirstParent(commit);
+  if (!parent || !repository.HasCommit(*parent)) return commit.substr(0, 10);
   for (const CommitTitle& title :
-       repository.ChangesSince(parents.front(), commit, {}, kMostNamed).commits) {
+       repository.ChangesSince(*parent, commit, {}, kMostNamed).commits) {
     if (title.id == commit) return fmt::format("{:.10} {}", commit, title.subject);
   }
   return commit.substr(0, 10);

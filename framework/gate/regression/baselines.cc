@@ -122,14 +122,13 @@ std::optional<Baseline> BaselineBefore(const Assertion& assertion, const Baselin
                                        const std::string& key) {
   if (stand_in.accepted_since_base) return Baseline{.commit = stand_in.base};
   const Project& project = assertion.project;
-  const std::vector<std::string> parents =
-      project.repository->ReadCommits(stand_in.stand_in, 1).front().parents;
-  if (parents.empty() || !project.repository->HasOwnCommit(parents.front())) return std::nullopt;
+  const std::optional<std::string> parent = project.repository->FirstParent(stand_in.stand_in);
+  if (!parent || !project.repository->HasOwnCommit(*parent)) return std::nullopt;
   BaselineQuery query = QueryFor(project);
-  query.start = parents.front();
+  query.start = *parent;
   query.base.reset();
   Baseline before = FindBaseline(project.repository.get(), query, key)
-                        .baseline.value_or(Baseline{.commit = parents.front()});
+                        .baseline.value_or(Baseline{.commit = *parent});
   before.distance.reset();
   return before;
 }
@@ -238,9 +237,8 @@ BaselineEvidence StartAgainst(const Assertion& assertion, const Baseline& baseli
   }
   // A pull request is not held to what its base revision has left unaccepted.
   if (baseline.base.empty()) against.allowance = 1 / record->figures.unaccepted.value_or(1);
-  const bool is_base = baseline.commit == baseline.base && !baseline.accepted_since_base;
-  against.needs_trust = role == Role::kBaseline && baseline.sources_differ && !is_base &&
-                        against.baseline.commit == baseline.stand_in;
+  against.needs_trust =
+      role == Role::kBaseline && against.baseline.IsOtherCode() && !baseline.IsBase();
   return against;
 }
 
@@ -261,10 +259,9 @@ std::optional<BaselineEvidence> StartOfNewWorkload(const Assertion& assertion) {
   if (!nearest) return std::nullopt;
   Baseline start = WithRecordedCommit(project, *nearest, assertion.progress);
   // A stand-in may hold the very change that made the workload new.
-  if (start.sources_differ && start.commit == start.stand_in) {
-    const std::vector<std::string> parents =
-        project.repository->ReadCommits(start.commit, 1).front().parents;
-    if (start.distance == 0 && !parents.empty()) start = {.commit = parents.front(), .distance = 1};
+  if (start.IsOtherCode() && start.distance == 0) {
+    if (const auto parent = project.repository->FirstParent(start.commit))
+      start = {.commit = *parent, .distance = 1};
   }
   ObtainCommit(project, start.commit, assertion.progress);
   BaselineEvidence against = StartAgainst(

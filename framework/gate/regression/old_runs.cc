@@ -151,8 +151,7 @@ void FindDifferences(Assertion& assertion, BaselineEvidence& against) {
   const Project& project = assertion.project;
   const Baseline& baseline = against.baseline;
   const OldRun& first = against.runs.front();
-  against.lacks_commit = !project.repository->HasCommit(baseline.commit) ||
-                         (baseline.sources_differ && baseline.commit == baseline.stand_in);
+  against.lacks_commit = !project.repository->HasCommit(baseline.commit) || baseline.IsOtherCode();
   if (!IsEverRun(project.suite)) return;
   against.test_files = TestFilesSince(project, baseline.commit)->changed;
   against.test_settings_differ = TestSettingsDiffer(project, against);

@@ -71,10 +71,9 @@ std::optional<Drift> MeasureDrift(const Assertion& assertion, const BaselineEvid
   if (!far || !assertion.IsSameWork(record->figures.work, comparison.old_side.work))
     return std::nullopt;
   // A base revision that stands in for the recorded commit is other code than was measured.
-  const Baseline& baseline = against.baseline;
-  const bool is_other_code = baseline.sources_differ && baseline.commit == baseline.stand_in &&
-                             run.side.method != Method::kSnapshot;
-  if (is_other_code && !against.needs_trust) return std::nullopt;
+  if (against.baseline.IsOtherCode() && run.side.method != Method::kSnapshot &&
+      !against.needs_trust)
+    return std::nullopt;
 
   const StoredFigures& stored = record->figures;
   const double noise = stored.amount * StoredLimit({stored.spread, stored.processes}, 0);

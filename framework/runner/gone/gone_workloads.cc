@@ -28,9 +28,9 @@ bool HasAnotherName(const Project& project, const std::string& key, const Baseli
   if (!ObtainCommit(project, baseline.commit, PrintProgress)) return false;
   if (WasRenamed(TestsRenamedSince(project, baseline.commit), key)) return true;
   // A stand-in may hold the rename itself.
-  if (!baseline.sources_differ || baseline.commit != baseline.stand_in) return false;
-  const auto parents = project.repository->ReadCommits(baseline.commit, 1).front().parents;
-  return !parents.empty() && WasRenamed(TestsRenamedSince(project, parents.front()), key);
+  if (!baseline.IsOtherCode()) return false;
+  const std::optional<std::string> parent = project.repository->FirstParent(baseline.commit);
+  return parent && WasRenamed(TestsRenamedSince(project, *parent), key);
 }
 
 // Nothing where it cannot be asked.

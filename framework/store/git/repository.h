@@ -81,6 +81,10 @@ class Repository {
   // The commit, and up to `limit` of its ancestors if they come cheaper together. Parents beyond
   // the cut of a shallow clone may be named.
   virtual std::vector<CommitInfo> ReadCommits(const std::string& commit, int limit) const = 0;
+  std::optional<std::string> FirstParent(const std::string& commit) const {
+    const std::vector<std::string> parents = ReadCommits(commit, 1).front().parents;
+    return parents.empty() ? std::nullopt : std::optional(parents.front());
+  }
   virtual bool HasOwnCommit(const std::string& commit) const = 0;
   virtual std::string ReadOwnObject(const std::string& id) const = 0;
   virtual std::vector<std::string> AllModifiedFiles() const = 0;

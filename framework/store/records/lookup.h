@@ -35,6 +35,10 @@ struct Baseline {
   // The commit that added the record, where the recorded one was squashed or rebased away.
   std::string stand_in;
   bool sources_differ = false;  // between those two
+
+  // Its commit holds other code than was recorded.
+  bool IsOtherCode() const { return sources_differ && commit == stand_in; }
+  bool IsBase() const { return commit == base && !accepted_since_base; }
 };
 
 struct BaselineQuery {
