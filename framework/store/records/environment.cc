@@ -237,12 +237,14 @@ std::vector<Difference> Differences(const Environment& recorded, const Environme
     if (was != is)
       add(Kind::kVariable, fmt::format("{} was {}, is {}", name, was, is), name, was, is);
   }
-  if (recorded.compiler != today.compiler) {
+  // Only CMake tells the compiler and its flags.
+  const bool knows_both = recorded.compiler.empty() == today.compiler.empty();
+  if (knows_both && recorded.compiler != today.compiler) {
     add(Kind::kCompiler,
         fmt::format("the compiler was {}, is {}", recorded.compiler, today.compiler), "compiler",
         recorded.compiler, today.compiler);
   }
-  if (FlagWords(recorded.flags) != FlagWords(today.flags)) {
+  if (knows_both && FlagWords(recorded.flags) != FlagWords(today.flags)) {
     add(Kind::kFlags, DescribeFlagChange(recorded.flags, today.flags), "flags", recorded.flags,
         today.flags);
   }
