@@ -18,31 +18,31 @@ namespace peakgate {
 namespace {
 
 Row RowOf(const Result& result) {
-  const auto show = [&](const char* name, std::string (*format)(double), const char* otherwise) {
-    const std::optional<double> figure = FindFigure(result, name);
+  const Figures& figures = result.figures;
+  const auto show = [](Figure figure, std::string (*format)(double), const char* otherwise) {
     return figure ? format(*figure) : otherwise;
   };
   const auto precisely = [](double share) { return fmt::format("{:.2f}%", 100 * share); };
   const auto as_change = [](double share) { return FormatChange(1 + share); };
   return {result.suite,
           result.key,
-          show("seconds", FormatSeconds, ""),
-          show("noise", precisely, ""),
-          show("tolerance", FormatShare, ""),
-          show("pass_seconds", FormatSeconds, "too long"),
-          show("caught_slowdown", as_change, "nothing"),
-          show("catch_seconds", FormatSeconds, ""),
-          show("least_tolerance", FormatShare, "none")};
+          show(figures.seconds(), FormatSeconds, ""),
+          show(figures.noise, precisely, ""),
+          show(figures.tolerance, FormatShare, ""),
+          show(figures.pass_seconds, FormatSeconds, "too long"),
+          show(figures.caught_slowdown, as_change, "nothing"),
+          show(figures.catch_seconds, FormatSeconds, ""),
+          show(figures.least_tolerance, FormatShare, "none")};
 }
 
 void ProposeTolerances(const std::vector<Result>& results) {
   std::vector<std::string> rules;
   std::vector<std::string> hopeless;
   for (const Result& result : results) {
-    const std::optional<double> least = FindFigure(result, "least_tolerance");
+    const std::optional<double> least = result.figures.least_tolerance;
     if (!least) {
       hopeless.push_back(Printable(result.key));
-    } else if (*least > result.figures.at("tolerance")) {
+    } else if (*least > result.figures.tolerance) {
       const Json rule = {{"tests", GoogleTestPattern(result.key)},
                          {"hardware", result.fingerprint},
                          {"tolerance", FormatShare(*least)}};

@@ -29,8 +29,7 @@ Json ExportedRow(const std::string& name, std::size_t index,
   const Result* timed = nullptr;
   const Result* worst = results.front();
   for (const Result* result : results) {
-    if (result->figures.contains("seconds") &&
-        (timed == nullptr || result->assertion == kNoRegression)) {
+    if (result->figures.seconds() && (timed == nullptr || result->assertion == kNoRegression)) {
       timed = result;
     }
     if (result->verdict == Verdict::kFail) worst = result;
@@ -49,17 +48,19 @@ Json ExportedRow(const std::string& name, std::size_t index,
     row[failed ? "error_message" : "skip_message"] = worst->summary;
   }
   row["iterations"] = timed == nullptr ? 0 : 1;
-  const double nanoseconds = timed == nullptr ? 0 : 1e9 * timed->figures.at("seconds");
+  const double nanoseconds = timed == nullptr ? 0 : 1e9 * *timed->figures.seconds();
   row["real_time"] = nanoseconds;
   row["cpu_time"] = nanoseconds;
   row["time_unit"] = "ns";
   for (const Result* result : results) {
-    for (const char* counter :
-         {"bytes_per_second", "items_per_second", "flops_per_second", "share", "ratio"}) {
-      const auto found = result->figures.find(counter);
-      if (found != result->figures.end() && std::isfinite(found->second)) {
-        row[counter] = found->second;
-      }
+    const Figures& figures = result->figures;
+    const Figures counters{.ratio = {figures.ratio.value},
+                           .share = {figures.share.value},
+                           .flops = {.per_second = figures.flops.per_second},
+                           .bytes = {.per_second = figures.bytes.per_second},
+                           .items_per_second = figures.items_per_second};
+    for (const auto& [counter, value] : ByName(counters)) {
+      if (std::isfinite(value)) row[counter] = value;
     }
   }
   row["label"] = NameOf(worst->verdict);

@@ -37,9 +37,9 @@ std::string RatioAxis() {
 }
 
 std::string RatioMark(const Result& result, const std::string& verdict) {
-  const double ratio = result.figures.at("ratio");
+  const double ratio = result.figures.ratio.value.value_or(1);
   const double limit =
-      FindFigure(result, "ratio_limit").value_or(1 + FindFigure(result, "tolerance").value_or(0));
+      result.figures.ratio_limit.value_or(1 + result.figures.tolerance.value_or(0));
   std::string svg = fmt::format(
       R"(<svg class="{}" height="28"><rect class="band" x="50%" width="{:.1f}%" height="28"/>)",
       verdict, std::max(0.0, PlaceOfRatio(limit) - 50));
@@ -48,10 +48,10 @@ std::string RatioMark(const Result& result, const std::string& verdict) {
                        tick == 1 ? "zero" : "gridline", PlaceOfRatio(tick));
   }
   // A bound that is infinite is not in the result file.
-  const std::optional<double> low = FindFigure(result, "ratio_low");
+  const std::optional<double> low = result.figures.ratio.low;
   if (low) {
     const double from = PlaceOfRatio(*low);
-    const double to = PlaceOfRatio(FindFigure(result, "ratio_high").value_or(kWidestRatio));
+    const double to = PlaceOfRatio(result.figures.ratio.high.value_or(kWidestRatio));
     svg += fmt::format(R"(<line class="interval" x1="{0:.1f}%" x2="{1:.1f}%" y1="14" y2="14"/>)"
                        R"(<line class="cap" x1="{0:.1f}%" x2="{0:.1f}%" y1="7" y2="21"/>)"
                        R"(<line class="cap" x1="{1:.1f}%" x2="{1:.1f}%" y1="7" y2="21"/>)",
@@ -62,16 +62,16 @@ std::string RatioMark(const Result& result, const std::string& verdict) {
 }
 
 std::string IntervalText(const Result& result) {
-  const std::optional<double> low = FindFigure(result, "ratio_low");
-  const std::optional<double> high = FindFigure(result, "ratio_high");
+  const std::optional<double> low = result.figures.ratio.low;
+  const std::optional<double> high = result.figures.ratio.high;
   if (!low) return "stored number";
   return high ? fmt::format("{} to {}", FormatChange(*low), FormatChange(*high)) : "unbounded";
 }
 
 std::string ChangeRow(const ReportInput& input, const Result& result) {
   const MetricDescriptor* metric = MetricNamed(result.metric);
-  const auto amount = [&](const std::string& prefix) {
-    const auto shown = metric == nullptr ? std::nullopt : FindFigure(result, prefix + metric->unit);
+  const Amounts amounts = metric == nullptr ? Amounts() : result.figures.Of(*metric);
+  const auto amount = [&](Figure shown) {
     return shown ? metric->format(metric->Shown(*shown)) : "";
   };
   const std::string verdict = ShownVerdict(input, result);
@@ -79,8 +79,9 @@ std::string ChangeRow(const ReportInput& input, const Result& result) {
       R"(<tr title="{}">{}<td>{}</td><td class="number">{}</td><td class="number">{}</td>)"
       R"(<td class="change">{}</td><td class="number"><b>{}</b></td>)"
       "<td class=\"number dim\">{}</td></tr>\n",
-      EscapeXml(result.summary), NameCell(result), Badge(verdict), amount("baseline_"), amount(""),
-      RatioMark(result, verdict), FormatChange(result.figures.at("ratio")), IntervalText(result));
+      EscapeXml(result.summary), NameCell(result), Badge(verdict), amount(amounts.baseline),
+      amount(amounts.today.value), RatioMark(result, verdict),
+      FormatChange(result.figures.ratio.value.value_or(1)), IntervalText(result));
 }
 
 }  // namespace
@@ -89,7 +90,7 @@ std::string ChangeSection(const ReportInput& input) {
   // Passes come last, since a long table is folded.
   std::multimap<std::pair<bool, double>, const Result*> ordered;
   for (const Result& result : input.results) {
-    if (const double ratio = FindFigure(result, "ratio").value_or(0); ratio > 0) {
+    if (const double ratio = result.figures.ratio.value.value_or(0); ratio > 0) {
       ordered.emplace(std::pair(result.verdict == Verdict::kPass, -ratio), &result);
     }
   }

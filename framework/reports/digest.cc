@@ -13,11 +13,14 @@ namespace {
 
 // By what factor it misses. A fault has no figure, and is the worst.
 double Shortfall(const Result& result) {
-  const auto figure = [&](const char* name) { return FindFigure(result, name).value_or(0); };
-  if (figure("ratio") > 0) return figure("ratio");
-  if (figure("share") > 0) return figure("required_share") / figure("share");
-  if (figure("speedup") > 0) return figure("required_speedup") / figure("speedup");
-  if (figure("limit_seconds") > 0) return figure("seconds") / figure("limit_seconds");
+  const Figures& figures = result.figures;
+  if (figures.ratio.value > 0) return *figures.ratio.value;
+  if (figures.share.value > 0) return figures.required_share.value_or(0) / *figures.share.value;
+  if (figures.speedup.value > 0)
+    return figures.required_speedup.value_or(0) / *figures.speedup.value;
+  for (const auto& [metric, amounts] : figures.amounts) {
+    if (amounts.limit > 0) return amounts.today.value.value_or(0) / *amounts.limit;
+  }
   return std::numeric_limits<double>::infinity();
 }
 
@@ -168,7 +171,7 @@ Digest DigestOf(const ReportInput& input) {
     if (result.drift) digest.drifted.push_back(&result);
     if (result.is_new) digest.added.push_back(&result);
     if (result.baseline && result.baseline->accepted) digest.accepted.push_back(&result);
-    if (FindFigure(result, "accepted_ratio") > 1 + FindFigure(result, "tolerance").value_or(0))
+    if (result.figures.accepted_ratio > 1 + result.figures.tolerance.value_or(0))
       ++digest.accepted_slowdowns;
   }
   digest.verdict = digest.unjudged.size() < input.results.size() ? "PASSED" : "NOTHING WAS JUDGED";
@@ -206,11 +209,11 @@ std::string LocatedMessageOf(const Result& result) {
 
 std::string DescribeAcceptance(const Result& result) {
   const ResultBaseline baseline = result.baseline.value_or(ResultBaseline{});
-  const std::optional<double> ratio = FindFigure(result, "accepted_ratio");
+  const std::optional<double> ratio = result.figures.accepted_ratio;
   const MetricDescriptor* metric = MetricNamed(result.metric);
   if (metric == nullptr) metric = &kTimeMetric;
-  const char* before = FindFigure(result, "accepted_by_stored_numbers") ? "the stored number before"
-                                                                        : "the baseline before";
+  const char* before = result.figures.accepted_by_stored_numbers ? "the stored number before"
+                                                                 : "the baseline before";
   return Printable(fmt::format("at {}{}: {}", baseline.commit.substr(0, 10),
                                ratio ? fmt::format(", {} {} against {}", metric->name,
                                                    FormatChange(metric->Shown(*ratio)), before)

@@ -21,7 +21,7 @@ struct Chart {
   std::string verdict;
 
   double TodaysAmount() const {
-    return series->metric->Shown(today->figures.at(series->metric->unit));
+    return series->metric->Shown(*today->figures.Of(*series->metric).today.value);
   }
 };
 
@@ -169,7 +169,7 @@ std::string HistorySection(const ReportInput& input, const std::vector<Series>& 
     const std::string& id = series.fingerprint.id;
     Chart chart{&series};
     const auto today = timed.find({id, series.suite, series.key});
-    if (today != timed.end() && FindFigure(*today->second, series.metric->unit)) {
+    if (today != timed.end() && today->second->figures.Of(*series.metric).today.value) {
       chart = {&series, today->second, ShownVerdict(input, *today->second)};
     }
     by_fingerprint[{!used_today.contains(id), id}].push_back(chart);

@@ -10,9 +10,7 @@
 namespace peakgate::reports {
 namespace {
 
-double SecondsSpent(const Result& result) {
-  return FindFigure(result, "measuring_seconds").value_or(0);
-}
+double SecondsSpent(const Result& result) { return result.figures.measuring_seconds.value_or(0); }
 
 // JUnit has no verdict between failed and passed, so what was not judged, or is advisory, skips.
 std::string_view JunitOutcome(const ReportInput& input, const Result& result) {
@@ -40,7 +38,7 @@ std::string JunitCase(const ReportInput& input, const Result& result, const std:
   const std::string verdict = ShownVerdict(input, result);
   xml += fmt::format(">\n      <properties>\n        <property name=\"verdict\" value=\"{}\"/>\n",
                      verdict);
-  for (const auto& [figure, value] : result.figures) {
+  for (const auto& [figure, value] : ByName(result.figures)) {
     xml +=
         fmt::format("        <property name=\"{}\" value=\"{:.6g}\"/>\n", EscapeXml(figure), value);
   }

@@ -32,7 +32,7 @@ std::vector<NamedFigure> FigureNamer::Name(const Result& result) {
     prefix = fmt::format("{}-{}", stem, use);
   }
   std::vector<NamedFigure> figures = {{prefix + ".verdict", NameOf(result.verdict), false}};
-  for (const auto& [name, value] : result.figures) {
+  for (const auto& [name, value] : ByName(result.figures)) {
     if (!std::isfinite(value)) continue;
     figures.push_back(
         {fmt::format("{}.{}", prefix, FigureNamePart(name)), fmt::format("{:.6g}", value)});

@@ -12,27 +12,23 @@ namespace peakgate::reports {
 namespace {
 
 // Zero for what no logarithmic axis can show.
-double Drawable(double value) { return value > 1e-6 && value < 1e24 ? value : 0; }
+double Drawable(Figure value) { return value > 1e-6 && value < 1e24 ? *value : 0; }
 
-double DrawableFigure(const Result& result, const std::string& name) {
-  return Drawable(FindFigure(result, name).value_or(0));
-}
-
-double RateOf(const Result& result, const std::string& work) {
-  if (const double rate = DrawableFigure(result, work + "_per_second"); rate > 0) return rate;
-  const double seconds = FindFigure(result, "seconds").value_or(0);
-  return seconds > 0 ? Drawable(DrawableFigure(result, work) / seconds) : 0;
+double RateOf(const Result& result, const WorkFigures& work) {
+  if (const double rate = Drawable(work.per_second); rate > 0) return rate;
+  const double seconds = result.figures.seconds().value_or(0);
+  return seconds > 0 ? Drawable(Drawable(work.per_call) / seconds) : 0;
 }
 
 bool HasRoof(const Result& result) {
-  return DrawableFigure(result, "peak_flops_per_second") > 0 ||
-         DrawableFigure(result, "peak_bytes_per_second") > 0;
+  return Drawable(result.figures.flops.peak_per_second) > 0 ||
+         Drawable(result.figures.bytes.peak_per_second) > 0;
 }
 
 double FactorToRoof(const Result& result) {
   double factor = 0;
-  for (const char* work : {"flops", "bytes"}) {
-    const double peak = DrawableFigure(result, fmt::format("peak_{}_per_second", work));
+  for (const WorkFigures& work : {result.figures.flops, result.figures.bytes}) {
+    const double peak = Drawable(work.peak_per_second);
     const double rate = RateOf(result, work);
     if (peak > 0 && rate > 0 && (factor == 0 || peak / rate < factor)) factor = peak / rate;
   }
@@ -47,7 +43,7 @@ void RaiseRoof(std::map<std::string, double>& roofs, const std::string& kind, do
 
 std::string ShareBar(const Kernel& kernel) {
   if (kernel.share == 0) return "";
-  const double required = DrawableFigure(*kernel.result, "required_share");
+  const double required = Drawable(kernel.result->figures.required_share);
   return fmt::format(
       R"(<svg class="{0}" height="14"><rect class="band" y="3" width="100%" height="8" rx="2"/>)"
       R"(<rect class="bar" y="3" width="{1:.1f}%" height="8" rx="2"/>)"
@@ -98,20 +94,20 @@ std::vector<Roofline> RooflinesOf(const ReportInput& input) {
   for (const Result& result : input.results) {
     const Kernel kernel{&result,
                         ShownVerdict(input, result),
-                        RateOf(result, "flops"),
-                        RateOf(result, "bytes"),
-                        HasRoof(result) ? DrawableFigure(result, "share") : 0,
+                        RateOf(result, result.figures.flops),
+                        RateOf(result, result.figures.bytes),
+                        HasRoof(result) ? Drawable(result.figures.share.value) : 0,
                         FactorToRoof(result)};
     if (kernel.flops_per_second == 0 && kernel.bytes_per_second == 0) continue;
     if (!HasRoof(result) && !placed.insert(FullNameOf(result)).second) continue;
-    const int cores = static_cast<int>(std::min(DrawableFigure(result, "cores"), 1e6));
+    const int cores = static_cast<int>(std::min(Drawable(result.figures.cores), 1e6));
     Roofline& roofline = groups[{result.fingerprint, cores}];
     roofline.fingerprint = result.fingerprint;
     roofline.cores = cores;
     RaiseRoof(roofline.compute_roofs, result.compute_roof,
-              DrawableFigure(result, "peak_flops_per_second"));
+              Drawable(result.figures.flops.peak_per_second));
     RaiseRoof(roofline.bandwidth_roofs, result.bandwidth_roof,
-              DrawableFigure(result, "peak_bytes_per_second"));
+              Drawable(result.figures.bytes.peak_per_second));
     roofline.kernels.push_back(kernel);
   }
   std::vector<Roofline> rooflines;

@@ -56,7 +56,7 @@ void JudgeTrials(const ScratchGate& gate, const char* name, int extra_percent, V
   total.brief =
       fmt::format("\"{}\" in {} of {}", NameOf(wanted), right, FormatCount(trials, "trial"));
   total.summary = fmt::format("{} gives {}.", KeyOf(total.test, name), total.brief);
-  total.figures = {{"trials", trials}, {"right", right}};
+  total.figures.others = {{"trials", trials}, {"right", right}};
   if (right == trials) fmt::print("pass: {}\n", MessageOf(total));
   EXPECT_EQ(right, trials) << MessageOf(total);
 }

@@ -46,7 +46,7 @@ TEST(Commands, ProgramIsReplayedWithTodaysArgumentsAndItsFunctionIsNamed) {
   project.Commit();
   EXPECT_TRUE(Ended(project.Ctest(), 0));
   EXPECT_EQ(project.Judgement("tool"), "pass snapshot " + fast);
-  EXPECT_NEAR(project.ResultOf("tool").figures.at("peak_bytes"), 44 << 20, 4 << 20);
+  EXPECT_NEAR(ByName(project.ResultOf("tool").figures).at("peak_bytes"), 44 << 20, 4 << 20);
 
   project.Write("tool.cc", ToolSource(100));
   project.Commit();
@@ -88,7 +88,7 @@ TEST(Commands, ScriptIsJudgedByItsRateWithTheBaselinesOwnFiles) {
     EXPECT_EQ(project.Judgement("job"), fmt::format("fail {} {}", method, fast));
     project.EmptyCache();
   }
-  EXPECT_EQ(project.ResultOf("job").figures.at("baseline_rate"), 100);
+  EXPECT_EQ(ByName(project.ResultOf("job").figures).at("baseline_rate"), 100);
 
   for (const auto& [line, cause] : Variables{{"exit 3", "The command exited with status 3"},
                                              {"echo done", "The command printed no rate"},

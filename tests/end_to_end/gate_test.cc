@@ -21,11 +21,11 @@ TEST(Gate, SlowCommitFailsUntilRecorded) {
   EXPECT_EQ(project.Judgement(), "fail snapshot " + fast);
   const Result result = project.ResultOf();
   EXPECT_EQ(result.baseline.value().distance, 1);
-  EXPECT_GT(result.figures.at("ratio_low"), 1.5);
+  EXPECT_GT(ByName(result.figures).at("ratio_low"), 1.5);
   EXPECT_TRUE(Ended(ran, kCtestFailed,
-                    {"Engine.Run is slower*" + FormatChange(result.figures.at("ratio")),
-                     FormatChange(result.figures.at("ratio_low")) + "*" +
-                         FormatChange(result.figures.at("ratio_high")),
+                    {"Engine.Run is slower*" + FormatChange(ByName(result.figures).at("ratio")),
+                     FormatChange(ByName(result.figures).at("ratio_low")) + "*" +
+                         FormatChange(ByName(result.figures).at("ratio_high")),
                      fast.substr(0, 10), "peakgate record"}));
   EXPECT_TRUE(Ended(ran, kCtestFailed, {"cause*[slower-function]", "files*engine_settings.h"}));
   EXPECT_TRUE(Ended(project.Tool({"report"}), 1, {"Engine.Run*fail", "FAILED"}));

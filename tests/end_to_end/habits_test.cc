@@ -73,7 +73,7 @@ TEST(Habits, BiasThatTheControlShowsIsAllowedForAndASlowdownBeyondItFails) {
   const Consumer project(HabitsPlan("Bias.*"));
   project.Accept();
   EXPECT_TRUE(Ended(project.Ctest(), 0, {"The baseline's own time changes"}));
-  EXPECT_NEAR(project.ResultOf("Bias.IsSlowerInTodaysFolder").figures.at("bias"), 3, 1);
+  EXPECT_NEAR(ByName(project.ResultOf("Bias.IsSlowerInTodaysFolder").figures).at("bias"), 3, 1);
   project.Commit({.steps = kSlowSteps});
   EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"is slower than"}));
 }

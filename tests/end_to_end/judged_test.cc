@@ -100,7 +100,7 @@ TEST(Judged, EachBranchKeepsWhatItAcceptedAndShowsItsReplayedFigure) {
   const Ran ran = project.Ctest({{"PEAKGATE_BASE", base}, {"PEAKGATE_STRICT", "0"}});
   for (const char* test : {"Engine.Run", "Engine.DataFile"}) {
     EXPECT_EQ(project.ResultOf(test).verdict, Verdict::kPass) << ran;
-    EXPECT_NEAR(project.ResultOf(test).figures.at("accepted_ratio"), 5, 2) << test;
+    EXPECT_NEAR(ByName(project.ResultOf(test).figures).at("accepted_ratio"), 5, 2) << test;
   }
 }
 

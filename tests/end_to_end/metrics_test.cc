@@ -30,10 +30,10 @@ void ExpectExactCounts(const Consumer& project, const Variables& variables = {})
   ASSERT_TRUE(Ended(project.Ctest(variables, {"-R", "Limits.Hold"}), 0));
   const std::vector<Result> results = project.ResultsOf("Limits.Hold");
   ASSERT_EQ(results.size(), 5U);
-  EXPECT_EQ(results[0].figures.at("allocations"), 11);
-  EXPECT_EQ(results[1].figures.at("allocated_bytes"), 1462);
-  EXPECT_EQ(results[2].figures.at("allocations"), 11);
-  EXPECT_NEAR(results[3].figures.at("peak_bytes"), 8 << 20, 8192);
+  EXPECT_EQ(ByName(results[0].figures).at("allocations"), 11);
+  EXPECT_EQ(ByName(results[1].figures).at("allocated_bytes"), 1462);
+  EXPECT_EQ(ByName(results[2].figures).at("allocations"), 11);
+  EXPECT_NEAR(ByName(results[3].figures).at("peak_bytes"), 8 << 20, 8192);
 }
 
 TEST(Metrics, AllocationsAreExactAlsoUnderJemalloc) {

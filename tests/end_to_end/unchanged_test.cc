@@ -40,9 +40,9 @@ TEST(Unchanged, PassesUntimedUntilAVariableAFileOrAConstantChanges) {
   EXPECT_EQ(project.Judgement("Engine.Globs"), "pass snapshot " + fast);
   EXPECT_EQ(project.Judgement("Engine.Shell"), "pass snapshot " + fast);
   const Result result = project.ResultOf();
-  EXPECT_GT(result.figures.at("seconds"), 0);
-  EXPECT_EQ(result.figures.at("seconds_from_record"), 1);
-  EXPECT_FALSE(result.figures.contains("ratio"));
+  EXPECT_GT(ByName(result.figures).at("seconds"), 0);
+  EXPECT_EQ(ByName(result.figures).at("seconds_from_record"), 1);
+  EXPECT_FALSE(result.figures.ratio.value);
 
   // The first is one that only this workload's own code reads.
   const Variables doubts = {{"ENGINE_CRASHES_AT", "1"},

@@ -30,7 +30,7 @@ TEST_F(ThrottledTurns, ThatComeAndGoNeitherMakeNorHideAFailure) {
     EXPECT_EQ(Judge(0.1, 0.7).verdict, Verdict::kPass);
     const Result hidden = Judge(0.7, 0.1, 1.05);
     EXPECT_EQ(hidden.verdict, Verdict::kFail);
-    EXPECT_NEAR(hidden.figures.at("ratio"), 1.05, 0.001);
+    EXPECT_NEAR(ByName(hidden.figures).at("ratio"), 1.05, 0.001);
     EXPECT_TRUE(hidden.findings.empty());
   }
 }

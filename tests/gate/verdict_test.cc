@@ -54,7 +54,7 @@ TEST(Verdict, RateIsShownAsARateThatFalls) {
   EXPECT_EQ(fell.verdict, Verdict::kFail);
   EXPECT_EQ(fell.summary, "T is slower than old: rate -50.0%; 3% is allowed.");
   EXPECT_EQ(fell.metric, "rate");
-  EXPECT_EQ(fell.figures.at("baseline_rate"), 128);
+  EXPECT_EQ(ByName(fell.figures).at("baseline_rate"), 128);
   EXPECT_EQ(SteadyPairs({.amount = 1.0 / 100}, {.amount = 1.0 / 150}).Judge(kRateMetric).verdict,
             Verdict::kImproved);
 }
@@ -63,10 +63,10 @@ TEST(Verdict, CountThatRepeatsIsJudgedExactly) {
   const MetricDescriptor& allocations = DescriptorOf(Metric::kAllocations);
   const Result grew = SteadyPairs({.amount = 1e6}, {.amount = 1e6 + 1}).Judge(allocations);
   EXPECT_EQ(grew.verdict, Verdict::kFail);
-  EXPECT_EQ(grew.figures.at("pairs"), 5);
+  EXPECT_EQ(ByName(grew.figures).at("pairs"), 5);
   const Result same = SteadyPairs({.amount = 0}, {.amount = 0}).Judge(allocations);
   EXPECT_EQ(same.verdict, Verdict::kPass);
-  EXPECT_EQ(same.figures.at("pairs"), 2);
+  EXPECT_EQ(ByName(same.figures).at("pairs"), 2);
   EXPECT_EQ(SteadyPairs({.amount = 0}, {.amount = 1}).Judge(allocations).summary,
             "T allocates more often than old: allocations up from none; 0% is allowed.");
 
@@ -83,7 +83,7 @@ TEST(Verdict, CountThatScattersIsJudgedAsATimeIs) {
   const Result same =
       SteadyPairs({.amount = 1000}, {}, {1002, 1002, 1002, 997, 998}).Judge(allocations);
   EXPECT_EQ(same.verdict, Verdict::kPass);
-  EXPECT_EQ(same.figures.at("tolerance"), 0.01);
+  EXPECT_EQ(ByName(same.figures).at("tolerance"), 0.01);
   EXPECT_EQ(SteadyPairs({.amount = 1000}, {}, {1030, 1060}).Judge(allocations).verdict,
             Verdict::kFail);
 }

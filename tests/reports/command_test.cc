@@ -61,7 +61,7 @@ TEST(ReportsCommand, FiguresAreCtestMeasurementsAndGoogleTestProperties) {
                                         type, name));
   };
   const auto share = [&] {
-    return fmt::format("{:.6g}", project.ResultOf("Passed.Roofline").figures.at("share"));
+    return fmt::format("{:.6g}", ByName(project.ResultOf("Passed.Roofline").figures).at("share"));
   };
   EXPECT_EQ(measurement("numeric/double", "roofline.share"), share());
   EXPECT_EQ(measurement("numeric/double", "roofline.flops"), "4000");

@@ -41,7 +41,7 @@ TEST(WithoutLogCommands, ChangesOnlyWhatTheRunnerWouldObey) {
 TEST(CtestMeasurements, HavePlainNamesThatDoNotCollide) {
   Result result{.workload = "</a>\"",
                 .assertion = "EXPECT_TIME_BELOW",
-                .figures = {{"seconds", 1.5e-7}, {"seconds_high", INFINITY}}};
+                .figures = FiguresNamed({{"seconds", 1.5e-7}, {"seconds_high", INFINITY}})};
   EXPECT_EQ(FormatCtestMeasurements({result, {.assertion = kWholeTest}}),
             "<CTestMeasurement type=\"text/string\" name=\"time_below.__a__.verdict\">fail"
             "</CTestMeasurement>\n"

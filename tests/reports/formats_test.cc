@@ -45,7 +45,7 @@ TEST(ReportsMarkdown, LeadsWithTheVerdictThenCausesAndFoldsPasses) {
                      Compared("A.Slower", Verdict::kFail, 2), Compared("A.New", Verdict::kPass, 1)},
                     {"perf: A.Old"}};
   input.results[0].baseline = {.commit = "abc", .accepted = true, .reason = "safer"};
-  input.results[0].figures["accepted_ratio"] = 1.25;
+  input.results[0].figures.accepted_ratio = 1.25;
   input.results[1].Add("cause", "Pack() grew.");
   input.results[3].is_new = true;
   EXPECT_PRED2(MatchesPattern, FormatMarkdown(input, kCommentBytes),

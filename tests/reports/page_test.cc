@@ -24,9 +24,12 @@ TEST(ReportsRoofline, EachKernelStandsOnceUnderTheRoofsOfItsCores) {
        HeldToPeak("A.Gemv", Verdict::kFail, {2, 52, 8, 100}, "L2"),
        HeldToPeak("A.Wide", Verdict::kPass, {80, 100}), Compared("A.Gated", Verdict::kPass, 1),
        Compared("A.Plain", Verdict::kPass, 1)}};
-  input.results[2].figures["share"] = 0.01;
-  input.results[3].figures["cores"] = 2;
-  for (const int i : {0, 4}) input.results[i].figures.insert({{"flops", 1e6}, {"cores", 1}});
+  input.results[2].figures.share.value = 0.01;
+  input.results[3].figures.cores = 2;
+  for (const int i : {0, 4}) {
+    input.results[i].figures.flops.per_call = 1e6;
+    input.results[i].figures.cores = 1;
+  }
   const std::vector<Roofline> rooflines = RooflinesOf(input);
   ASSERT_EQ(rooflines.size(), 2);
   std::vector<std::string> tests;
@@ -59,7 +62,7 @@ TEST(ReportsRoofline, AKernelAtBothPeaksIsDrawnWhereTheRoofsMeet) {
 TEST(ReportsChanges, TheIntervalSurroundsThePointAndAFailureLiesBeyondTheTolerance) {
   if (!IsOnPath("xmllint")) GTEST_SKIP() << "needs xmllint";
   Result stored = Compared("A.Stored", Verdict::kPass, 0.95);
-  stored.figures.erase("ratio_low");
+  stored.figures.ratio.low.reset();
   const std::string html =
       "<body>" + ChangeSection({{stored, Compared("A.Slow", Verdict::kFail, 1.1)}}) + "</body>";
   const double low = NumberAt(html, "//tr[1]//line[@class='interval']/@x1");

@@ -20,12 +20,9 @@ Result Compared(const std::string& test, Verdict verdict, double ratio) {
           .summary = fmt::format("{} takes {} against 0123456789.", test, FormatChange(ratio)),
           .brief = FormatChange(ratio) + " against 0123456789",
           .details = {{"method", "replay of its snapshot, 7 pairs of processes, on one CPU"}},
-          .figures = {{"ratio", ratio},
-                      {"ratio_low", ratio / 1.02},
-                      {"ratio_high", ratio * 1.02},
-                      {"tolerance", 0.03},
-                      {"seconds", 1e-3 * ratio},
-                      {"baseline_seconds", 1e-3}},
+          .figures = {.ratio = {ratio, ratio / 1.02, ratio * 1.02},
+                      .tolerance = 0.03,
+                      .amounts = {{&kTimeMetric, {{1e-3 * ratio}, 1e-3}}}},
           .baseline = ResultBaseline{.commit = "0123456789abcdef", .method = "snapshot"}};
 }
 
@@ -35,18 +32,19 @@ Result HeldToPeak(const std::string& test, Verdict verdict, const Rates& rates,
   result.assertion = "EXPECT_ROOFLINE";
   result.key += " @EXPECT_ROOFLINE";
   result.baseline.reset();
-  result.figures = {{"seconds", 1}, {"cores", 1}, {"required_share", 0.5}, {"share", 0}};
-  const auto add = [&](const std::string& work, double rate, double peak) {
-    if (rate > 0) result.figures[work] = rate * 1e9;
+  Figures& figures = result.figures = {
+      .share = {0}, .required_share = 0.5, .cores = 1, .amounts = {{&kTimeMetric, {{1}}}}};
+  const auto add = [&](WorkFigures& work, double rate, double peak) {
+    if (rate > 0) work.per_call = rate * 1e9;
     if (peak == 0) return;
-    result.figures["peak_" + work + "_per_second"] = peak * 1e9;
-    result.figures["share"] = std::max(result.figures["share"], rate / peak);
+    work.peak_per_second = peak * 1e9;
+    figures.share.value = std::max(*figures.share.value, rate / peak);
   };
-  add("flops", rates.flops, rates.peak_flops);
-  add("bytes", rates.bytes, rates.peak_bytes);
+  add(figures.flops, rates.flops, rates.peak_flops);
+  add(figures.bytes, rates.bytes, rates.peak_bytes);
   if (rates.peak_flops > 0) result.compute_roof = "fp64";
   if (rates.peak_bytes > 0) result.bandwidth_roof = level;
-  result.brief = FormatShare(result.figures["share"]) + " of peak";
+  result.brief = FormatShare(*figures.share.value) + " of peak";
   result.summary = fmt::format("{} reaches {}; 50% is required.", test, result.brief);
   return result;
 }
@@ -70,8 +68,10 @@ ReportInput InputWithText(const std::string& text) {
   for (const Verdict verdict : {Verdict::kFail, Verdict::kFail, Verdict::kPass, Verdict::kImproved,
                                 Verdict::kSkipped, Verdict::kInconclusive}) {
     Result result = Compared(text, verdict, 1.2);
-    result.figures.merge(HeldToPeak(text, verdict, {5, 50, 5, 10}).figures);
-    result.figures[text] = 1;
+    std::map<std::string, double> numbers = ByName(result.figures);
+    numbers.merge(ByName(HeldToPeak(text, verdict, {5, 50, 5, 10}).figures));
+    numbers[text] = 1;
+    result.figures = FiguresNamed(numbers);
     result.suite = input.results.empty() ? "host" + text : text;
     result.assertion = result.brief = result.file = result.fingerprint = text;
     result.compute_roof = result.bandwidth_roof = text;

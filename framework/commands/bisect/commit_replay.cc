@@ -27,15 +27,14 @@ CommitReplay::CommitReplay(const Project& project, const GateRun& gate, const Re
   subject_ = KindOf(project.suite)
                  .open(assertion_.project,
                        {{workload.test, workload.key},
-                        Seconds(FindFigure(workload, "seconds").value_or(0)),
+                        Seconds(workload.figures.seconds().value_or(0)),
                         gate.time,
-                        workload.figures.contains("one_at_a_time")},
+                        workload.figures.one_at_a_time.has_value()},
                        today);
   assertion_.subject = subject_.get();
   assertion_.evidence.metric = &metric();
-  assertion_.evidence.tolerance =
-      tolerance.value_or(FindFigure(workload, "tolerance")
-                             .value_or(assertion_.Tolerance(project.settings, std::nullopt)));
+  assertion_.evidence.tolerance = tolerance.value_or(
+      workload.figures.tolerance.value_or(assertion_.Tolerance(project.settings, std::nullopt)));
 }
 
 Step CommitReplay::Compare(const std::string& earlier, const std::string& later) {

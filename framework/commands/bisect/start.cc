@@ -50,8 +50,7 @@ Result ChooseWorkload(const ChosenTest& chosen, const std::vector<Result>& resul
                 Printable(chosen.test), chosen.workload.empty() ? "" : named, others);
   }
   const auto rank = [](const Result& result) {
-    return std::pair(result.verdict == Verdict::kFail,
-                     result.figures.contains("ratio") ? result.figures.at("ratio") : 0);
+    return std::pair(result.verdict == Verdict::kFail, result.figures.ratio.value.value_or(0));
   };
   std::stable_sort(workloads.begin(), workloads.end(),
                    [&](const Result& a, const Result& b) { return rank(a) > rank(b); });

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
@@ -13,21 +14,19 @@
 namespace peakgate::fleet {
 namespace {
 
-// The figures that tell speed, the best first. A share would not do: a slow CPU lowers its own
-// measured peak.
-struct SpeedFigure {
-  const char* name;
-  const char* unit;  // none for a time
-};
-constexpr SpeedFigure kSpeedFigures[] = {{"flops_per_second", "FLOP"},
-                                         {"bytes_per_second", "B"},
-                                         {"items_per_second", "item"},
-                                         {"seconds", nullptr}};
+// The figures that tell speed, the best first, with their units. A share would not do: a slow CPU
+// lowers its own measured peak.
+std::array<std::pair<Figure, const char*>, 4> SpeedFiguresOf(const Figures& figures) {
+  return {{{figures.flops.per_second, "FLOP"},
+           {figures.bytes.per_second, "B"},
+           {figures.items_per_second, "item"},
+           {figures.seconds(), nullptr}}};
+}
 
 // One assertion's figure, on the nodes of a group that have it.
 struct Series {
   const Result* example = nullptr;
-  const char* unit = nullptr;
+  const char* unit = nullptr;  // none for a time
   std::vector<std::size_t> nodes;
   std::vector<double> speeds;
 
@@ -50,16 +49,13 @@ void AddSpeeds(const Node& node, std::size_t index, Peers& peers) {
     std::string key = result.suite + '\n' + result.test + '\n' + result.workload + '\n';
     key += result.assertion;
     key += std::to_string(++uses[key]);
-    for (const SpeedFigure& figure : kSpeedFigures) {
-      const auto found = result.figures.find(figure.name);
-      if (found == result.figures.end() || !std::isnormal(found->second) || found->second < 0) {
-        continue;
-      }
-      Series& series = peers.series[key + figure.name];
+    for (const auto& [figure, unit] : SpeedFiguresOf(result.figures)) {
+      if (!figure || !std::isnormal(*figure) || *figure < 0) continue;
+      Series& series = peers.series[key + (unit == nullptr ? "" : unit)];
       series.example = &result;
-      series.unit = figure.unit;
+      series.unit = unit;
       series.nodes.push_back(index);
-      series.speeds.push_back(figure.unit == nullptr ? 1 / found->second : found->second);
+      series.speeds.push_back(unit == nullptr ? 1 / *figure : *figure);
       break;
     }
   }

@@ -62,15 +62,15 @@ bool IsAccepted(const Result& result) { return result.baseline && result.baselin
 
 // For a record that holds no replayed figure, its number and the one before show what was given up.
 void AddAcceptedRatio(Result& result, const std::vector<Series>& history) {
-  if (result.figures.contains("accepted_ratio")) return;
+  if (result.figures.accepted_ratio) return;
   for (const Series& series : history) {
     if (series.key != result.key) continue;
     for (std::size_t i = 1; i < series.points.size(); ++i) {
       const HistoryPoint& point = series.points[i];
       if (point.commit != result.baseline->commit || !point.same_work) continue;
-      result.figures["accepted_ratio"] =
+      result.figures.accepted_ratio =
           series.metric->Ratio(series.points[i - 1].amount, point.amount);
-      result.figures["accepted_by_stored_numbers"] = 1;
+      result.figures.accepted_by_stored_numbers = 1;
       if (series.fingerprint.id == result.fingerprint) return;
     }
   }

@@ -108,6 +108,12 @@ const MetricDescriptor& DescriptorOf(Metric metric) {
   return kMetrics.at(static_cast<std::size_t>(metric));
 }
 
+std::vector<const MetricDescriptor*> AllMetrics() {
+  std::vector all = {&kTimeMetric, &kRateMetric, &kKernelMetric};
+  for (const MetricDescriptor& metric : kMetrics) all.push_back(&metric);
+  return all;
+}
+
 const MetricDescriptor* MetricNamed(std::string_view name) {
   if (name.empty() || name == kTimeMetric.name) return &kTimeMetric;
   if (name == kRateMetric.name) return &kRateMetric;

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 #include "peakgate/metric.h"
 #include "protocol/counts.h"
 
@@ -38,6 +39,7 @@ extern const MetricDescriptor kRateMetric;
 extern const MetricDescriptor kKernelMetric;
 
 const MetricDescriptor& DescriptorOf(Metric metric);
+std::vector<const MetricDescriptor*> AllMetrics();
 // The empty name is that of time. Null for one that is unknown.
 const MetricDescriptor* MetricNamed(std::string_view name);
 

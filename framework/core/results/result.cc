@@ -35,11 +35,6 @@ bool IsJudged(Verdict verdict) {
   return verdict == Verdict::kPass || verdict == Verdict::kFail || verdict == Verdict::kImproved;
 }
 
-std::optional<double> FindFigure(const Result& result, const std::string& name) {
-  const auto found = result.figures.find(name);
-  return found == result.figures.end() ? std::nullopt : std::optional(found->second);
-}
-
 std::vector<Detail> DetailsOf(const ResultFinding& finding) {
   std::string cause = finding.cause;
   cause.insert(std::min(cause.find('\n'), cause.size()), fmt::format("  [{}]", finding.id));

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "core/results/figures.h"
 #include "protocol/workload.h"
 
 namespace peakgate {
@@ -74,7 +76,7 @@ struct Result {
   std::string summary;  // one sentence
   std::string brief;    // a few words for a table
   std::vector<Detail> details;
-  std::map<std::string, double> figures;
+  Figures figures;
   std::vector<double> pair_ratios;  // new over old, of each pair of processes
   std::optional<ResultBaseline> baseline;
   bool is_new = false;  // no baseline has the workload
@@ -102,8 +104,6 @@ struct Result {
 
   bool operator==(const Result&) const = default;
 };
-
-std::optional<double> FindFigure(const Result& result, const std::string& name);
 
 // The lines that show a finding: its cause with its id, its waiver, its fix.
 std::vector<Detail> DetailsOf(const ResultFinding& finding);

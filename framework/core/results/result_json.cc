@@ -45,7 +45,7 @@ Json ResultToJson(const Result& result) {
                                 {"fix", finding.fix},
                                 {"waiver", finding.waiver}});
   }
-  for (const auto& [name, value] : result.figures) {
+  for (const auto& [name, value] : ByName(result.figures)) {
     if (std::isfinite(value)) json["figures"][name] = value;
   }
   if (!result.pair_ratios.empty()) json["pair_ratios"] = result.pair_ratios;
@@ -85,7 +85,7 @@ Result ResultFromJson(const Json& json) {
   result.bandwidth_roof = json.value("bandwidth_roof", "");
   json.at("summary").get_to(result.summary);
   json.at("brief").get_to(result.brief);
-  json.at("figures").get_to(result.figures);
+  result.figures = FiguresNamed(json.at("figures").get<std::map<std::string, double>>());
   json.at("new").get_to(result.is_new);
   json.at("drift").get_to(result.drift);
   result.metric = json.value("metric", "");

@@ -69,19 +69,17 @@ void WordOtherWork(const Wording& wording, const Observation& old_side,
 void AddFigures(Result& result, const Comparison& comparison) {
   const Interval& ratio = comparison.judgement.ratio;
   const Schedule schedule = comparison.schedule;
-  result.figures["tolerance"] = comparison.tolerance;
-  result.figures["ratio"] = ratio.estimate;
-  result.figures["ratio_low"] = ratio.low;
-  result.figures["ratio_high"] = ratio.high;
-  result.figures["pairs"] = static_cast<double>(comparison.pairs.size());
+  result.figures.tolerance = comparison.tolerance;
+  result.figures.ratio = {ratio.estimate, ratio.low, ratio.high};
+  result.figures.pairs = static_cast<double>(comparison.pairs.size());
   for (const PairSample& pair : comparison.pairs) {
     if (std::isfinite(std::exp(pair.typical))) result.pair_ratios.push_back(std::exp(pair.typical));
   }
   if (schedule == Schedule::kOneAtATime || schedule == Schedule::kBeforeTheTest ||
       schedule == Schedule::kApart) {
-    result.figures["one_at_a_time"] = 1;
+    result.figures.one_at_a_time = 1;
   } else if (schedule == Schedule::kAtOnceOnOneCpu || schedule == Schedule::kWholeRuns) {
-    result.figures["shared_cpu"] = schedule == Schedule::kAtOnceOnOneCpu ? 1 : 0;
+    result.figures.shared_cpu = schedule == Schedule::kAtOnceOnOneCpu ? 1 : 0;
   }
 }
 
@@ -94,8 +92,7 @@ void AddMeasurement(const Wording& wording, const Comparison& comparison) {
   result.Add("measured", fmt::format("{} {}; the baseline {} {}", metric.format(after.amount),
                                      after.per, metric.verb, metric.format(before.amount)));
   if (before.peak_bytes > 0 && after.peak_bytes > 0) {
-    result.figures["peak_bytes"] = after.peak_bytes;
-    result.figures["baseline_peak_bytes"] = before.peak_bytes;
+    result.figures.Of(DescriptorOf(Metric::kPeakMemory)) = {{after.peak_bytes}, before.peak_bytes};
     result.Add("memory",
                fmt::format("{} at its peak; the baseline needs {}", FormatBytes(after.peak_bytes),
                            FormatBytes(before.peak_bytes)));
@@ -107,7 +104,7 @@ void AddMeasurement(const Wording& wording, const Comparison& comparison) {
   if (comparison.judgement.change == Change::kStalls)
     result.Add("stalls", "Most calls are as fast as before, but a few now stall.");
   if (comparison.bias) {
-    result.figures["bias"] = comparison.bias->estimate;
+    result.figures.bias = comparison.bias->estimate;
     result.Add(
         "bias",
         fmt::format("The baseline's own time changes by {} when it is started the way today's "
@@ -198,8 +195,8 @@ void AddHostTime(const Wording& wording, const Comparison& comparison) {
     result.notices.emplace_back("the host's time was not judged, since the baseline gives none");
     return result.Add("host", result.notices.back());
   }
-  result.figures["host_seconds"] = after.host_seconds;
-  result.figures["baseline_host_seconds"] = before.host_seconds;
+  result.figures.host_seconds = after.host_seconds;
+  result.figures.baseline_host_seconds = before.host_seconds;
   const std::string times =
       fmt::format("{} a call; the baseline takes {}", FormatSeconds(after.host_seconds),
                   FormatSeconds(before.host_seconds));
@@ -233,8 +230,8 @@ void AddHostTime(const Wording& wording, const Comparison& comparison) {
 void AddThrottling(const Wording& wording, const Comparison& comparison) {
   const Throttling& throttling = comparison.throttling;
   if (throttling.old_side + throttling.new_side == 0) return;
-  wording.result.figures["throttled_turns"] = throttling.new_side;
-  wording.result.figures["baseline_throttled_turns"] = throttling.old_side;
+  wording.result.figures.throttled_turns = throttling.new_side;
+  wording.result.figures.baseline_throttled_turns = throttling.old_side;
   wording.result.Add("turns", fmt::format("{} for each version; the GPU was throttled in {} of "
                                           "today's and {} of the baseline's; {} left out",
                                           throttling.turns, throttling.new_side,
@@ -255,7 +252,7 @@ void WordKernels(const Wording& wording, const KernelComparison& kernels) {
   for (const Finding& finding : FindingsOfRegressions(notes)) wording.AddFinding(finding);
   const auto regressions =
       static_cast<std::int64_t>(std::erase_if(notes, std::mem_fn(&KernelChange::IsRegression)));
-  result.figures["regressions"] = static_cast<double>(regressions);
+  result.figures.regressions = static_cast<double>(regressions);
   const std::string others = notes.empty() ? "no change" : FormatCount(std::ssize(notes), "change");
   const std::string found = regressions > 0 ? FormatCount(regressions, "regression") : others;
   wording.Say(fmt::format("{} than at {}: {}", regressions > 0 ? "are worse" : "are no worse",
@@ -279,8 +276,8 @@ void WordKernels(const Wording& wording, const KernelComparison& kernels) {
 void AddAmounts(Result& result, const MetricDescriptor& metric, double old_amount,
                 double new_amount) {
   result.metric = metric.name;
-  result.figures[metric.unit] = metric.Shown(new_amount);
-  result.figures[fmt::format("baseline_{}", metric.unit)] = metric.Shown(old_amount);
+  result.figures.Of(metric).today.value = metric.Shown(new_amount);
+  result.figures.Of(metric).baseline = metric.Shown(old_amount);
 }
 
 bool WordMissingAmount(const Wording& wording, const Observation& old_side,
@@ -380,8 +377,8 @@ void WordStoredNumbers(const Wording& wording) {
     wording.SayUndecided(brief, wording.evidence.measuring);
   }
   result.baseline->method = NameOf(Method::kStoredNumbers);
-  result.figures["ratio"] = ratio;
-  result.figures["ratio_limit"] = limit;
+  result.figures.ratio.value = ratio;
+  result.figures.ratio_limit = limit;
   AddAmounts(result, metric, before.amount, today.amount);
   result.Add("measured", fmt::format("{} {}; the record has {}", metric.format(today.amount),
                                      today.per, metric.format(before.amount)));
@@ -416,8 +413,8 @@ void WordFiles(const Wording& wording) {
           "takes {} against the stored number in {}; noise and the tolerance allow up to {}",
           change, old_name, FormatChange(limit)),
       fmt::format("{}; fails above {}", change, FormatChange(limit)));
-  result.figures["ratio"] = after / before;
-  result.figures["ratio_limit"] = limit;
+  result.figures.ratio.value = after / before;
+  result.figures.ratio_limit = limit;
   AddAmounts(result, kTimeMetric, before, after);
   result.Add("measured", fmt::format("{} {}; the baseline takes {}", FormatSeconds(after),
                                      files.new_side.per, FormatSeconds(before)));

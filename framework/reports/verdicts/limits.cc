@@ -8,15 +8,12 @@
 namespace peakgate {
 namespace {
 
-void SayOfLimit(const Wording& wording, const std::string& figure, const std::string& predicate,
+void SayOfLimit(const Wording& wording, BoundedFigure& figure, const std::string& predicate,
                 const std::string& brief) {
   const LimitEvidence& limit = *wording.evidence.limit;
-  Result& result = wording.result;
-  result.figures[figure] = limit.value.estimate;
-  if (result.assertion != kMetricAtMost) {
-    result.figures[figure + "_low"] = limit.value.low;
-    result.figures[figure + "_high"] = limit.value.high;
-  }
+  figure = {limit.value.estimate};
+  if (wording.result.assertion != kMetricAtMost)
+    figure = {limit.value.estimate, limit.value.low, limit.value.high};
   if (limit.decision == Decision::kUnknown && !limit.implausible)
     return wording.SayUndecided(brief, limit.elapsed);
   wording.Say(predicate, brief);
@@ -26,8 +23,9 @@ void WordTime(const Wording& wording, const LimitEvidence& limit) {
   const std::optional<double> percentile = PercentileOf(*wording.evidence.workload);
   const std::string time = FormatSeconds(limit.value.estimate);
   const std::string allowed = FormatSeconds(limit.limit);
-  wording.result.figures["limit_seconds"] = limit.limit;
-  SayOfLimit(wording, "seconds",
+  Amounts& amounts = wording.result.figures.Of(kTimeMetric);
+  amounts.limit = limit.limit;
+  SayOfLimit(wording, amounts.today,
              fmt::format("takes {} a call ({}); below {} is required", time,
                          percentile ? fmt::format("percentile {:g}", *percentile * 100) : "median",
                          allowed),
@@ -41,8 +39,8 @@ void WordSpeedup(const Wording& wording, const LimitEvidence& limit) {
         fmt::format("{:.60}: {} a call on {}", name, FormatSeconds(call.count()),
                     gpus > 0 ? FormatCount(gpus, "GPU") : FormatCount(cores, "core")));
   }
-  wording.result.figures["required_speedup"] = limit.limit;
-  SayOfLimit(wording, "speedup",
+  wording.result.figures.required_speedup = limit.limit;
+  SayOfLimit(wording, wording.result.figures.speedup,
              fmt::format("has a speed-up of {:.2f}{}; {:g} is required", limit.value.estimate,
                          wording.evidence.workload->items ? " per item" : "", limit.limit),
              fmt::format("{:.2f}x, needs {:g}x", limit.value.estimate, limit.limit));
@@ -52,8 +50,9 @@ void WordMetric(const Wording& wording, const LimitEvidence& limit) {
   const MetricDescriptor& metric = *wording.evidence.metric;
   const std::string amount = metric.format(limit.value.estimate);
   wording.result.metric = metric.name;
-  wording.result.figures[fmt::format("limit_{}", metric.unit)] = limit.limit;
-  SayOfLimit(wording, metric.unit,
+  Amounts& amounts = wording.result.figures.Of(metric);
+  amounts.limit = limit.limit;
+  SayOfLimit(wording, amounts.today,
              fmt::format("{} {} {}; the limit is {}", metric.verb, amount, metric.per,
                          metric.format(limit.limit)),
              fmt::format("{}, limit {}", amount, metric.format(limit.limit)));
@@ -70,7 +69,8 @@ void WordBusy(const Wording& wording, const LimitEvidence& limit) {
   const std::string keeps =
       fmt::format("keeps {} busy for {} of the time",
                   wording.assertion.devices.size() == 1 ? "its GPU" : "its least used GPU", share);
-  SayOfLimit(wording, "share", fmt::format("{}; {} is required", keeps, FormatShare(limit.limit)),
+  SayOfLimit(wording, wording.result.figures.share,
+             fmt::format("{}; {} is required", keeps, FormatShare(limit.limit)),
              fmt::format("busy {}, needs {}", share, FormatShare(limit.limit)));
   if (wording.judgement.reason != Reason::kSharedGpu) return;
   wording.Say(fmt::format("{}, but other processes alone keep it {} busy", keeps,
@@ -106,9 +106,9 @@ void AddRoofs(const Wording& wording, const LimitEvidence& limit) {
                            roof.is_spec ? "" : ", measured during this test",
                            roof.unit == "B" ? counting : "",
                            limit.roofs.size() > 1 && roof.is_lowest ? ", the tighter limit" : ""));
-    const std::string figure = roof.unit == "B" ? "bytes_per_second" : "flops_per_second";
-    result.figures[figure] = roof.work / limit.call.count();
-    result.figures["peak_" + figure] = roof.peak;
+    WorkFigures& figures = roof.unit == "B" ? result.figures.bytes : result.figures.flops;
+    figures.per_second = roof.work / limit.call.count();
+    figures.peak_per_second = roof.peak;
     (roof.unit == "B" ? result.bandwidth_roof : result.compute_roof) = roof.kind;
   }
 }
@@ -124,12 +124,13 @@ const char* FixOfImplausible(const std::optional<Description>& workload) {
 void WordPeak(const Wording& wording, const LimitEvidence& limit) {
   Result& result = wording.result;
   const std::optional<Description>& workload = wording.evidence.workload;
-  if (!workload || !workload->gpus) result.figures["cores"] = limit.cores;
+  if (!workload || !workload->gpus) result.figures.cores = limit.cores;
   AddRoofs(wording, limit);
   const std::string required = FormatShare(limit.limit);
   const std::string reached = fmt::format("{} of {}", FormatShare(limit.value.estimate),
                                           limit.roofs.size() > 1 ? "its roofline" : "peak");
-  SayOfLimit(wording, "share", fmt::format("reaches {}; {} is required", reached, required),
+  SayOfLimit(wording, wording.result.figures.share,
+             fmt::format("reaches {}; {} is required", reached, required),
              fmt::format("{}, needs {}", reached, required));
   if (limit.implausible) {
     wording.Say(fmt::format("reaches {}, which is impossible", reached), reached);
@@ -142,7 +143,7 @@ void WordPeak(const Wording& wording, const LimitEvidence& limit) {
                "peer_link_gb_per_s under \"gpus\" in peakgate.json.");
   }
   if (!workload || !workload->items) return;
-  result.figures["items_per_second"] = *workload->items / limit.call.count();
+  result.figures.items_per_second = *workload->items / limit.call.count();
   result.brief += ", " + FormatRate(*workload->items / limit.call.count(), "item");
 }
 
@@ -170,8 +171,8 @@ void WordLimit(const Wording& wording) {
   if (assertion == kTimeBelow) return WordTime(wording, limit);
   if (assertion == kSpeedup) return WordSpeedup(wording, limit);
   if (assertion == kMetricAtMost) return WordMetric(wording, limit);
-  wording.result.figures["required_share"] = limit.limit;
-  wording.result.figures["seconds"] = limit.call.count();
+  wording.result.figures.required_share = limit.limit;
+  wording.result.figures.Of(kTimeMetric).today.value = limit.call.count();
   return assertion == kDeviceBusy ? WordBusy(wording, limit) : WordPeak(wording, limit);
 }
 

@@ -62,9 +62,9 @@ void WordAlone(const Wording& wording, const std::string& predicate) {
   Result& result = wording.result;
   wording.Say(predicate, metric.format(today.amount));
   result.Add("measured", fmt::format("{} {}", result.brief, today.per));
-  result.figures[metric.unit] = metric.Shown(today.amount);
+  result.figures.Of(metric).today.value = metric.Shown(today.amount);
   if (today.peak_bytes <= 0) return;
-  result.figures["peak_bytes"] = today.peak_bytes;
+  result.figures.Of(DescriptorOf(Metric::kPeakMemory)).today.value = today.peak_bytes;
   result.Add("memory", FormatBytes(today.peak_bytes) + " at its peak");
 }
 
@@ -81,9 +81,9 @@ void WordUnchanged(const Wording& wording, const BaselineEvidence& against) {
               fmt::format("unchanged; {} when recorded", metric.format(stored.amount)));
   result.baseline->method = NameOf(Method::kUnchanged);
   result.metric = metric.name;
-  result.figures[metric.unit] = stored.amount;
-  result.figures[fmt::format("{}_from_record", metric.unit)] = 1;
-  if (!wording.assertion.gpu) result.figures["cores"] = stored.cores;
+  result.figures.Of(metric).today.value = stored.amount;
+  result.figures.Of(metric).from_record = 1;
+  if (!wording.assertion.gpu) result.figures.cores = stored.cores;
   result.Add("recorded",
              fmt::format("{} on {:.10}", metric.format(stored.amount), against.unchanged->time));
   result.Add("method",
@@ -115,7 +115,7 @@ void WordDrift(const Wording& wording, const BaselineEvidence& against) {
   Result& result = wording.result;
   const Reason reason = wording.judgement.reason;
   const MetricDescriptor& metric = *wording.evidence.metric;
-  result.figures["drift_ratio"] = drift.amount / drift.recorded;
+  result.figures.drift_ratio = drift.amount / drift.recorded;
   if (!drift.is_far) return;
   const std::string times =
       fmt::format("the baseline itself {} {}, against {} when it was recorded.", metric.verb,
@@ -409,8 +409,8 @@ std::string DescribeObstacle(const OldSide& side, const Suite& suite) {
     case Obstacle::kNoCommit:
       return fmt::format("{}this clone lacks the commit, which no remote gave", no_snapshot);
     case Obstacle::kNoSuite:
-      return fmt::format("it has no suite {}{}", suite.name,
-                         IsListed(suite) ? " in its peakgate.json" : "");
+      return IsListed(suite) ? fmt::format("it has no peakgate.json that builds {}", suite.name)
+                             : fmt::format("it has no suite {}", suite.name);
     case Obstacle::kBuildFailed:
       return "the rebuild failed";
     default:
@@ -423,9 +423,10 @@ void WordRegression(const Wording& wording) {
   Result& result = wording.result;
   result.is_new = evidence.is_new;
   if (const auto& today = evidence.today; today && today->Ran()) {
-    if (evidence.metric == &kKernelMetric) result.figures["kernels"] = today->amount;
+    if (evidence.metric == &kKernelMetric)
+      result.figures.Of(kKernelMetric).today.value = today->amount;
     if (evidence.metric != &kKernelMetric && !today->on_device)
-      result.figures["cores"] = today->use.cores;
+      result.figures.cores = today->use.cores;
     for (const std::string& unknown : today->unknowns) result.Add("note", unknown);
   }
   const BaselineEvidence* against = wording.judgement.against;
@@ -436,7 +437,7 @@ void WordRegression(const Wording& wording) {
       result.Add("fix", "It is new. Record it: " + RecordNewCommand(wording.assertion));
     return;
   }
-  result.figures["tolerance"] = evidence.tolerance;
+  result.figures.tolerance = evidence.tolerance;
   if (against->files) return WordFiles(wording);
   if (!against->label.empty()) return WordComparison(wording);
 
@@ -449,7 +450,7 @@ void WordRegression(const Wording& wording) {
   AddAdvice(wording, *against);
   NoteBaseline(wording);
   if (!first.accepted_ratio) return;
-  result.figures["accepted_ratio"] = *first.accepted_ratio;
+  result.figures.accepted_ratio = *first.accepted_ratio;
   if (*first.accepted_ratio > 1 + evidence.tolerance) {
     result.brief =
         fmt::format("accepted {}; since then {}",

@@ -91,14 +91,13 @@ void WordInterruption(const Wording& wording) {
 
 void AddResolution(Result& result, const Evidence& evidence) {
   const Resolution& resolution = *evidence.resolution;
-  result.figures = {{evidence.metric->unit, evidence.metric->Shown(evidence.today->amount)},
-                    {"noise", resolution.noise},
-                    {"tolerance", evidence.tolerance}};
-  if (resolution.pass_time) result.figures["pass_seconds"] = resolution.pass_time->count();
-  if (resolution.least_tolerance) result.figures["least_tolerance"] = *resolution.least_tolerance;
+  result.figures = {.tolerance = evidence.tolerance, .noise = resolution.noise};
+  result.figures.Of(*evidence.metric).today.value = evidence.metric->Shown(evidence.today->amount);
+  if (resolution.pass_time) result.figures.pass_seconds = resolution.pass_time->count();
+  result.figures.least_tolerance = resolution.least_tolerance;
   if (!resolution.slowdown) return;
-  result.figures["caught_slowdown"] = *resolution.slowdown;
-  result.figures["catch_seconds"] = resolution.catch_time.count();
+  result.figures.caught_slowdown = *resolution.slowdown;
+  result.figures.catch_seconds = resolution.catch_time.count();
 }
 
 void AddLoosened(Result& result, const Loosened& loosened) {
@@ -124,7 +123,8 @@ void NoteSlowFirstCall(const Wording& wording) {
     const Observation& seen = run->comparison->new_side;
     profile = {
         .time = Seconds(seen.amount), .on_device = seen.on_device, .first_call = seen.first_call};
-    wording.result.figures["first_call_seconds"] = seen.first_call.count();
+    wording.result.figures.Of(DescriptorOf(Metric::kFirstCallTime)).today.value =
+        seen.first_call.count();
   }
   if (!profile || profile->on_device || profile->first_call <= kFar * profile->time + kUsualExtra)
     return;
@@ -155,8 +155,8 @@ void AddGpus(Result& result, const Assertion& assertion) {
     result.Add("device",
                fmt::format("GPU {}: {}", device.index.value_or(0), Describe(device.attributes)));
     if (device.samples == 0) continue;
-    double& share = result.figures["throttled_share"];
-    share = std::max(share, ThrottledShareOf(device));
+    Figure& share = result.figures.throttled_share;
+    share = std::max(share.value_or(0), ThrottledShareOf(device));
     if (device.throttled_samples > 0) result.Add("throttled", DescribeThrottling(device));
   }
 }
@@ -166,7 +166,7 @@ void AddExplanation(const Wording& wording, const Explanation& explanation) {
   Result& result = wording.result;
   for (const Finding& finding : explanation.findings) wording.AddFinding(finding);
   result.same_cause_as = explanation.same_cause_as;
-  if (explanation.time) result.figures["cause_seconds"] = explanation.time->count();
+  if (explanation.time) result.figures.cause_seconds = explanation.time->count();
   if (explanation.code_alone) {
     result.Add("code",
                DescribeChange(*explanation.code_alone) +
@@ -280,11 +280,11 @@ Result ResultOf(const Assertion& assertion, const Judgement& judgement,
   }
   if (evidence.resolution) AddResolution(result, evidence);
   if (evidence.measuring > Seconds(0))
-    result.figures["measuring_seconds"] = evidence.measuring.count();
+    result.figures.measuring_seconds = evidence.measuring.count();
   if (const auto& workload = evidence.workload;
       workload && name.assertion != kSpeedup && evidence.metric == &kTimeMetric) {
-    if (workload->flops) result.figures["flops"] = *workload->flops;
-    if (workload->bytes) result.figures["bytes"] = *workload->bytes;
+    result.figures.flops.per_call = workload->flops;
+    result.figures.bytes.per_call = workload->bytes;
   }
   NoteSlowFirstCall(wording);
   AddLoosened(result, evidence.loosened);

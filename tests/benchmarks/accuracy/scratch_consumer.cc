@@ -67,8 +67,7 @@ std::int64_t AddressIn(const fs::path& binary, std::string_view part) {
 }
 
 double FigureOf(const Result& result, const std::string& name) {
-  const auto found = result.figures.find(name);
-  return found == result.figures.end() ? 0 : found->second;
+  return ByName(result.figures)[name];
 }
 
 // A failure that is no comparison, such as a crash, must not count as a slowdown caught.

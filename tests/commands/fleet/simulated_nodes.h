@@ -27,15 +27,15 @@ inline Result SimulatedResult(int number, double gflops) {
           .brief = "89% of peak, needs 80%",
           .details = {{"measured", "72.1 GFLOP/s (fp64, 1 thread declared)"},
                       {"peak", "81.0 GFLOP/s (AVX-512, measured alongside)"}},
-          .figures = {{"flops_per_second", gflops * 1e9},
-                      {"peak_flops_per_second", 81e9},
-                      {"cores", 1},
-                      {"measuring_seconds", 1.7},
-                      {"required_share", 0.8},
-                      {"seconds", 0.238},
-                      {"share", 0.89},
-                      {"share_high", 0.9},
-                      {"share_low", 0.88}}};
+          .figures = FiguresNamed({{"flops_per_second", gflops * 1e9},
+                                   {"peak_flops_per_second", 81e9},
+                                   {"cores", 1},
+                                   {"measuring_seconds", 1.7},
+                                   {"required_share", 0.8},
+                                   {"seconds", 0.238},
+                                   {"share", 0.89},
+                                   {"share_high", 0.9},
+                                   {"share_low", 0.88}})};
 }
 
 // With one passed result for each speed.

@@ -143,7 +143,7 @@ TEST(FleetSurvey, SkippingIsNoPass) {
   std::vector<Node> nodes = {SimulatedNode("n1", {9, 9}), SimulatedNode("n2", {9, 9})};
   Result& skipped = nodes[1].results[1];
   skipped.verdict = Verdict::kSkipped;
-  skipped.figures.clear();
+  skipped.figures = {};
   skipped.summary = "this host lacks libopenblas.so.0";
   nodes.push_back({.job = {.node = "n3", .ending = Ending::kMeasured}, .results = {skipped}});
   const Survey survey = SurveyNodes(nodes, 0.1);

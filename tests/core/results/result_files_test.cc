@@ -34,7 +34,7 @@ TEST_F(ResultFilesTest, EveryFieldAndVerdictSurvivesARoundTrip) {
   Result result{"suite", "A.B",  "größe", "key",  "EXPECT_NO_REGRESSION", Verdict::kPass, "a.cc",
                 12,      "zen4", "sum",   "brief"};
   result.Add("fix", "two\nlines");
-  result.figures = {{"ratio", 1.0 / 3}, {"seconds", 2e-9}};
+  result.figures = FiguresNamed({{"ratio", 1.0 / 3}, {"seconds", 2e-9}});
   result.compute_roof = "fp64";
   result.bandwidth_roof = "L2";
   result.baseline = {"abc", 0, "snapshot", true, "why"};
@@ -53,8 +53,10 @@ TEST_F(ResultFilesTest, EveryFieldAndVerdictSurvivesARoundTrip) {
 }
 
 TEST_F(ResultFilesTest, AFigureThatIsNotFiniteIsLeftOut) {
-  WriteResult(build.path(), {.figures = {{"high", INFINITY}, {"low", NAN}, {"ratio", 2}}});
-  EXPECT_EQ(ReadResults(build.path()).at(0).figures, (std::map<std::string, double>{{"ratio", 2}}));
+  WriteResult(build.path(),
+              {.figures = FiguresNamed({{"high", INFINITY}, {"low", NAN}, {"ratio", 2}})});
+  EXPECT_EQ(ByName(ReadResults(build.path()).at(0).figures),
+            (std::map<std::string, double>{{"ratio", 2}}));
 }
 
 TEST_F(ResultFilesTest, AnyNameGetsItsOwnFileInTheFolder) {

@@ -15,8 +15,8 @@ TEST_F(OnHip, SickVega56FailsAgainstItsAttributesWhateverItsNameSays) {
   host.card().copy_rate = 72.65e9;
   const FixtureRun run = host.RunFixture("Gpu.Copy");
   EXPECT_TRUE(Says(run, "fail: Gpu.Copy reaches 17.7% of peak"));
-  EXPECT_DOUBLE_EQ(run.result().figures.at("peak_bytes_per_second"), 409.6e9);
-  EXPECT_NEAR(run.result().figures.at("bytes_per_second"), 72.65e9, 0.05e9);
+  EXPECT_DOUBLE_EQ(ByName(run.result().figures).at("peak_bytes_per_second"), 409.6e9);
+  EXPECT_NEAR(ByName(run.result().figures).at("bytes_per_second"), 72.65e9, 0.05e9);
   EXPECT_THAT(run.result().fingerprint, testing::HasSubstr("-gfx900-56u-8g-"));
 }
 
@@ -48,7 +48,7 @@ TEST_F(OnCuda, Gtx1060ThatWaitsForItsHostIsNotBusy) {
   const FixtureRun run = host.RunFixture(
       "Gpu.Busy", {{"FIXTURE_KERNEL_SECONDS", "0.006"}, {"FIXTURE_HOST_SECONDS", "0.094"}});
   EXPECT_TRUE(Says(run, "fail: Gpu.Busy keeps its GPU busy for *; 50% is required"));
-  EXPECT_NEAR(run.result().figures.at("share"), 0.06, 0.011);
+  EXPECT_NEAR(ByName(run.result().figures).at("share"), 0.06, 0.011);
   EXPECT_GT(run.kept.at(0).host.value().usable_cores, 0);
   EXPECT_TRUE(Says(host.RunFixture("Gpu.Busy", {{"FIXTURE_KERNEL_SECONDS", "0.02"}}), "pass"));
 }
@@ -142,14 +142,15 @@ TEST_F(OnCuda, Tf32HasItsOwnPeakAndAnImpossibleRateOfFloatsPointsToIt) {
 
 TEST_F(OnCuda, SamplesTakenWhileThrottledAreReported) {
   GpuDevice card = DatasheetGpu("Tesla T4");
-  EXPECT_EQ(StandInHost(card).RunFixture("Gpu.Time").result().figures.at("throttled_share"), 0);
+  EXPECT_EQ(ByName(StandInHost(card).RunFixture("Gpu.Time").result().figures).at("throttled_share"),
+            0);
   card.under_load->clock_mhz = 585;
   card.under_load->throttles = {Throttle::kThermal};
   const StandInHost host(card);
   const FixtureRun run = host.RunFixture("Gpu.Time");
   EXPECT_TRUE(
       Says(run, "pass: *samples were taken while GPU 0 was throttled (thermal, 585 of 1590"));
-  EXPECT_EQ(run.result().figures.at("throttled_share"), 1);
+  EXPECT_EQ(ByName(run.result().figures).at("throttled_share"), 1);
   const FixtureRun measured = host.RunFixture("Gpu.Measure", {{"FIXTURE_THROTTLED", "1"}});
   EXPECT_EQ(measured.code, 0) << measured.text;
 }

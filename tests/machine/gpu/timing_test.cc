@@ -15,7 +15,7 @@ class Timing : public testing::TestWithParam<const char*> {
   double SecondsOf(const std::string& test, const Variables& figures = {}) const {
     const FixtureRun run = host_.RunFixture(test, figures);
     EXPECT_TRUE(Says(run, "pass"));
-    return run.result().figures.at("seconds");
+    return ByName(run.result().figures).at("seconds");
   }
 
   StandInHost host_{DatasheetGpu(GetParam())};

@@ -108,7 +108,7 @@ TEST_P(GbenchFiles, TimeUnitsAreConverted) {
                                       RowText("A", 1, 2e-6, "", "s")});
   const Result result = Judge(Five("A", 1, 2000), mixed);
   EXPECT_EQ(result.verdict, Verdict::kPass);
-  EXPECT_NEAR(result.figures.at("ratio"), 1, 1e-9);
+  EXPECT_NEAR(ByName(result.figures).at("ratio"), 1, 1e-9);
   EXPECT_THAT(Refusal(FileText({RowText("A", 1, 1, "", "min")})), HasSubstr("time_unit \"min\""));
 }
 
@@ -204,11 +204,15 @@ TEST(GbenchText, BareBackslashesAndOtherCodePagesAreRead) {
 
 TEST(GbenchExport, ResultsReadBack) {
   const BenchmarkFile file = ParseBenchmarkFile(
-      FormatAsBenchmarkJson(
-          {{.suite = "s", .test = "A\"", .verdict = Verdict::kPass, .figures = {{"seconds", 2e-6}}},
-           {.suite = "s", .test = "A\"", .figures = {{"seconds", 1}, {"flops_per_second", 5}}},
-           {.suite = "s", .test = "B", .summary = "It crashed."},
-           {.suite = "t", .test = "B", .verdict = Verdict::kSkipped}}),
+      FormatAsBenchmarkJson({{.suite = "s",
+                              .test = "A\"",
+                              .verdict = Verdict::kPass,
+                              .figures = FiguresNamed({{"seconds", 2e-6}})},
+                             {.suite = "s",
+                              .test = "A\"",
+                              .figures = FiguresNamed({{"seconds", 1}, {"flops_per_second", 5}})},
+                             {.suite = "s", .test = "B", .summary = "It crashed."},
+                             {.suite = "t", .test = "B", .verdict = Verdict::kSkipped}}),
       "export");
   ASSERT_EQ(file.benchmarks.size(), 3U);
   EXPECT_NEAR(Summarize(*file.Find("A\"")).seconds, 2e-6, 1e-12);

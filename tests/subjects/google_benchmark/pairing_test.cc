@@ -86,7 +86,7 @@ class ModelRunner final : public Runner, public Clock {
 
 std::string InShort(const Result& result) {
   return fmt::format("{} {}", NameOf(result.verdict),
-                     result.figures.at("shared_cpu") > 0 ? "together" : "in turn");
+                     ByName(result.figures).at("shared_cpu") > 0 ? "together" : "in turn");
 }
 
 TEST(GbenchPairing, OneBusyThreadSharesACpuEvenBesideANeighbour) {
@@ -96,7 +96,7 @@ TEST(GbenchPairing, OneBusyThreadSharesACpuEvenBesideANeighbour) {
   busy.free_cores = 0.4;
   const Result result = busy.Judge();
   EXPECT_EQ(InShort(result), "fail together");
-  EXPECT_NEAR(result.figures.at("ratio"), 1.1, 0.01);
+  EXPECT_NEAR(ByName(result.figures).at("ratio"), 1.1, 0.01);
 }
 
 TEST(GbenchPairing, AddedSleepIsCaughtAlsoWhenTheFirstRunMissesIt) {
@@ -137,7 +137,7 @@ TEST(GbenchPairing, SlowFirstCallDoesNotHideTheRest) {
                                       {.cpu_seconds = 2e-5, .first_call_seconds = first})
                               .Judge();
     EXPECT_EQ(result.verdict, Verdict::kFail) << first;
-    EXPECT_NEAR(result.figures.at("ratio"), 2, 0.05) << first;
+    EXPECT_NEAR(ByName(result.figures).at("ratio"), 2, 0.05) << first;
   }
 }
 

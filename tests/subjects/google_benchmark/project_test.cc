@@ -71,7 +71,7 @@ TEST(GbenchProject, RecordsReplaysAndComparesAnUnmodifiedProgram) {
   EXPECT_EQ(project.Judgement(kSpin), "fail snapshot " + first);
   EXPECT_THAT(project.ResultOf(kSpin).findings.at(0).cause,
               testing::StartsWith("Work (libwork.so) takes"));
-  EXPECT_EQ(project.ResultOf("Nap").figures.at("shared_cpu"), 0);
+  EXPECT_EQ(ByName(project.ResultOf("Nap").figures).at("shared_cpu"), 0);
   EXPECT_TRUE(Ended(project.Tool({"bisect", kSpin}), 1,
                     {"The first slow commit is " + project.Head().substr(0, 10)}));
 
@@ -108,11 +108,13 @@ TEST(GbenchProject, ImportedRecordIsRebuiltAndPeaksAreJudged) {
   EXPECT_EQ(results[0].verdict, Verdict::kFail);
   EXPECT_EQ(results[0].baseline->method + results[0].baseline->commit, "rebuild" + first);
   EXPECT_EQ(results[1].verdict, Verdict::kPass);
-  EXPECT_NEAR(results[1].figures.at("bytes_per_second") * results[1].figures.at("seconds"), 4096,
-              1);
+  EXPECT_NEAR(
+      ByName(results[1].figures).at("bytes_per_second") * ByName(results[1].figures).at("seconds"),
+      4096, 1);
   EXPECT_EQ(results[2].verdict, Verdict::kFail);
-  EXPECT_NEAR(results[2].figures.at("flops_per_second") * results[2].figures.at("seconds"), 1000,
-              1);
+  EXPECT_NEAR(
+      ByName(results[2].figures).at("flops_per_second") * ByName(results[2].figures).at("seconds"),
+      1000, 1);
 
   const Ran exported = project.Tool({"report", "--format", "benchmark"});
   EXPECT_NE(ParseBenchmarkFile(exported.text, "export").Find(kSpin), nullptr);
