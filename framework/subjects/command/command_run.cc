@@ -8,6 +8,7 @@
 #include <mutex>
 #include <thread>
 #include "base/affinity.h"
+#include "base/tasks.h"
 #include "core/system/text.h"
 #include "subjects/worker_fault.h"
 
@@ -103,7 +104,10 @@ CommandRun RunCommand(const Command& command, const RunRequest& request) {
   watchdog.Guard(child->pid());
   while (request.watch && !child->HasExited()) request.watch(child->pid());
   const ProcessTotals totals = child->AwaitTotals();
-  CommandRun run{.wall = stopwatch.Elapsed(), .cpu = totals.cpu, .page_faults = totals.page_faults};
+  CommandRun run{.wall = stopwatch.Elapsed(),
+                 .cpu = totals.cpu,
+                 .waiting = ReadMainThreadTimes(child->pid()).waiting,
+                 .page_faults = totals.page_faults};
   // A child starts with this process's peak as its own.
   if (totals.peak_bytes > OwnPeakBytes()) run.peak_bytes = totals.peak_bytes;
   if (const std::string why = watchdog.Stop(); !why.empty()) throw fault(why);

@@ -10,6 +10,7 @@ namespace peakgate {
 struct CommandRun {
   Seconds wall{};
   Seconds cpu{};
+  Seconds waiting{};  // of its first thread, for a CPU
   double page_faults = 0;
   double peak_bytes = 0;  // of the largest process; zero where this process's own memory hides it
   std::string output;     // its errors, and its standard output if that was kept

@@ -39,6 +39,12 @@ CommandRun TypicalOf(const std::vector<CommandRun>& runs) {
           .page_faults = median([](const CommandRun& run) { return run.page_faults; })};
 }
 
+// A record from a busy moment would hide a later slowdown. A command that has used more CPU time
+// than is left may have waited for its own threads.
+double QuietShareOf(const CommandRun& run) {
+  return std::min(std::max(run.wall - run.waiting, run.cpu) / run.wall, 1.0);
+}
+
 WorkCounts CountsOf(const std::vector<CommandRun>& runs) {
   if (runs.empty()) return {};
   const CommandRun typical = TypicalOf(runs);
@@ -111,7 +117,7 @@ SoloRuns CommandSubject::MeasureAlone(const Side& side, const Budget& budget) {
   const Stopwatch stopwatch(RealClock());
   do {
     const CommandRunner::Run run = runner.Measure();
-    logs.push_back(std::log(run.amount));
+    logs.push_back(std::log(run.amount * (setting_.rate ? 1 : QuietShareOf(run.totals))));
     runs.figures.cores = std::max(runs.figures.cores, CoreUseOf(run.totals).cores);
   } while (logs.size() < kMostRuns && budget.Allows(setting_.longest_run) &&
            (logs.size() < kFewestRuns || stopwatch.Elapsed() < kEnough));
