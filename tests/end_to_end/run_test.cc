@@ -54,6 +54,10 @@ TEST(Run, GivesTheVerdictsOfCtestAndNamesASharedCauseOnce) {
   // Alone, a test gets a search of its own.
   EXPECT_TRUE(Ended(project.Tool({"run", "--tests", "perf.Engine.C"}), 1, {"of the slowdown"}));
   EXPECT_EQ(project.ResultOf("Engine.C").same_cause_as, "");
+
+  // A failed perf assertion does not hide the test's other failure.
+  EXPECT_TRUE(Ended(project.Tool({"run", "--tests", "*.Wrong"}, {{"PEAKGATE_STRICT", "1"}}), 1,
+                    {"FAILED: 2 fail", "the result is wrong"}));
 }
 
 TEST(Run, ShardsDivideTheTestsAndBadOptionsAreNamed) {

@@ -92,6 +92,10 @@ TEST(Environment, WhatWasCompiledComesFirstAndWhatIsUnknownIsNotCompared) {
                                  "the container was Docker, is none"));
 }
 
+TEST(Environment, BuildThatDoesNotTellItsCompilerHasNotLostItsFlags) {
+  EXPECT_THAT(Differences({.compiler = "GNU 12", .flags = "-O3"}, {}), testing::IsEmpty());
+}
+
 TEST(Environment, DebugOrInstrumentedBuildIsNotComparedWithRelease) {
   const Environment release = BuiltAs("Release", "-O3");
   EXPECT_EQ(BuildMismatch(release, BuiltAs("Debug", "-g")),
