@@ -162,8 +162,11 @@ Judgement DecideRuns(const Evidence& evidence, const BaselineEvidence& against) 
         run->comparison->old_side.parameter != likest.comparison->old_side.parameter)
       continue;
     Judgement other = DecideRun(against, *run);
+    const bool difference_costs_time =
+        IsJudged(DecideRun(against, likest).measured) ||
+        likest.comparison->judgement.ratio.high < run->comparison->judgement.ratio.low;
     if (other.measured == Verdict::kFail && other.reason == Reason::kCompared &&
-        IsJudged(DecideRun(against, likest).measured)) {
+        difference_costs_time) {
       other.reason = DifferenceBetween(against, run->variation, likest.variation);
     }
     if (other.measured == Verdict::kFail ||
@@ -191,7 +194,7 @@ Judgement DecideTrust(const Evidence& evidence, const Judgement& first) {
       return judgement.measured == Verdict::kFail ? judgement : first;
     if (judgement.reason == Reason::kCompared) return judgement;
   }
-  if (!stand_in.drift || !stand_in.drift->is_far) return first;
+  if (!stand_in.needs_trust || !stand_in.drift || !stand_in.drift->is_far) return first;
   return {Verdict::kInconclusive, Reason::kUntrustedStandIn, &stand_in, first.run,
           /*is_not_replayed=*/true};
 }
@@ -209,8 +212,7 @@ Judgement DecideRegression(const Evidence& evidence, const Policy& policy) {
     if (is_compared && (other.measured == Verdict::kFail || judgement.is_not_replayed))
       judgement = other;
   }
-  if (judgement.measured != Verdict::kFail && judgement.against->needs_trust)
-    judgement = DecideTrust(evidence, judgement);
+  if (judgement.measured != Verdict::kFail) judgement = DecideTrust(evidence, judgement);
   if (judgement.measured == Verdict::kFail) return judgement;
   for (const BaselineEvidence& against : evidence.baselines) {
     if (!against.drift || !against.drift->is_far || against.needs_trust) continue;

@@ -142,7 +142,7 @@ struct BaselineEvidence {
     kLastRecord,      // which small steps must not add up against
     kBeforeStandIn,   // which shows whether a stand-in holds more than was accepted
     kBaseOfAccepted,  // which shows whether a slowdown is only the base revision's
-    kDriftOnly,
+    kDriftOnly,       // the last record's code, with today's dependencies
   };
 
   Role role = Role::kBaseline;

@@ -15,11 +15,12 @@ constexpr Variation kTodaysTest{.test = TestVersion::kTodays};
 OldRun RunOf(double ratio, Variation variation = {}, const std::string& parameter = "") {
   Change change = ratio > 1 ? Change::kSlower : Change::kWithinTolerance;
   if (ratio < 1) change = ratio == 0 ? Change::kUnknown : Change::kImproved;
-  return {variation,
-          {},
-          Comparison{.pairs = {{}},
-                     .old_side = {.parameter = parameter},
-                     .judgement = {change, {ratio, ratio, ratio}}}};
+  const Interval interval = ratio == 0 ? Interval{0.5, 1, 2} : Interval{ratio, ratio, ratio};
+  return {
+      variation,
+      {},
+      Comparison{
+          .pairs = {{}}, .old_side = {.parameter = parameter}, .judgement = {change, interval}}};
 }
 
 OldRun Blocked(Obstacle obstacle, Variation variation = {}) {
@@ -72,8 +73,12 @@ TEST(Decide, GivesEachCaseItsVerdictUnderDefaultSettings) {
        {WithNewTest({RunOf(4), RunOf(1, kTodaysTest)})},
        kFail,
        Reason::kTestChanged},
-      {"a heavier test, and noise",
+      {"a heavier test, and less noise than it costs",
        {WithNewTest({RunOf(4), RunOf(0, kTodaysTest)})},
+       kFail,
+       Reason::kTestChanged},
+      {"a heavier test, and more noise",
+       {WithNewTest({RunOf(1.5), RunOf(0, kTodaysTest)})},
        kFail,
        Reason::kCompared},
       {"more declared work",
@@ -138,6 +143,10 @@ TEST(Decide, GivesEachCaseItsVerdictUnderDefaultSettings) {
       {"an amended record",
        {{.runs = {RunOf(1)}, .needs_trust = true},
         {.role = Role::kBeforeStandIn, .runs = {RunOf(3)}}},
+       kFail,
+       Reason::kCompared},
+      {"a lighter test, amended into a record whose snapshot is left",
+       {Recorded({RunOf(1)}), {.role = Role::kBeforeStandIn, .runs = {RunOf(3)}}},
        kFail,
        Reason::kCompared},
       {"a stand-in on a slow host",

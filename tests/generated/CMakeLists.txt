@@ -12,5 +12,20 @@ add_test(NAME generated.sample COMMAND "${PROJECT_SOURCE_DIR}/scripts/generated-
          --prefix "${prefix}" --seed 0 --cases 12 --jobs 1 --tolerance 50% --verbose)
 add_test(NAME generated.commits COMMAND "${PROJECT_SOURCE_DIR}/scripts/generated-cases"
          --family commits --prefix "${prefix}" --cases 12 --jobs 1 --tolerance 20% --verbose)
-set_tests_properties(generated.sample generated.commits PROPERTIES LABELS test TIMEOUT 900 COST 100
+set(tests generated.sample generated.commits)
+
+# Crossings that the sample lacks, and that each need a rule of their own.
+foreach(crossing
+        "history=amend besides=argument runner=rebuild change=same"
+        "history=amend besides=test-name runner=rebuild change=same"
+        "history=amend besides=test-size runner=snapshot change=slower"
+        "history=main besides=api-name runner=shallow-clone change=same"
+        "history=pull-request besides=dependency runner=snapshot change=slower")
+  string(REGEX REPLACE " ?[a-z]+=" "." name "generated ${crossing}")
+  string(REPLACE " " ";--only;" only "${crossing}")
+  add_test(NAME ${name} COMMAND "${PROJECT_SOURCE_DIR}/scripts/generated-cases" --family commits
+           --prefix "${prefix}" --cases 1 --only ${only} --tolerance 20% --verbose)
+  list(APPEND tests ${name})
+endforeach()
+set_tests_properties(${tests} PROPERTIES LABELS test TIMEOUT 900 COST 100
                      FIXTURES_REQUIRED installed ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER}")

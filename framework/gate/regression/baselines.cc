@@ -152,6 +152,15 @@ void CheckStandIn(Assertion& assertion, const BaselineEvidence& first) {
   });
 }
 
+// A snapshot is the recorded program itself, but today's test cannot be built against it.
+bool SnapshotMayHaveOtherTest(const Project& project, const BaselineEvidence& first) {
+  const Baseline& baseline = first.baseline;
+  if (!baseline.IsOtherCode() || baseline.IsBase() || !HasAnyRatio(first)) return false;
+  const std::optional<std::string> parent = project.repository->FirstParent(baseline.stand_in);
+  return parent && project.repository->HasOwnCommit(*parent) &&
+         !TestFilesSince(project, *parent)->changed.empty();
+}
+
 // The branch has taken in more of the base revision since it accepted its own slowdown.
 void CheckBaseOfAccepted(Assertion& assertion, const Baseline& accepted) {
   const Repository& repository = *assertion.project.repository;
@@ -216,7 +225,7 @@ void CompareFrom(Assertion& assertion, BaselineEvidence start) {
   if (judgement.measured == Verdict::kFail) {
     if (baseline.accepted_since_base && !IsFault(judgement))
       CheckBaseOfAccepted(assertion, baseline);
-  } else if (first.needs_trust) {
+  } else if (first.needs_trust || SnapshotMayHaveOtherTest(assertion.project, first)) {
     CheckStandIn(assertion, first);
   } else if (last) {
     CheckLastRecord(assertion, *last, judgement);

@@ -23,6 +23,8 @@ OldBuild BuildFor(const Assertion& assertion, const BaselineEvidence& against,
   OldBuild build{.test = variation.test};
   if (variation.own_arguments)
     build.why_no_snapshot = "it does not hold the command's earlier arguments";
+  if (against.role == BaselineEvidence::Role::kDriftOnly)
+    build.why_no_snapshot = "it holds the dependencies that were recorded";
   for (const ChangedSetting& setting : against.settings.of_job) {
     if (IsOption(setting)) build.why_no_snapshot = "it was built with another " + setting.name;
   }

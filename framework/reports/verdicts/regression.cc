@@ -162,7 +162,7 @@ void WordDrift(const Wording& wording, const BaselineEvidence& against) {
 
 // Where only what differs besides the code costs the time.
 void AddFindingOfDifference(const Wording& wording, const BaselineEvidence& against) {
-  const std::string same = "the baseline's code is no faster than today's.";
+  const std::string same = "the baseline's code is not measurably faster than today's.";
   const std::string diff = "See what changed: git diff " + ShortCommit(against.baseline.commit);
   Finding finding{.likelihood = likelihood::kProven, .fix = diff};
   switch (wording.judgement.reason) {
