@@ -105,6 +105,13 @@ peakgate_add_suite(perf SOURCES ${engine_suite} LIBRARIES engine LABELS nightly 
   const Ran unaligned = project.Ctest();
   EXPECT_TRUE(Ended(unaligned, 0, {"offsets "}));
   EXPECT_EQ(unaligned.Count("offsets 0"), 0) << unaligned;
+
+  plan.suites =
+      "target_compile_options(engine PRIVATE -falign-functions=16)\n"
+      "peakgate_add_suite(perf SOURCES ${engine_suite} LIBRARIES engine)";
+  project.WriteLists(plan);
+  project.Build();
+  EXPECT_EQ(project.Ctest().Count("offsets 0"), 0);
 }
 
 TEST(Runners, TheReportAgreesWithCtestOnWhatHappensOutsideATest) {
