@@ -24,6 +24,13 @@ TEST(Callgrind, CountsEachInstructionOnceAndWhereItRuns) {
   EXPECT_THAT(ErrorTextOf([&] { ParseCallgrindFile(text); }), testing::HasSubstr("truncated"));
 }
 
+TEST(Callgrind, CountsARepeatedInstructionOnceAndALoopEachTime) {
+  const SimulatedCounts counts = ParseCallgrindFile(
+      "ob=/app\nfn=main\n0x40 1\njump=1 0x40 \n0x40 \n0x40 1000\njcnd=999/1000 0x40 \n0x40 \n"
+      "0x42 5\n0x45 5\njcnd=4/5 0x42 \n0x45 \ntotals: 1011\n");
+  EXPECT_EQ(counts.instructions, 11);
+}
+
 // Page faults stand in for instructions, which a virtual machine seldom counts.
 TEST(EventCounter, CountsInLaterThreadsTooAndOnlyWhileItIsOn) {
   constexpr std::size_t kPages = 400;

@@ -16,7 +16,7 @@ std::vector<std::string> CallgrindLauncher(const fs::path& folder) {
   return {"valgrind", "--command-line-only=yes", "--tool=callgrind", "--quiet", "--vgdb=no",
           // The set-up then runs at a fourth of its speed, not at a fiftieth.
           "--instr-atstart=no", "--dump-instr=yes", "--dump-line=no", "--compress-pos=no",
-          "--compress-strings=no",
+          "--compress-strings=no", "--collect-jumps=yes",
           "--callgrind-out-file=" + ReplaceAll(folder / kCountsFile, "%", "%%")};
 }
 
@@ -26,11 +26,23 @@ SimulatedCounts ParseCallgrindFile(const std::string& text) {
   std::size_t file = 0;
   bool is_of_callee = false;
   bool is_whole = false;
+  double jumps = 0;
+  std::uint64_t target = 0;  // of those jumps; the next address is their source
   for (const std::string& line : Split(text, '\n')) {
     if (line.starts_with("ob=")) {
       file = static_cast<std::size_t>(std::find(files.begin(), files.end(), line.substr(3)) -
                                       files.begin());
       if (file == files.size()) files.push_back(line.substr(3));
+    } else if (line.starts_with("jump=") || line.starts_with("jcnd=")) {
+      jumps = std::strtod(line.c_str() + line.find('=') + 1, nullptr);
+      target = std::strtoull(line.c_str() + line.find(' ') + 1, nullptr, 16);
+    } else if (line.starts_with("0x") && target != 0) {
+      // Valgrind runs a repeated string instruction as a jump to itself. A CPU counts it once.
+      if (std::strtoull(line.c_str(), nullptr, 16) == target && !counts.trace.stacks.empty()) {
+        counts.instructions -= jumps;
+        counts.trace.stacks.back().share -= jumps;
+      }
+      target = 0;
     } else if (line.starts_with("0x") && !is_of_callee) {
       char* rest = nullptr;
       const std::uint64_t address = std::strtoull(line.c_str(), &rest, 16);
