@@ -52,6 +52,25 @@ TEST(Metrics, AllocationsAreExactAlsoUnderJemalloc) {
                     {"cannot be counted: the program has a malloc of its own"}));
 }
 
+TEST(Metrics, MappingsAndTheAllocatorsOwnFunctionsCount) {
+  if (kIsSanitized) GTEST_SKIP() << "a sanitizer replaces the allocator";
+  Consumer project(CountedPlan(0));
+  StartCounted(project);
+  const auto amounts = [&](const std::string& test, const char* preload) {
+    EXPECT_TRUE(Ended(project.Ctest({{"LD_PRELOAD", preload}}, {"-R", test}), 0)) << preload;
+    std::vector<double> found;
+    for (const Result& result : project.ResultsOf(test))
+      found.push_back(result.figures.Of(*MetricNamed(result.metric)).today.value.value_or(0));
+    return found;
+  };
+  EXPECT_EQ(amounts("Limits.Mappings", ""), std::vector<double>(4, 4 << 20));
+  for (const char* preload : {"", "libmimalloc.so", "libtbbmalloc.so", "libjemalloc.so"}) {
+    EXPECT_THAT(amounts("Limits.OwnNames", preload),
+                testing::ElementsAre(3, testing::DoubleNear(3 << 20, 1 << 18)))
+        << preload;
+  }
+}
+
 TEST(Metrics, AllocationsAreExactUnderAddressSanitizer) {
   Consumer project(CountedPlan(0));
   StartCounted(project, "-fsanitize=address");

@@ -14,9 +14,25 @@
 #define WORSE 0
 #endif
 
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+__attribute__((weak)) void* mi_malloc(std::size_t);
+__attribute__((weak)) void mi_free(void*);
+__attribute__((weak)) void* scalable_malloc(std::size_t);
+__attribute__((weak)) void scalable_free(void*);
+__attribute__((weak)) void sdallocx(void*, std::size_t, int);
+}
+// NOLINTEND(readability-identifier-naming)
+
 namespace {
 
 constexpr std::uint64_t kWorse = WORSE;
+constexpr std::size_t kMebibyte = 1 << 20;
+
+char* MapMemory(std::size_t bytes, int access = PROT_READ | PROT_WRITE, int kind = 0) {
+  return static_cast<char*>(
+      ::mmap(nullptr, bytes, access, MAP_PRIVATE | MAP_ANONYMOUS | kind, -1, 0));
+}
 
 template <typename T>
 T* Kept(T* block) {
@@ -91,6 +107,42 @@ void HoldMemory() {
         ::mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     ::munmap(mapped, kBytes);
     std::free(heap);
+  }
+}
+
+void AllocateByOwnNames() {
+  void* first = Kept((mi_malloc != nullptr ? mi_malloc : std::malloc)(kMebibyte));
+  void* second = Kept((scalable_malloc != nullptr ? scalable_malloc : std::malloc)(kMebibyte));
+  void* third = Kept(std::malloc(kMebibyte));
+  (mi_free != nullptr ? mi_free : std::free)(first);
+  (scalable_free != nullptr ? scalable_free : std::free)(second);
+  sdallocx != nullptr ? sdallocx(third, kMebibyte, 0) : std::free(third);
+}
+
+void GrowMapping() {
+  ::munmap(::mremap(MapMemory(kMebibyte), kMebibyte, 4 * kMebibyte, MREMAP_MAYMOVE), 4 * kMebibyte);
+}
+
+void TouchSparseMapping() {
+  char* start = MapMemory(256 * kMebibyte, PROT_READ | PROT_WRITE, MAP_NORESERVE);
+  ::madvise(start, 256 * kMebibyte, MADV_NOHUGEPAGE);
+  ::madvise(std::memset(start, 1, 4 * kMebibyte), 4 * kMebibyte, MADV_DONTNEED);
+  std::memset(start + 8 * kMebibyte, 1, kMebibyte);
+  ::munmap(start, 256 * kMebibyte);
+}
+
+void CommitReservation() {
+  static char* const kReserved = MapMemory(256 * kMebibyte, PROT_NONE);
+  ::mprotect(kReserved + kMebibyte, 4 * kMebibyte, PROT_READ | PROT_WRITE);
+  ::mprotect(kReserved, 256 * kMebibyte, PROT_NONE);
+}
+
+void TrimMappings() {
+  for (int round = 0; round < 3; ++round) {
+    char* start = MapMemory(4 * kMebibyte);
+    ::munmap(start, kMebibyte);
+    ::munmap(start + 3 * kMebibyte, kMebibyte);
+    ::munmap(start + kMebibyte, 2 * kMebibyte);
   }
 }
 

@@ -18,6 +18,16 @@ TEST(Limits, Hold) {
   ASSERT_METRIC_AT_MOST(Workload(Memoised), Metric::kFirstCallTime, std::chrono::seconds(5));
 }
 
+TEST(Limits, OwnNames) {
+  EXPECT_METRIC_AT_MOST(Workload(AllocateByOwnNames), Metric::kAllocations, 3);
+  EXPECT_METRIC_AT_MOST(Workload(AllocateByOwnNames), Metric::kPeakMemory, 4 << 20);
+}
+
+TEST(Limits, Mappings) {
+  for (void (*use)() : {GrowMapping, TouchSparseMapping, CommitReservation, TrimMappings})
+    EXPECT_METRIC_AT_MOST(Workload(use), Metric::kPeakMemory, 4 << 20);
+}
+
 TEST(Limits, NoAllocation) {
   EXPECT_METRIC_AT_MOST(Workload(AllocateIfWorse), Metric::kAllocations, 0);
 }

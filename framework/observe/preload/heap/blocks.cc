@@ -1,22 +1,20 @@
-// Hooks the allocator, whichever one it is, and tells the client what it does. This library is
-// preloaded only into workers that count, so no timed run pays for it.
+// Hooks the allocators' functions, and reports each block.
 
+#include <link.h>
 #include <malloc.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-#include <array>
 #include <cerrno>
+#include <cstddef>
+#include <cstdlib>
 #include <cstring>
+#include "observe/preload/heap/mappings.h"
+#include "observe/preload/heap/observer.h"
 #include "observe/preload/hidden.h"
-#include "protocol/heap_events.h"
 
 namespace peakgate {
 namespace {
 
 struct ThreadFlags {
   bool is_resolving;
-  bool is_reporting;
   // One hook may be called by the function that another has called, as malloc is by new. Each block
   // is reported once.
   void* last_allocated;
@@ -25,207 +23,275 @@ struct ThreadFlags {
 
 // This model needs no allocation.
 __attribute__((tls_model("initial-exec"))) thread_local ThreadFlags flags;
-std::atomic<HeapObserver> observer{nullptr};
 
-// Null while dlsym itself allocates, which it can do without.
-template <typename Signature>
-Signature* Resolve(Hidden<Signature>& hidden) {
-  if (flags.is_resolving) return hidden.known();
-  flags.is_resolving = true;
-  Signature* function = hidden.get();
-  flags.is_resolving = false;
-  return function;
+// No argument is wider than a pointer, so one form serves all.
+using Word = std::size_t;
+using AnyFunction = void*(Word, Word, Word);
+
+// A plug-in's libraries are not among those that RTLD_NEXT searches.
+void* FindInAnyLibrary(const char* name) {
+  Dl_info own{};
+  ::dladdr(reinterpret_cast<void*>(&FindInAnyLibrary), &own);
+  link_map* library = nullptr;
+  ::dlinfo(::dlopen(nullptr, RTLD_LAZY), RTLD_DI_LINKMAP, static_cast<void*>(&library));
+  for (; library != nullptr; library = library->l_next) {
+    void* handle = ::dlopen(library->l_name, RTLD_LAZY | RTLD_NOLOAD);
+    void* function = handle == nullptr ? nullptr : ::dlsym(handle, name);
+    Dl_info found{};
+    // Its handle stays open, so that the function does.
+    if (::dladdr(function, &found) != 0 && found.dli_fbase != own.dli_fbase) return function;
+    if (handle != nullptr) ::dlclose(handle);
+  }
+  ::dlerror();
+  return nullptr;
 }
 
-bool IsObserved() {
-  return observer.load(std::memory_order_relaxed) != nullptr && !flags.is_reporting;
-}
+// The function that a hook hides. A program may call one that it lacks, since a weak reference or
+// dlsym finds the hook. The answer is kept, so that a block is freed by whoever made it.
+class Original {
+ public:
+  constexpr explicit Original(const char* name) : name_(name) {}
 
-void Report(const HeapEvent& event) {
-  const int saved = errno;
-  flags.is_reporting = true;
-  if (const HeapObserver observe = observer) observe(event);
-  flags.is_reporting = false;
-  errno = saved;
-}
+  // Also null while dlsym itself allocates, which it can do without.
+  AnyFunction* get() {
+    if (!is_known_ && !flags.is_resolving && name_ != nullptr) {
+      const Unobserved unobserved;
+      flags.is_resolving = true;
+      void* function = ::dlsym(RTLD_NEXT, name_);
+      flags.is_resolving = false;
+      function_ = function != nullptr ? function : FindInAnyLibrary(name_);
+      is_known_ = true;
+    }
+    return reinterpret_cast<AnyFunction*>(function_.load(std::memory_order_relaxed));
+  }
 
-std::ptrdiff_t SizeOf(void* block) {
-  return static_cast<std::ptrdiff_t>(::malloc_usable_size(block));
-}
+ private:
+  const char* name_;
+  std::atomic<void*> function_{nullptr};
+  std::atomic<bool> is_known_{false};
+};
+
+// One whose blocks have a size that only it can tell.
+class Allocator {
+ public:
+  constexpr Allocator(const char* allocate, const char* size_of)
+      : allocate_(allocate), size_of_(size_of) {}
+
+  void* code() { return reinterpret_cast<void*>(allocate_.get()); }
+
+  // Where it tells no sizes, its mappings count in their place.
+  void CountBlocksAlone() {
+    if (!is_noted_.exchange(true) && size_of_.get() != nullptr) IgnoreMappingsOf(code());
+  }
+
+  std::ptrdiff_t SizeOf(void* block) {
+    if (code() == nullptr) return static_cast<std::ptrdiff_t>(::malloc_usable_size(block));
+    AnyFunction* size_of = size_of_.get();
+    if (size_of == nullptr) return 0;
+    return reinterpret_cast<std::ptrdiff_t>(size_of(reinterpret_cast<Word>(block), 0, 0));
+  }
+
+ private:
+  Original allocate_;
+  Original size_of_;
+  std::atomic<bool> is_noted_{false};
+};
+
+constinit Allocator standard("malloc", "malloc_usable_size");
+constinit Allocator jemalloc("mallocx", "sallocx");
+constinit Allocator mimalloc("mi_malloc", "mi_usable_size");
+constinit Allocator tbb("scalable_malloc", "scalable_msize");
+// Behind tbb_allocator and cache_aligned_allocator. It calls the one above past any hook.
+constinit Allocator tbb_runtime("_ZN3tbb6detail2r115allocate_memoryEm", nullptr);
+constinit Allocator tcmalloc("tc_malloc", "tc_malloc_size");
 
 template <typename Allocate>
-void* Allocated(std::size_t bytes, const void* caller, Allocate allocate) {
+void* Allocated(Allocator& allocator, std::size_t bytes, const void* caller, Allocate allocate) {
   if (!IsObserved()) return allocate();
+  allocator.CountBlocksAlone();
   flags.last_allocated = nullptr;
   void* block = allocate();
   if (block != nullptr && block != flags.last_allocated)
-    Report({true, bytes, SizeOf(block), caller});
+    Report({true, bytes, allocator.SizeOf(block), caller});
   flags.last_allocated = block;
   return block;
 }
 
 template <typename Free>
-void Freed(void* block, Free free) {
+void Freed(Allocator& allocator, void* block, Free free) {
   if (!IsObserved() || block == nullptr || block == flags.being_freed) return free();
-  Report({false, 0, -SizeOf(block), nullptr});
+  Report({false, 0, -allocator.SizeOf(block), nullptr});
   flags.being_freed = block;
   free();
   flags.being_freed = nullptr;
 }
 
 template <typename Move>
-void* Moved(void* block, std::size_t bytes, const void* caller, Move move) {
+void* Moved(Allocator& allocator, void* block, std::size_t bytes, const void* caller, Move move) {
   void* moved = nullptr;
-  Freed(block, [&] { moved = Allocated(bytes, caller, move); });
+  Freed(allocator, block, [&] { moved = Allocated(allocator, bytes, caller, move); });
   if (moved == nullptr && bytes > 0 && block != nullptr && IsObserved())
-    Report({false, 0, SizeOf(block), caller});
+    Report({false, 0, allocator.SizeOf(block), caller});
   return moved;
 }
 
-// No argument is wider than a pointer, so one form serves all.
-using Word = std::size_t;
-using AnyFunction = void*(Word, Word, Word);
-
-Hidden<AnyFunction> hidden_malloc("malloc");
-
-void* Forward(Hidden<AnyFunction>& hidden, Word a, Word b, Word c) {
-  AnyFunction* function = Resolve(hidden);
-  return function == nullptr ? nullptr : function(a, b, c);
-}
-
-bool IsInAllocator(const void* code) {
-  Dl_info allocator{};
-  Dl_info other{};
-  return ::dladdr(reinterpret_cast<void*>(Resolve(hidden_malloc)), &allocator) != 0 &&
-         ::dladdr(code, &other) != 0 && other.dli_fbase == allocator.dli_fbase;
+// Stands in for any function that the program lacks.
+void* ZeroedBlock(std::size_t bytes, std::size_t alignment) {
+  if (flags.is_resolving) return nullptr;
+  if (alignment <= alignof(std::max_align_t)) return std::calloc(1, bytes);
+  void* block = nullptr;
+  return ::posix_memalign(&block, alignment, bytes) == 0 ? std::memset(block, 0, bytes) : nullptr;
 }
 
 // The C++ library's new and delete call malloc and free. jemalloc's and its kin's need not.
 bool AllocatorHasOwnNew() {
   static std::atomic<int> known{-1};
   if (!IsObserved()) return false;
-  static Hidden<AnyFunction> hidden_new("_Znwm");
-  if (known < 0) known = IsInAllocator(reinterpret_cast<void*>(Resolve(hidden_new))) ? 1 : 0;
+  static constinit Original original_new("_Znwm");
+  if (known < 0) {
+    Dl_info allocator{};
+    Dl_info of_new{};
+    known = static_cast<int>(::dladdr(standard.code(), &allocator) != 0 &&
+                             ::dladdr(reinterpret_cast<void*>(original_new.get()), &of_new) != 0 &&
+                             of_new.dli_fbase == allocator.dli_fbase);
+  }
   return known == 1;
-}
-
-// The anonymous mappings that were made while it was observed.
-std::array<std::atomic<void*>, 4096> mappings;
-
-bool ReplaceMapping(void* from, void* to) {
-  for (std::atomic<void*>& mapping : mappings) {
-    void* expected = from;
-    if (mapping == from && mapping.compare_exchange_strong(expected, to)) return true;
-  }
-  return false;
-}
-
-void* Map(void* place, std::size_t bytes, int access, int kind, int file, off_t offset,
-          const void* caller) {
-  void* start =
-      reinterpret_cast<void*>(::syscall(SYS_mmap, place, bytes, access, kind, file, offset));
-  const bool is_memory = (kind & (MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED)) == MAP_ANONYMOUS &&
-                         (access & PROT_WRITE) != 0;
-  if (start != MAP_FAILED && is_memory && IsObserved() && !IsInAllocator(caller) &&
-      ReplaceMapping(nullptr, start)) {
-    Report({false, bytes, static_cast<std::ptrdiff_t>(bytes), caller});
-  }
-  return start;
-}
-
-// It stands first. A program that the test starts has no use for it, and may have no new to hide.
-__attribute__((constructor)) void LeavePreloads() {
-  constexpr std::size_t kNameBytes = sizeof "LD_PRELOAD=" - 1;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (std::strncmp(*entry, "LD_PRELOAD=", kNameBytes) != 0) continue;
-    const char* rest = ::strchrnul(*entry, ':');
-    std::memmove(*entry + kNameBytes, rest, std::strlen(rest) + 1);
-  }
 }
 
 }  // namespace
 
-PEAKGATE_HOOK(void, peakgate_observe_heap, (HeapObserver wanted)) { observer = wanted; }
+#define PEAKGATE_HOOK_ALLOCATION_IF(is_its_own, allocator, name, bytes, alignment)          \
+  PEAKGATE_HOOK(void*, name, (Word a, Word b, Word c)) {                                    \
+    static constinit Original original(#name);                                              \
+    AnyFunction* function = original.get();                                                 \
+    const auto forward = [&] {                                                              \
+      return function != nullptr ? function(a, b, c) : ZeroedBlock(bytes, alignment);       \
+    };                                                                                      \
+    return (is_its_own) ? Allocated(allocator, bytes, __builtin_return_address(0), forward) \
+                        : forward();                                                        \
+  }
+#define PEAKGATE_HOOK_ALLOCATION(...) PEAKGATE_HOOK_ALLOCATION_IF(true, __VA_ARGS__)
 
-#define PEAKGATE_HOOK_ALLOCATION(name, bytes, is_its_own)                                     \
-  PEAKGATE_HOOK(void*, name, (Word a, Word b, Word c)) {                                      \
-    static Hidden<AnyFunction> hidden(#name);                                                 \
-    const auto forward = [&] { return Forward(hidden, a, b, c); };                            \
-    return (is_its_own) ? Allocated(bytes, __builtin_return_address(0), forward) : forward(); \
+#define PEAKGATE_HOOK_RELEASE_IF(is_its_own, allocator, name)           \
+  PEAKGATE_HOOK(void, name, (Word a, Word b, Word c)) {                 \
+    static constinit Original original(#name);                          \
+    AnyFunction* function = original.get();                             \
+    void* block = reinterpret_cast<void*>(a);                           \
+    const auto forward = [&] {                                          \
+      if (function != nullptr) function(a, b, c);                       \
+      if (function == nullptr && !flags.is_resolving) std::free(block); \
+    };                                                                  \
+    (is_its_own) ? Freed(allocator, block, forward) : forward();        \
+  }
+#define PEAKGATE_HOOK_RELEASE(...) PEAKGATE_HOOK_RELEASE_IF(true, __VA_ARGS__)
+
+#define PEAKGATE_HOOK_MOVE(allocator, name, bytes)                           \
+  PEAKGATE_HOOK(void*, name, (Word a, Word b, Word c)) {                     \
+    static constinit Original original(#name);                               \
+    AnyFunction* function = original.get();                                  \
+    void* block = reinterpret_cast<void*>(a);                                \
+    return Moved(allocator, block, bytes, __builtin_return_address(0), [&] { \
+      if (function != nullptr) return function(a, b, c);                     \
+      return flags.is_resolving ? nullptr : std::realloc(block, bytes);      \
+    });                                                                      \
   }
 
-#define PEAKGATE_HOOK_RELEASE(name, is_its_own)                            \
-  PEAKGATE_HOOK(void, name, (Word a, Word b, Word c)) {                    \
-    static Hidden<AnyFunction> hidden(#name);                              \
-    const auto forward = [&] { Forward(hidden, a, b, c); };                \
-    (is_its_own) ? Freed(reinterpret_cast<void*>(a), forward) : forward(); \
+// It returns an int, and the block through its first argument.
+#define PEAKGATE_HOOK_POSIX_MEMALIGN(allocator, name)                                           \
+  PEAKGATE_HOOK(int, name, (void** block, Word alignment, Word bytes)) {                        \
+    static constinit Original original(#name);                                                  \
+    auto* function =                                                                            \
+        reinterpret_cast<int (*)(void**, Word, Word)>(reinterpret_cast<void*>(original.get())); \
+    int status = ENOMEM;                                                                        \
+    Allocated(allocator, bytes, __builtin_return_address(0), [&] {                              \
+      if (function != nullptr) status = function(block, alignment, bytes);                      \
+      if (function == nullptr && !flags.is_resolving)                                           \
+        status = ::posix_memalign(block, alignment, bytes);                                     \
+      return status == 0 ? *block : nullptr;                                                    \
+    });                                                                                         \
+    return status;                                                                              \
   }
 
-#define PEAKGATE_HOOK_MOVE(name, bytes)                                          \
-  PEAKGATE_HOOK(void*, name, (Word a, Word b, Word c)) {                         \
-    static Hidden<AnyFunction> hidden(#name);                                    \
-    return Moved(reinterpret_cast<void*>(a), bytes, __builtin_return_address(0), \
-                 [&] { return Forward(hidden, a, b, c); });                      \
-  }
-
-// Each also for an array, with an alignment, and without exceptions.
-#define PEAKGATE_HOOK_NEW_AND_DELETE(suffix)                       \
-  PEAKGATE_HOOK_ALLOCATION(_Znwm##suffix, a, AllocatorHasOwnNew()) \
-  PEAKGATE_HOOK_ALLOCATION(_Znam##suffix, a, AllocatorHasOwnNew()) \
+// Each also for an array.
+#define PEAKGATE_HOOK_NEW_AND_DELETE(suffix, alignment)                                    \
+  PEAKGATE_HOOK_ALLOCATION_IF(AllocatorHasOwnNew(), standard, _Znwm##suffix, a, alignment) \
+  PEAKGATE_HOOK_ALLOCATION_IF(AllocatorHasOwnNew(), standard, _Znam##suffix, a, alignment) \
   PEAKGATE_HOOK_DELETE(suffix)
-#define PEAKGATE_HOOK_DELETE(suffix)                          \
-  PEAKGATE_HOOK_RELEASE(_ZdlPv##suffix, AllocatorHasOwnNew()) \
-  PEAKGATE_HOOK_RELEASE(_ZdaPv##suffix, AllocatorHasOwnNew())
+#define PEAKGATE_HOOK_DELETE(suffix)                                       \
+  PEAKGATE_HOOK_RELEASE_IF(AllocatorHasOwnNew(), standard, _ZdlPv##suffix) \
+  PEAKGATE_HOOK_RELEASE_IF(AllocatorHasOwnNew(), standard, _ZdaPv##suffix)
 
 // clang-format off
-PEAKGATE_HOOK_ALLOCATION(malloc, a, true)
-PEAKGATE_HOOK_ALLOCATION(calloc, a * b, true)
-PEAKGATE_HOOK_ALLOCATION(aligned_alloc, b, true)
-PEAKGATE_HOOK_ALLOCATION(memalign, b, true)
-PEAKGATE_HOOK_ALLOCATION(valloc, a, true)
-PEAKGATE_HOOK_ALLOCATION(pvalloc, a, true)
-PEAKGATE_HOOK_ALLOCATION(mallocx, a, true)
+PEAKGATE_HOOK_ALLOCATION(standard, malloc, a, 0)
+PEAKGATE_HOOK_ALLOCATION(standard, calloc, a * b, 0)
+PEAKGATE_HOOK_ALLOCATION(standard, aligned_alloc, b, a)
+PEAKGATE_HOOK_ALLOCATION(standard, memalign, b, a)
+PEAKGATE_HOOK_ALLOCATION(standard, valloc, a, 0)
+PEAKGATE_HOOK_ALLOCATION(standard, pvalloc, a, 0)
 // AddressSanitizer has its own of these two, which do not call malloc.
-PEAKGATE_HOOK_ALLOCATION(strdup, std::strlen(reinterpret_cast<const char*>(a)) + 1, true)
-PEAKGATE_HOOK_ALLOCATION(strndup, ::strnlen(reinterpret_cast<const char*>(a), b) + 1, true)
-PEAKGATE_HOOK_MOVE(realloc, b)
-PEAKGATE_HOOK_MOVE(reallocarray, b * c)
-PEAKGATE_HOOK_MOVE(rallocx, b)
-PEAKGATE_HOOK_RELEASE(free, true)
-PEAKGATE_HOOK_RELEASE(dallocx, true)
-PEAKGATE_HOOK_RELEASE(sdallocx, true)
-PEAKGATE_HOOK_NEW_AND_DELETE()
-PEAKGATE_HOOK_NEW_AND_DELETE(RKSt9nothrow_t)
-PEAKGATE_HOOK_NEW_AND_DELETE(St11align_val_t)
-PEAKGATE_HOOK_NEW_AND_DELETE(St11align_val_tRKSt9nothrow_t)
+PEAKGATE_HOOK_ALLOCATION(standard, strdup, std::strlen(reinterpret_cast<const char*>(a)) + 1, 0)
+PEAKGATE_HOOK_ALLOCATION(standard, strndup, ::strnlen(reinterpret_cast<const char*>(a), b) + 1, 0)
+PEAKGATE_HOOK_POSIX_MEMALIGN(standard, posix_memalign)
+PEAKGATE_HOOK_MOVE(standard, realloc, b)
+PEAKGATE_HOOK_MOVE(standard, reallocarray, b * c)
+PEAKGATE_HOOK_RELEASE(standard, free)
+PEAKGATE_HOOK_NEW_AND_DELETE(, 0)
+PEAKGATE_HOOK_NEW_AND_DELETE(RKSt9nothrow_t, 0)
+PEAKGATE_HOOK_NEW_AND_DELETE(St11align_val_t, b)
+PEAKGATE_HOOK_NEW_AND_DELETE(St11align_val_tRKSt9nothrow_t, b)
 PEAKGATE_HOOK_DELETE(m)
 PEAKGATE_HOOK_DELETE(mSt11align_val_t)
+
+// The low bits of its flags are the alignment's logarithm.
+PEAKGATE_HOOK_ALLOCATION(jemalloc, mallocx, a, Word{1} << (b % 64))
+PEAKGATE_HOOK_MOVE(jemalloc, rallocx, b)
+PEAKGATE_HOOK_RELEASE(jemalloc, dallocx)
+PEAKGATE_HOOK_RELEASE(jemalloc, sdallocx)
+
+PEAKGATE_HOOK_ALLOCATION(mimalloc, mi_malloc, a, 0)
+PEAKGATE_HOOK_ALLOCATION(mimalloc, mi_malloc_small, a, 0)
+PEAKGATE_HOOK_ALLOCATION(mimalloc, mi_malloc_aligned, a, b)
+PEAKGATE_HOOK_ALLOCATION(mimalloc, mi_mallocn, a * b, 0)
+PEAKGATE_HOOK_ALLOCATION(mimalloc, mi_zalloc, a, 0)
+PEAKGATE_HOOK_ALLOCATION(mimalloc, mi_zalloc_small, a, 0)
+PEAKGATE_HOOK_ALLOCATION(mimalloc, mi_zalloc_aligned, a, b)
+PEAKGATE_HOOK_ALLOCATION(mimalloc, mi_calloc, a * b, 0)
+PEAKGATE_HOOK_ALLOCATION(mimalloc, mi_calloc_aligned, a * b, c)
+PEAKGATE_HOOK_ALLOCATION(mimalloc, mi_new, a, 0)
+PEAKGATE_HOOK_ALLOCATION(mimalloc, mi_new_n, a * b, 0)
+PEAKGATE_HOOK_ALLOCATION(mimalloc, mi_new_nothrow, a, 0)
+PEAKGATE_HOOK_ALLOCATION(mimalloc, mi_new_aligned, a, b)
+PEAKGATE_HOOK_ALLOCATION(mimalloc, mi_heap_malloc, b, 0)
+PEAKGATE_HOOK_ALLOCATION(mimalloc, mi_heap_malloc_aligned, b, c)
+PEAKGATE_HOOK_ALLOCATION(mimalloc, mi_heap_zalloc, b, 0)
+PEAKGATE_HOOK_ALLOCATION(mimalloc, mi_heap_calloc, b * c, 0)
+PEAKGATE_HOOK_ALLOCATION(mimalloc, mi_strdup, std::strlen(reinterpret_cast<const char*>(a)) + 1, 0)
+PEAKGATE_HOOK_POSIX_MEMALIGN(mimalloc, mi_posix_memalign)
+PEAKGATE_HOOK_MOVE(mimalloc, mi_realloc, b)
+PEAKGATE_HOOK_MOVE(mimalloc, mi_reallocn, b * c)
+PEAKGATE_HOOK_MOVE(mimalloc, mi_realloc_aligned, b)
+PEAKGATE_HOOK_RELEASE(mimalloc, mi_free)
+PEAKGATE_HOOK_RELEASE(mimalloc, mi_free_size)
+PEAKGATE_HOOK_RELEASE(mimalloc, mi_free_aligned)
+PEAKGATE_HOOK_RELEASE(mimalloc, mi_free_size_aligned)
+
+PEAKGATE_HOOK_ALLOCATION(tbb, scalable_malloc, a, 0)
+PEAKGATE_HOOK_ALLOCATION(tbb, scalable_calloc, a * b, 0)
+PEAKGATE_HOOK_ALLOCATION(tbb, scalable_aligned_malloc, a, b)
+PEAKGATE_HOOK_POSIX_MEMALIGN(tbb, scalable_posix_memalign)
+PEAKGATE_HOOK_MOVE(tbb, scalable_realloc, b)
+PEAKGATE_HOOK_MOVE(tbb, scalable_aligned_realloc, b)
+PEAKGATE_HOOK_RELEASE(tbb, scalable_free)
+PEAKGATE_HOOK_RELEASE(tbb, scalable_aligned_free)
+PEAKGATE_HOOK_ALLOCATION(tbb_runtime, _ZN3tbb6detail2r115allocate_memoryEm, a, 0)
+PEAKGATE_HOOK_ALLOCATION(tbb_runtime, _ZN3tbb6detail2r122cache_aligned_allocateEm, a, 128)
+
+PEAKGATE_HOOK_ALLOCATION(tcmalloc, tc_malloc, a, 0)
+PEAKGATE_HOOK_ALLOCATION(tcmalloc, tc_calloc, a * b, 0)
+PEAKGATE_HOOK_ALLOCATION(tcmalloc, tc_memalign, b, a)
+PEAKGATE_HOOK_POSIX_MEMALIGN(tcmalloc, tc_posix_memalign)
+PEAKGATE_HOOK_MOVE(tcmalloc, tc_realloc, b)
+PEAKGATE_HOOK_RELEASE(tcmalloc, tc_free)
 // clang-format on
-
-PEAKGATE_HOOK(int, posix_memalign, (void** block, std::size_t alignment, std::size_t bytes)) {
-  static Hidden<int(void**, std::size_t, std::size_t)> hidden("posix_memalign");
-  int status = 0;
-  Allocated(bytes, __builtin_return_address(0), [&] {
-    status = Resolve(hidden)(block, alignment, bytes);
-    return status == 0 ? *block : nullptr;
-  });
-  return status;
-}
-
-// Not through dlsym: an allocator maps memory while it starts.
-#define PEAKGATE_HOOK_MAP(name)                                                                   \
-  PEAKGATE_HOOK(void*, name,                                                                      \
-                (void* place, std::size_t bytes, int access, int kind, int file, off_t offset)) { \
-    return Map(place, bytes, access, kind, file, offset, __builtin_return_address(0));            \
-  }
-
-PEAKGATE_HOOK_MAP(mmap)
-PEAKGATE_HOOK_MAP(mmap64)
-
-PEAKGATE_HOOK(int, munmap, (void* start, std::size_t bytes)) {
-  if (IsObserved() && ReplaceMapping(start, nullptr))
-    Report({false, 0, -static_cast<std::ptrdiff_t>(bytes), nullptr});
-  return static_cast<int>(::syscall(SYS_munmap, start, bytes));
-}
 
 }  // namespace peakgate
