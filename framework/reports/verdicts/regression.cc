@@ -450,7 +450,7 @@ void WordRegression(const Wording& wording) {
   AddAdvice(wording, *against);
   NoteBaseline(wording);
   if (!first.accepted_ratio) return;
-  result.figures.accepted_ratio = *first.accepted_ratio;
+  result.figures.accepted_ratio = first.accepted_ratio;
   if (*first.accepted_ratio > 1 + evidence.tolerance) {
     result.brief =
         fmt::format("accepted {}; since then {}",

@@ -96,7 +96,7 @@ void AddResolution(Result& result, const Evidence& evidence) {
   if (resolution.pass_time) result.figures.pass_seconds = resolution.pass_time->count();
   result.figures.least_tolerance = resolution.least_tolerance;
   if (!resolution.slowdown) return;
-  result.figures.caught_slowdown = *resolution.slowdown;
+  result.figures.caught_slowdown = resolution.slowdown;
   result.figures.catch_seconds = resolution.catch_time.count();
 }
 

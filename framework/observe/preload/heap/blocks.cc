@@ -53,7 +53,8 @@ class Original {
   constexpr explicit Original(const char* name) : name_(name) {}
 
   // Also null while dlsym itself allocates, which it can do without.
-  AnyFunction* get() {
+  template <typename Signature = AnyFunction>
+  Signature* get() {
     if (!is_known_ && !flags.is_resolving && name_ != nullptr) {
       const Unobserved unobserved;
       flags.is_resolving = true;
@@ -62,7 +63,7 @@ class Original {
       function_ = function != nullptr ? function : FindInAnyLibrary(name_);
       is_known_ = true;
     }
-    return reinterpret_cast<AnyFunction*>(function_.load(std::memory_order_relaxed));
+    return reinterpret_cast<Signature*>(function_.load(std::memory_order_relaxed));
   }
 
  private:
@@ -197,19 +198,18 @@ bool AllocatorHasOwnNew() {
   }
 
 // It returns an int, and the block through its first argument.
-#define PEAKGATE_HOOK_POSIX_MEMALIGN(allocator, name)                                           \
-  PEAKGATE_HOOK(int, name, (void** block, Word alignment, Word bytes)) {                        \
-    static constinit Original original(#name);                                                  \
-    auto* function =                                                                            \
-        reinterpret_cast<int (*)(void**, Word, Word)>(reinterpret_cast<void*>(original.get())); \
-    int status = ENOMEM;                                                                        \
-    Allocated(allocator, bytes, __builtin_return_address(0), [&] {                              \
-      if (function != nullptr) status = function(block, alignment, bytes);                      \
-      if (function == nullptr && !flags.is_resolving)                                           \
-        status = ::posix_memalign(block, alignment, bytes);                                     \
-      return status == 0 ? *block : nullptr;                                                    \
-    });                                                                                         \
-    return status;                                                                              \
+#define PEAKGATE_HOOK_POSIX_MEMALIGN(allocator, name)                      \
+  PEAKGATE_HOOK(int, name, (void** block, Word alignment, Word bytes)) {   \
+    static constinit Original original(#name);                             \
+    auto* function = original.get<int(void**, Word, Word)>();              \
+    int status = ENOMEM;                                                   \
+    Allocated(allocator, bytes, __builtin_return_address(0), [&] {         \
+      if (function != nullptr) status = function(block, alignment, bytes); \
+      if (function == nullptr && !flags.is_resolving)                      \
+        status = ::posix_memalign(block, alignment, bytes);                \
+      return status == 0 ? *block : nullptr;                               \
+    });                                                                    \
+    return status;                                                         \
   }
 
 // Each also for an array.
