@@ -2,8 +2,7 @@
 
 #include <cstddef>
 
-// What the preloaded library that hooks the allocator tells the client. A baseline's client may be
-// older than that library, so this never changes.
+// What the preloaded library that hooks the allocator tells the client.
 namespace peakgate {
 
 struct HeapEvent {
