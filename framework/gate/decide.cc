@@ -108,11 +108,10 @@ Judgement DecideRun(const BaselineEvidence& against, const OldRun& run) {
 Judgement DecideWithoutRatio(const Evidence& evidence, const BaselineEvidence& against) {
   const OldRun& first = against.runs.front();
   const Obstacle obstacle = first.side.obstacle;
-  const bool is_new = IsAbsent(obstacle) && !against.baseline.record && !against.old_name;
   // A record from other hardware may be of a workload that the old program has only there.
   const bool needs_other_hardware = obstacle == Obstacle::kNoWorkload && against.baseline.record &&
                                     against.recorded_cores == 0 && !against.old_name;
-  const bool is_excused = (is_new && against.gone.empty()) || needs_other_hardware ||
+  const bool is_excused = (IsNewTo(against) && against.gone.empty()) || needs_other_hardware ||
                           obstacle == Obstacle::kOtherBuild || obstacle == Obstacle::kSwitchedOff ||
                           obstacle == Obstacle::kNoProcesses;
   Judgement judgement = DecideAlone(*evidence.today, {Verdict::kNoBaseline, Reason::kNoOldSide});

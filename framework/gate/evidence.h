@@ -178,6 +178,12 @@ inline bool IsAbsent(Obstacle obstacle) {
   return obstacle == Obstacle::kNoWorkload || obstacle == Obstacle::kNoSuite;
 }
 
+// Neither the commit nor a record has the workload, under any name.
+inline bool IsNewTo(const BaselineEvidence& against) {
+  return IsAbsent(against.runs.front().side.obstacle) && !against.baseline.record &&
+         !against.old_name;
+}
+
 inline bool HasAnyRatio(const BaselineEvidence& against) {
   return std::any_of(against.runs.begin(), against.runs.end(), std::mem_fn(&OldRun::HasRatio));
 }

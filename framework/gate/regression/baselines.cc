@@ -50,8 +50,7 @@ std::vector<std::string> GoneBeside(const Project& project, const BaselineEviden
 // For a workload that the commit lacks, or has under another name.
 void LookForGoneTests(const Assertion& assertion, BaselineEvidence& against) {
   const Project& project = assertion.project;
-  const Obstacle obstacle = against.runs.front().side.obstacle;
-  if (against.baseline.record || against.old_name || !IsAbsent(obstacle)) return;
+  if (!IsNewTo(against)) return;
   const bool has_ratio = HasAnyRatio(against);
   if (has_ratio && !TestFilesSince(project, against.baseline.commit)->holds_new_code) return;
   against.gone = GoneBeside(project, against);
@@ -118,12 +117,18 @@ double WithRoom(const Assertion& assertion, const Baseline& accepted, double rat
   return ratio * (1 + assertion.evidence.tolerance) * (1 + 0.1 * std::abs(std::log(ratio)));
 }
 
+// Nothing beyond the cut of a shallow clone.
+std::optional<std::string> CommitBeforeStandIn(const Project& project, const Baseline& baseline) {
+  std::optional<std::string> parent = project.repository->FirstParent(baseline.stand_in);
+  return parent && project.repository->HasOwnCommit(*parent) ? parent : std::nullopt;
+}
+
 std::optional<Baseline> BaselineBefore(const Assertion& assertion, const Baseline& stand_in,
                                        const std::string& key) {
   if (stand_in.accepted_since_base) return Baseline{.commit = stand_in.base};
   const Project& project = assertion.project;
-  const std::optional<std::string> parent = project.repository->FirstParent(stand_in.stand_in);
-  if (!parent || !project.repository->HasOwnCommit(*parent)) return std::nullopt;
+  const std::optional<std::string> parent = CommitBeforeStandIn(project, stand_in);
+  if (!parent) return std::nullopt;
   BaselineQuery query = QueryFor(project);
   query.start = *parent;
   query.base.reset();
@@ -156,9 +161,8 @@ void CheckStandIn(Assertion& assertion, const BaselineEvidence& first) {
 bool SnapshotMayHaveOtherTest(const Project& project, const BaselineEvidence& first) {
   const Baseline& baseline = first.baseline;
   if (!baseline.IsOtherCode() || baseline.IsBase() || !HasAnyRatio(first)) return false;
-  const std::optional<std::string> parent = project.repository->FirstParent(baseline.stand_in);
-  return parent && project.repository->HasOwnCommit(*parent) &&
-         !TestFilesSince(project, *parent)->changed.empty();
+  const std::optional<std::string> parent = CommitBeforeStandIn(project, baseline);
+  return parent && !TestFilesSince(project, *parent)->changed.empty();
 }
 
 // The branch has taken in more of the base revision since it accepted its own slowdown.

@@ -65,8 +65,7 @@ void GatherRegression(Assertion& assertion, std::optional<double> declared) {
   if (evidence.baselines.empty()) return;
 
   const BaselineEvidence& first = evidence.baselines.front();
-  const Obstacle obstacle = first.runs.front().side.obstacle;
-  evidence.is_new = !first.baseline.record && !first.old_name && IsAbsent(obstacle);
+  evidence.is_new = IsNewTo(first);
   NoteLoosenedTolerance(assertion, first.baseline.commit, declared,
                         DeclaredToleranceBefore(first, declared));
   NoteFilesUsed(assertion);
