@@ -20,11 +20,6 @@ class Hidden {
     return reinterpret_cast<Signature*>(function);
   }
 
-  // Null until get has found it.
-  Signature* known() const {
-    return reinterpret_cast<Signature*>(function_.load(std::memory_order_relaxed));
-  }
-
  private:
   const char* name_;
   std::atomic<void*> function_{nullptr};
