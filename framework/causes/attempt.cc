@@ -13,11 +13,11 @@ Budget StartBudgetForCauses(const Settings& settings, Seconds measuring) {
   return {RealClock(), std::clamp(wanted, kLeast, std::max(kMost, measuring / 4))};
 }
 
-void Attempt(Explanation& explanation, const char* what, const std::function<void()>& step) {
+void Attempt(Explanation& explanation, SearchStep step, const std::function<void()>& run) {
   try {
-    step();
+    run();
   } catch (const std::exception& error) {
-    explanation.notes.push_back(fmt::format("{}: {}.", what, error.what()));
+    explanation.stops.push_back({step, error.what()});
   }
 }
 

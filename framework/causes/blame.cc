@@ -6,8 +6,6 @@
 #include "causes/both_sides.h"
 #include "causes/known_causes.h"
 #include "causes/side_profile.h"
-#include "core/system/encoding.h"
-#include "core/system/text.h"
 #include "diagnosis/full_environment.h"
 #include "elf/libraries.h"
 #include "gate/pairs.h"
@@ -52,26 +50,6 @@ std::vector<Difference> ChangesSinceBaseline(const Assertion& assertion,
   return Differences(before, after);
 }
 
-Finding EnvironmentChanged(const std::string& sentence, const std::vector<Difference>& changes,
-                           double weight) {
-  std::vector<std::string> settings;
-  bool has_library = false;
-  for (const Difference& change : changes) {
-    has_library |= change.kind == Difference::Kind::kLibrary;
-    if (change.kind != Difference::Kind::kVariable) continue;
-    settings.push_back(change.before == "unset"
-                           ? "unset " + change.what
-                           : fmt::format("export {}={}", change.what, ShellQuote(change.before)));
-  }
-  std::vector<std::string> fixes;
-  if (has_library) fixes.emplace_back("Go back to the libraries that were recorded.");
-  if (!settings.empty()) fixes.push_back(Join(settings, "; "));
-  return {.id = FindingId::kEnvironmentChanged,
-          .likelihood = weight,
-          .evidence = fmt::format("{}\n{}", sentence, DescribeChanges(changes)),
-          .fix = Join(fixes, "\n")};
-}
-
 // Runs the old side with today's libraries and variables. Returns the slowdown that is left.
 std::optional<CodeSlowdown> SplitOffEnvironment(const Failure& failure, Explanation& explanation,
                                                 const CodeSlowdown& whole,
@@ -82,7 +60,7 @@ std::optional<CodeSlowdown> SplitOffEnvironment(const Failure& failure, Explanat
   const Side today = assertion.subject->Today();
   Side old_side = failure.old_side;
   Comparison rest;
-  Attempt(explanation, "The baseline could not be run in today's environment", [&] {
+  Attempt(explanation, SearchStep::kTodaysEnvironment, [&] {
     old_side.command = CommandFor(*old_side.old_program, assertion.project.suite, today.command,
                                   Libraries::kTodays, AllOf(assertion.Inspect().libraries));
     rest = CompareSides(*assertion.subject, old_side, today, tolerance,
@@ -90,27 +68,26 @@ std::optional<CodeSlowdown> SplitOffEnvironment(const Failure& failure, Explanat
                         PairOptionsFor(failure.against.baseline.record));
   });
 
+  using Part = cause::ChangedEnvironment::Part;
+  const auto blame = [&](Part part, double weight, double ratio = 1) {
+    explanation.findings.push_back({.id = FindingId::kEnvironmentChanged,
+                                    .likelihood = weight,
+                                    .cause = cause::ChangedEnvironment{part, replayed, ratio}});
+  };
   const Change change = rest.judgement.change;
   if (change == Change::kWithinTolerance || change == Change::kImproved) {
-    explanation.Add(
-        {EnvironmentChanged("A library or a variable caused this, not your code: with today's "
-                            "libraries and variables, the baseline is just as slow.",
-                            replayed, kBlameLikelihood)});
+    blame(Part::kAll, kBlameLikelihood);
     return std::nullopt;
   }
   if (change == Change::kUnknown) {
-    explanation.Add(
-        {EnvironmentChanged("Either your code or a changed library or variable caused this; the "
-                            "measurement could not tell which.",
-                            replayed, likelihood::kPossible)});
+    blame(Part::kUnknown, likelihood::kPossible);
     return whole;
   }
   explanation.code_alone = rest.judgement.ratio;
   if (rest.judgement.ratio.high < whole.judgement.ratio.low / (1 + tolerance)) {
     const double own = whole.judgement.ratio.estimate / rest.judgement.ratio.estimate;
-    explanation.Add({EnvironmentChanged(
-        fmt::format("The changed libraries or variables alone add {}.", FormatShare(own - 1)),
-        replayed, own > rest.judgement.ratio.estimate ? kBlameLikelihood : likelihood::kLikely)});
+    blame(Part::kSome, own > rest.judgement.ratio.estimate ? kBlameLikelihood : likelihood::kLikely,
+          own);
   }
   return CodeSlowdown{rest.judgement, Seconds(rest.old_side.amount), old_side};
 }
@@ -124,7 +101,7 @@ Budget StartBudgetForBlame(const Assertion& assertion, const Comparison& compari
 
 void ListCommits(const Project& project, const std::string& commit, Explanation& explanation) {
   constexpr std::size_t kMostCommits = 5;
-  Attempt(explanation, "The commits since the baseline could not be listed", [&] {
+  Attempt(explanation, SearchStep::kCommits, [&] {
     if (!project.repository || !project.repository->HasCommit(commit)) return;
     explanation.since = project.repository->ChangesSince(commit, std::nullopt,
                                                          project.settings.baselines, kMostCommits);
@@ -168,14 +145,12 @@ void BlameOldSide(const Assertion& assertion, const Judgement& judgement,
   const Failure failure{assertion, *judgement.against, run, *run.comparison, old_side.side()};
   const std::string& commit = judgement.against->baseline.commit;
   bool is_known = false;
-  Attempt(explanation, "Checking for a cause shared with earlier failures stopped", [&] {
+  Attempt(explanation, SearchStep::kSharedCause, [&] {
     StartBudgetForBlame(assertion, failure.comparison);
     is_known = judgement.reason == Reason::kCompared &&
                AddKnownCause(assertion, explanation, failure.old_side, failure.comparison, commit);
   });
-  if (is_known) return;
-  SearchBothSides(failure, explanation);
-  if (judgement.reason == Reason::kCompared) ShareCause(assertion, explanation, commit);
+  if (!is_known) SearchBothSides(failure, explanation);
 }
 
 }  // namespace
@@ -188,7 +163,7 @@ void ExplainSlowdown(const Assertion& assertion, const Judgement& judgement,
   const BaselineEvidence& against = *judgement.against;
   const std::optional<Comparison>& comparison = judgement.run->comparison;
   if (judgement.reason == Reason::kStoredNumbers) {
-    Attempt(explanation, "The environment could not be compared",
+    Attempt(explanation, SearchStep::kEnvironment,
             [&] { explanation.changes = ChangesSinceBaseline(assertion, against); });
   }
   if (judgement.reason == Reason::kDrift || judgement.reason == Reason::kDependencyChanged)
@@ -198,7 +173,7 @@ void ExplainSlowdown(const Assertion& assertion, const Judgement& judgement,
     return ListCommits(assertion.project, against.baseline.commit, explanation);
 
   const Stopwatch stopwatch(RealClock());
-  Attempt(explanation, "The search for causes stopped",
+  Attempt(explanation, SearchStep::kWhole,
           [&] { BlameOldSide(assertion, judgement, explanation); });
   assertion.subject->LimitTo({});
   explanation.time = stopwatch.Elapsed();
@@ -218,25 +193,6 @@ void ExplainSlowdown(const Assertion& assertion, const Side& old_side, const Com
   };
   explanation.changes = Differences(environment(old_side, comparison.old_side),
                                     environment(assertion.subject->Today(), comparison.new_side));
-}
-
-std::string CappedLines(std::vector<std::string> lines, std::size_t count, std::size_t most) {
-  constexpr std::size_t kMostLineBytes = 200;
-  lines.resize(std::min(lines.size(), most));
-  for (std::string& line : lines) {
-    if (line.size() > kMostLineBytes) line = std::string(ClipUtf8(line, kMostLineBytes)) + "...";
-    line = Printable(line);
-  }
-  if (count > lines.size()) lines.push_back(fmt::format("and {} more", count - lines.size()));
-  return Join(lines, "\n");
-}
-
-std::string DescribeChanges(const std::vector<Difference>& changes) {
-  constexpr std::size_t kMostChanges = 12;
-  std::vector<std::string> lines;
-  lines.reserve(changes.size());
-  for (const Difference& change : changes) lines.push_back(change.text);
-  return CappedLines(std::move(lines), changes.size(), kMostChanges);
 }
 
 }  // namespace peakgate

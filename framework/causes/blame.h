@@ -15,8 +15,4 @@ void ExplainSlowdown(const Assertion& assertion, const Judgement& judgement,
 void ExplainSlowdown(const Assertion& assertion, const Side& old_side, const Comparison& comparison,
                      Explanation& explanation);
 
-// One a line, and not too many.
-std::string DescribeChanges(const std::vector<Difference>& changes);
-std::string CappedLines(std::vector<std::string> lines, std::size_t count, std::size_t most);
-
 }  // namespace peakgate

@@ -1,14 +1,11 @@
 #include "causes/both_sides.h"
 
-#include <fmt/format.h>
 #include <algorithm>
 #include "causes/attempt.h"
 #include "causes/changed_kernels.h"
 #include "causes/costlier_functions.h"
 #include "causes/side_profile.h"
 #include "causes/thread_trials.h"
-#include "causes/work_counts.h"
-#include "core/system/text.h"
 #include "diagnosis/full_environment.h"
 #include "diagnosis/relevance.h"
 #include "diagnosis/rules.h"
@@ -99,7 +96,7 @@ Findings FindWhatIsNew(const Assertion& assertion, Explanation& explanation, Fac
   }
   if (!assertion.gpu && (facts.workload->busy_threads > old_facts.workload->busy_threads ||
                          facts.workload->threads > old_facts.workload->threads)) {
-    Attempt(explanation, "A trial run with fewer threads gave no result",
+    Attempt(explanation, SearchStep::kThreads,
             [&] { RunThreadTrials(*assertion.subject, call, budget, facts); });
   }
   return RelevantToReplay(Diagnose(facts), facts, Diagnose(old_facts), old_facts);
@@ -119,7 +116,7 @@ bool ProfileBothSides(const Assertion& assertion, Explanation& explanation, cons
   NoteBusyFiles(explanation, after, comparison);
   // On a stream, the time that is judged is the device's alone.
   if (code && before.trace && after.trace && !after.seen.work.on_stream) {
-    Attempt(explanation, "The slower functions could not be identified", [&] {
+    Attempt(explanation, SearchStep::kFunctions, [&] {
       const SideProfile alike = code->old_side ? ProfileSide(assertion, *code->old_side, duration,
                                                              code->old_time, symbols)
                                                : before;
@@ -135,7 +132,7 @@ bool ProfileBothSides(const Assertion& assertion, Explanation& explanation, cons
                     symbols);
     });
   }
-  Attempt(explanation, "The two builds could not be compared", [&] {
+  Attempt(explanation, SearchStep::kBuilds, [&] {
     const Facts old_facts = FactsOfSide(assertion, old_side, before);
     const Facts facts = FactsOfSide(assertion, today, after);
     if (!after.seen.program.empty()) {
@@ -154,6 +151,10 @@ bool ProfileBothSides(const Assertion& assertion, Explanation& explanation, cons
   return after.trace.has_value();
 }
 
+Finding CodeChanged(cause::ChangedCode::Search search, const std::string& commit) {
+  return {.id = FindingId::kCodeChanged, .cause = cause::ChangedCode{search, commit}};
+}
+
 }  // namespace
 
 Findings FindChangedBehaviour(const Comparison& comparison) {
@@ -162,53 +163,42 @@ Findings FindChangedBehaviour(const Comparison& comparison) {
   if (HasLostCores(after.use.cores, before.use.cores)) {
     return {{.id = FindingId::kLostThreads,
              .likelihood = kBlameLikelihood,
-             .evidence = fmt::format("It uses {}; the baseline uses {}.",
-                                     FormatCount(after.use.cores, "core"), before.use.cores),
-             .fix = "Look for a lost -fopenmp, a new lock, or a lower thread count."}};
+             .cause = cause::LostCores{before.use.cores, after.use.cores}}};
   }
   const double added = (after.asleep - before.asleep).count();
   if (added <= 0 || added <= 0.5 * (after.amount - before.amount)) return {};
   return {{.id = FindingId::kCodeChanged,
            .likelihood = likelihood::kLikely,
-           .evidence = fmt::format("Each iteration spends {} longer asleep or blocked.",
-                                   FormatSeconds(added)),
-           .fix = "Look for a new sleep, lock or I/O call."}};
-}
-
-Finding CodeChanged(const std::string& evidence, const std::string& commit) {
-  return {.id = FindingId::kCodeChanged,
-          .evidence = evidence,
-          .fix = commit.empty() ? "" : "See what changed: git diff " + commit};
+           .cause = cause::AddedSleep{added}}};
 }
 
 void BlameTodaysBuild(const Assertion& assertion, Explanation& explanation, const Side& old_side,
                       const Comparison& comparison, const std::optional<CodeSlowdown>& code,
                       const SourceChanges& changes, const Budget& budget) {
+  using Search = cause::ChangedCode::Search;
   const std::ptrdiff_t known = std::ssize(explanation.findings);
   if (assertion.subject->metric().exact) {
     Findings findings;
-    Attempt(explanation, "The old and new versions could not be profiled",
+    Attempt(explanation, SearchStep::kProfiles,
             [&] { findings = FindCostlierFunctions(assertion, &old_side, changes); });
-    if (findings.empty())
-      findings = {CodeChanged("A change in the code or its build caused this.", changes.commit)};
+    if (findings.empty()) findings = {CodeChanged(Search::kCounts, changes.commit)};
     return explanation.Add(findings);
   }
   explanation.Add(FindChangedBehaviour(comparison));
   std::optional<Findings> kernels;
   if (code && assertion.gpu) {
-    Attempt(explanation, "The old and new GPU kernels could not be compared",
+    Attempt(explanation, SearchStep::kKernels,
             [&] { kernels = FindChangedKernels(assertion, old_side, comparison); });
     explanation.Add(kernels.value_or(Findings()));
   }
   bool traced = false;
-  Attempt(explanation, "The old and new versions could not be profiled", [&] {
+  Attempt(explanation, SearchStep::kProfiles, [&] {
     traced = ProfileBothSides(assertion, explanation, old_side, comparison, code, changes, budget);
   });
-  Attempt(explanation, "The instructions and allocations of the two versions could not be counted",
-          [&] {
-            const auto [before, after] = assertion.subject->CountWork(old_side, budget);
-            explanation.work = DescribeWork(before, after, comparison.judgement.ratio.estimate);
-          });
+  Attempt(explanation, SearchStep::kCounts, [&] {
+    const auto [before, after] = assertion.subject->CountWork(old_side, budget);
+    explanation.work = {before, after, comparison.judgement.ratio.estimate};
+  });
   if (!code ||
       std::any_of(explanation.findings.begin() + known, explanation.findings.end(),
                   [](const Finding& finding) { return finding.severity == Severity::kSerious; })) {
@@ -217,25 +207,11 @@ void BlameTodaysBuild(const Assertion& assertion, Explanation& explanation, cons
   if (!explanation.loaded_changes.empty() && changes.commit.empty()) {
     return explanation.Add(
         {{.id = FindingId::kEnvironmentChanged,
-          .evidence =
-              "Its libraries or variables differ, as listed below, and no function stands out."}});
+          .cause = cause::ChangedEnvironment{cause::ChangedEnvironment::Part::kNothingElseFound}}});
   }
-  const char* evidence =
-      "A change in the code or its build caused this, not the machine: the old and new versions "
-      "ran here in the same minute.";
-  if (traced) {
-    evidence =
-        assertion.gpu
-            ? "A change in the code or its build caused this. No CPU function stands out, so look "
-              "at the work on the GPU."
-            : "A change in the code or its build caused this, but no single function stands out.";
-  }
-  if (kernels) {
-    evidence =
-        "A change in the code or its build caused this, though none of the project's kernels "
-        "changed. Look at the sizes, copies and library calls in the host code.";
-  }
-  explanation.Add({CodeChanged(evidence, changes.commit)});
+  Search search = assertion.gpu ? Search::kProfileOfHost : Search::kProfile;
+  if (!traced) search = Search::kNoProfile;
+  explanation.Add({CodeChanged(kernels ? Search::kKernels : search, changes.commit)});
 }
 
 }  // namespace peakgate

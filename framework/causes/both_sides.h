@@ -28,7 +28,4 @@ void BlameTodaysBuild(const Assertion& assertion, Explanation& explanation, cons
 // Lost threads and added sleep, which the pairs themselves show.
 Findings FindChangedBehaviour(const Comparison& comparison);
 
-// For a slowdown of which no more is known. `commit` may be empty.
-Finding CodeChanged(const std::string& evidence, const std::string& commit);
-
 }  // namespace peakgate

@@ -5,6 +5,7 @@
 #include "causes/side_profile.h"
 #include "diagnosis/kernels/kernel_changes.h"
 #include "diagnosis/kernels/kernel_files.h"
+#include "diagnosis/rules.h"
 #include "elf/libraries.h"
 #include "machine/gpu/vendor_traits.h"
 
@@ -45,7 +46,6 @@ KernelList KernelsOfSide(const Assertion& assertion, const Side& side, const Obs
 
 std::optional<Findings> FindChangedKernels(const Assertion& assertion, const Side& old_side,
                                            const Comparison& comparison) {
-  constexpr std::size_t kMostLines = 6;
   const KernelList before = KernelsOfSide(assertion, old_side, comparison.old_side);
   const KernelList after =
       KernelsOfSide(assertion, assertion.subject->Today(), comparison.new_side);
@@ -55,12 +55,10 @@ std::optional<Findings> FindChangedKernels(const Assertion& assertion, const Sid
   std::erase_if(changes, [](const KernelChange& change) { return change.IsRegression(); });
   if (changes.empty()) return findings;
   // Which kernels the workload launches is not known, so these come after a plain regression.
-  findings.push_back(
-      {.id = FindingId::kKernelChanged,
-       .severity = findings.empty() ? Severity::kSerious : Severity::kNote,
-       .likelihood = likelihood::kLikely,
-       .evidence = DescribeKernelChanges(changes, kMostLines),
-       .fix = "Check which of these kernels the workload launches, and start there."});
+  findings.push_back({.id = FindingId::kKernelChanged,
+                      .severity = findings.empty() ? Severity::kSerious : Severity::kNote,
+                      .likelihood = likelihood::kLikely,
+                      .cause = cause::ChangedKernels{changes}});
   return findings;
 }
 

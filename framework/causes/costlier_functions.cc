@@ -3,19 +3,17 @@
 #include <algorithm>
 #include <map>
 #include "causes/side_profile.h"
-#include "core/system/text.h"
 
 namespace peakgate {
 namespace {
 
 constexpr std::size_t kMostFunctions = 5;
-constexpr std::size_t kMostLines = 4;
 
 // A function, or one that is inlined into it.
 struct Contribution {
   double amount = 0;
-  std::map<std::string, double> by_line;  // "src/parse.cc:42"
-  fs::path file;                          // its binary
+  std::map<std::pair<std::string, int>, double> by_line;
+  fs::path file;  // its binary
 };
 
 using Contributions = std::map<std::string, Contribution>;
@@ -41,27 +39,20 @@ Contributions ContributionsOf(const Assertion& assertion, const Side& side,
     const double amount = hotspot.share * profile.seen.amount;
     function.amount += amount;
     if (place.is_own) function.file = place.file;
-    if (source)
-      function
-          .by_line[fmt::format("{}:{}", SourceName(source->file, changes.root), source->line)] +=
-          amount;
+    if (source) function.by_line[{SourceName(source->file, changes.root), source->line}] += amount;
   }
   return all;
 }
 
-// " (src/parse.cc:42, src/parse.cc:57)", the largest first, or without debug information "
-// (libparse.so)"
-std::string WhereIs(const Contribution& function) {
-  std::vector<std::pair<std::string, double>> lines(function.by_line.begin(),
-                                                    function.by_line.end());
-  std::stable_sort(lines.begin(), lines.end(),
-                   [](const auto& a, const auto& b) { return a.second > b.second; });
-  std::vector<std::string> names;
-  for (const auto& [line, amount] : lines) {
-    if (names.size() < kMostLines) names.push_back(line);
-  }
-  if (names.empty() && !function.file.empty()) names.push_back(function.file.filename());
-  return names.empty() ? "" : fmt::format(" ({})", Join(names, ", "));
+// The largest first.
+std::vector<SourceLine> LinesOf(const Contribution& function) {
+  std::multimap<double, SourceLine, std::greater<>> by_amount;
+  for (const auto& [line, amount] : function.by_line)
+    by_amount.emplace(amount, SourceLine{.file = line.first, .line = line.second});
+  std::vector<SourceLine> lines;
+  lines.reserve(by_amount.size());
+  for (const auto& [amount, line] : by_amount) lines.push_back(line);
+  return lines;
 }
 
 }  // namespace
@@ -83,27 +74,15 @@ Findings FindCostlierFunctions(const Assertion& assertion, const Side* old_side,
     by_gain.emplace(gain, name);
     total += std::max(gain, 0.0);
   }
-  std::vector<std::string> lines;
-  bool lacks_lines = false;
+  cause::CostlierFunctions seen{.format = metric.format, .commit = changes.commit};
   for (const auto& [gain, name] : by_gain) {
-    if (lines.size() == kMostFunctions || gain <= kLeastPart * total) break;
+    if (seen.functions.size() == kMostFunctions || gain <= kLeastPart * total) break;
     const Contribution& function = after.at(name);
-    const double old_amount = before[name].amount;
-    std::string line =
-        fmt::format("{}{}: {}", name, WhereIs(function), metric.format(function.amount));
-    if (old_side != nullptr)
-      line += ", up from " + (old_amount > 0 ? metric.format(old_amount) : "none");
-    lines.push_back(Printable(line));
-    lacks_lines |= function.by_line.empty() && !function.file.empty();
+    seen.functions.push_back({name, LinesOf(function), function.file, function.amount});
+    if (old_side != nullptr) seen.functions.back().old_amount = before[name].amount;
   }
-  if (lines.empty()) return {};
-  std::vector<std::string> fixes;
-  if (!changes.commit.empty()) fixes.push_back("See what changed: git diff " + changes.commit);
-  if (lacks_lines) fixes.emplace_back("To see the source line, build with -g and do not strip.");
-  return {{.id = FindingId::kCostlierFunction,
-           .likelihood = likelihood::kProven,
-           .evidence = Join(lines, "\n"),
-           .fix = Join(fixes, "\n")}};
+  if (seen.functions.empty()) return {};
+  return {{.id = FindingId::kCostlierFunction, .likelihood = likelihood::kProven, .cause = seen}};
 }
 
 }  // namespace peakgate

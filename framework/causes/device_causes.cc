@@ -21,7 +21,7 @@ Findings ExplainDeviceFault(const Assertion& assertion) {
 }
 
 void FindDeviceCauses(const Assertion& assertion, Explanation& explanation) {
-  Attempt(explanation, "The search for causes stopped", [&] {
+  Attempt(explanation, SearchStep::kWhole, [&] {
     Findings findings = ExplainDeviceFault(assertion);
     // The check that failed may have nothing to do with the GPU.
     for (Finding& finding : findings) {

@@ -12,17 +12,53 @@
 
 namespace peakgate {
 
+enum class SearchStep {
+  kWhole,
+  kLoad,
+  kCommits,
+  kEnvironment,
+  kTodaysEnvironment,
+  kSharedCause,
+  kProfile,   // of today's program
+  kProfiles,  // of both sides
+  kFunctions,
+  kBuilds,
+  kKernels,
+  kThreads,
+  kCounts,
+};
+
+struct StoppedStep {
+  SearchStep step = SearchStep::kWhole;
+  std::string error;
+};
+
+struct CountedWork {
+  WorkCounts before;
+  WorkCounts after;
+  double slowdown = 1;  // new time / old time
+
+  // By enough to account for a good part of the slowdown.
+  bool HasRisen() const {
+    const auto rose = [&](std::optional<double> was, std::optional<double> is) {
+      return was && is && *is > *was * (1 + (slowdown - 1) / 4) + 0.5;
+    };
+    return rose(before.instructions, after.instructions) ||
+           rose(before.allocations, after.allocations);
+  }
+};
+
 // What the search for an assertion's causes has found.
 struct Explanation {
   Findings findings;
   std::string same_cause_as;  // the key of an earlier failure of the suite, which shows the cause
   std::optional<Interval>
-      code_alone;    // the slowdown, with today's libraries and variables on both sides
-  std::string work;  // see DescribeWork
+      code_alone;  // the slowdown, with today's libraries and variables on both sides
+  CountedWork work;
   std::vector<Difference> changes;  // that no finding lists
   Changes since;                    // the baseline
-  std::vector<std::string> notes;   // on the steps that stopped
-  std::optional<Seconds> time;      // of the search on both sides
+  std::vector<StoppedStep> stops;
+  std::optional<Seconds> time;  // of the search on both sides
 
   // What the steps of the search pass on.
   CpuCounters counters;                    // before the assertion measured

@@ -70,14 +70,13 @@ Findings ExamineCpuWorkload(const Assertion& assertion, Explanation& explanation
   Symbols symbols;
   std::optional<SideProfile> profile;
   if (settings.replay && assertion.WhyNoProcesses().empty() && budget.Allows(2 * call)) {
-    Attempt(explanation,
-            "The workload could not be profiled, so the findings cover the whole program",
+    Attempt(explanation, SearchStep::kProfile,
             [&] { profile = ProfileSide(assertion, subject.Today(), kTraceTime, call, symbols); });
   }
   Facts facts =
       profile ? FactsOfSide(assertion, subject.Today(), *profile) : FactsOfProgram(assertion);
   if (profile) {
-    Attempt(explanation, "A trial run with fewer threads gave no result",
+    Attempt(explanation, SearchStep::kThreads,
             [&] { RunThreadTrials(subject, call, budget, facts); });
   }
   Findings findings = RelevantToCpu(DiagnoseIn(surroundings, facts));
@@ -144,7 +143,7 @@ Findings FindingsFor(const Assertion& assertion, const Judgement& judgement,
 
 void NoteSurroundings(const Assertion& assertion, Explanation& explanation) {
   if (assertion.recording) return;
-  Attempt(explanation, "The machine's load could not be read", [&] {
+  Attempt(explanation, SearchStep::kLoad, [&] {
     const ProgramState program = assertion.Inspect();
     explanation.waited = program.waited;
     explanation.counters = CountersWith(program);
@@ -154,7 +153,7 @@ void NoteSurroundings(const Assertion& assertion, Explanation& explanation) {
 void ExplainVerdict(const Assertion& assertion, const Judgement& judgement,
                     Explanation& explanation) {
   if (judgement.measured == Verdict::kPass || judgement.measured == Verdict::kImproved) return;
-  Attempt(explanation, "The search for causes stopped",
+  Attempt(explanation, SearchStep::kWhole,
           [&] { explanation.Add(FindingsFor(assertion, judgement, explanation)); });
 }
 

@@ -1,11 +1,10 @@
 #include "causes/known_causes.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 #include <vector>
 
+#include "causes/attempt.h"
 #include "causes/side_profile.h"
 #include "core/system/content_hash.h"
 #include "core/system/json.h"
@@ -47,8 +46,9 @@ std::string ScopeOf(const Assertion& assertion, const std::string& commit) {
 }
 
 // These say where the time went. Any other says what is wrong with a whole build or library.
-bool NamesFunctions(const Finding& finding) {
-  return finding.id == FindingId::kSlowerFunction || finding.id == FindingId::kCodeMoved;
+bool NamesFunctions(const ResultFinding& finding) {
+  return finding.id == NameOf(FindingId::kSlowerFunction) ||
+         finding.id == NameOf(FindingId::kCodeMoved);
 }
 
 // What befalls one workload says nothing of the next.
@@ -110,55 +110,58 @@ bool AddKnownCause(const Assertion& assertion, Explanation& explanation, const S
   const SideProfile before =
       ProfileSide(assertion, old_side, kTraceTime, Seconds(comparison.old_side.amount), *symbols);
   const double ratio = comparison.judgement.ratio.estimate;
-  for (const KnownCause& cause : causes) {
-    const Account account = AccountFor(cause, before, profile, ratio);
+  for (const KnownCause& known : causes) {
+    const Account account = AccountFor(known, before, profile, ratio);
     if (account.added < kLeastExplained * (1 - 1 / ratio)) continue;
-    explanation.same_cause_as = cause.first_key;
+    explanation.same_cause_as = known.first_key;
     explanation.findings.push_back(
-        {.id = FindingIdNamed(cause.finding_id).value(),
+        {.id = FindingIdNamed(known.finding_id).value(),
          .likelihood = likelihood::kProven,
-         .evidence = Printable(fmt::format("The cause is the same as for {}: {} takes {} of a call "
-                                           "here, which accounts for the slowdown.",
-                                           cause.first_key, account.place,
-                                           FormatShare(std::min(account.share, 1.0)))),
-         .fix = cause.fix});
+         .cause = cause::Shared{known.first_key, account.place, account.share, known.fix}});
     return true;
   }
   return false;
 }
 
-void ShareCause(const Assertion& assertion, Explanation& explanation, const std::string& commit) {
+const Finding* CauseToShare(const Judgement& judgement, const Explanation& explanation) {
+  if (judgement.reason != Reason::kCompared || !explanation.time ||
+      !explanation.same_cause_as.empty())
+    return nullptr;
   const auto leading = std::max_element(explanation.findings.begin(), explanation.findings.end(),
                                         [](const Finding& a, const Finding& b) {
                                           return std::pair(a.severity, a.likelihood) <
                                                  std::pair(b.severity, b.likelihood);
                                         });
-  if (leading == explanation.findings.end() || !MayBeShared(*leading)) {
-    return;
-  }
-  const bool is_by_file = !NamesFunctions(*leading);
-  KnownCause found{ScopeOf(assertion, commit),
-                   assertion.name.key,
-                   NameOf(leading->id),
-                   leading->evidence,
-                   leading->fix,
-                   is_by_file,
-                   is_by_file ? explanation.added_by_file : explanation.added_by_function};
-  // Each test has a body of its own.
-  std::erase_if(found.added, [](const auto& entry) { return entry.first == kWorkloadBody; });
-  std::vector<KnownCause> causes = ReadKnownCauses(assertion.project.suite);
-  for (const KnownCause& cause : causes) {
-    const bool is_same =
-        is_by_file ? cause.evidence == found.evidence : HasAllPlacesOf(cause, found);
-    if (cause.scope != found.scope || cause.finding_id != found.finding_id || !is_same ||
-        cause.first_key == assertion.name.key)
-      continue;
-    found.first_key = explanation.same_cause_as = cause.first_key;
-    break;
-  }
-  causes.push_back(std::move(found));
-  WriteFileQuickly(FileOfCauses(assertion.project.suite),
-                   FormatJson({{"run", ThisRunId()}, {"causes", causes}}));
+  return leading != explanation.findings.end() && MayBeShared(*leading) ? &*leading : nullptr;
+}
+
+void ShareCause(const Assertion& assertion, const Judgement& judgement,
+                const ResultFinding& finding, Explanation& explanation) {
+  Attempt(explanation, SearchStep::kSharedCause, [&] {
+    const bool is_by_file = !NamesFunctions(finding);
+    KnownCause found{ScopeOf(assertion, judgement.against->baseline.commit),
+                     assertion.name.key,
+                     finding.id,
+                     finding.cause,
+                     finding.fix,
+                     is_by_file,
+                     is_by_file ? explanation.added_by_file : explanation.added_by_function};
+    // Each test has a body of its own.
+    std::erase_if(found.added, [](const auto& entry) { return entry.first == kWorkloadBody; });
+    std::vector<KnownCause> causes = ReadKnownCauses(assertion.project.suite);
+    for (const KnownCause& cause : causes) {
+      const bool is_same =
+          is_by_file ? cause.evidence == found.evidence : HasAllPlacesOf(cause, found);
+      if (cause.scope != found.scope || cause.finding_id != found.finding_id || !is_same ||
+          cause.first_key == assertion.name.key)
+        continue;
+      found.first_key = explanation.same_cause_as = cause.first_key;
+      break;
+    }
+    causes.push_back(std::move(found));
+    WriteFileQuickly(FileOfCauses(assertion.project.suite),
+                     FormatJson({{"run", ThisRunId()}, {"causes", causes}}));
+  });
 }
 
 }  // namespace peakgate

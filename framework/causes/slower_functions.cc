@@ -1,12 +1,9 @@
 #include "causes/slower_functions.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "core/system/error.h"
-#include "core/system/text.h"
 #include "diagnosis/binaries/code_shape.h"
 
 namespace peakgate {
@@ -43,86 +40,43 @@ bool OnlyMoved(const Gain& gain) {
          std::equal(before.begin(), before.end(), after.begin(), after.end(), HaveSameInstructions);
 }
 
-// "Checksum (src/sum.cc:42)", or without debug information "Checksum (libengine.so)"
-std::string DescribeFunction(const Gain& gain, const SourceChanges& changes) {
+cause::GainPlace PlaceOf(const Gain& gain, const SourceChanges& changes) {
   const CodePlace& owner = gain.new_hotspot->frames[gain.new_hotspot->owner_frame];
-  if (gain.source && owner.is_own) {
-    const std::string line =
-        fmt::format("{}:{}", SourceName(gain.source->file, changes.root), gain.source->line);
-    if (gain.source->inlined.empty()) return fmt::format("{} ({})", gain.function, line);
-    return fmt::format("{}, with {} ({}) inlined,", gain.function, gain.source->inlined, line);
-  }
-  if (!owner.is_own || owner.function.name.empty()) return gain.function;
-  return fmt::format("{} ({})", gain.function, owner.file.filename().string());
-}
-
-std::string AsSentence(std::string text) {
-  // A function's own name keeps its case.
-  if (text.starts_with(kWorkloadBody) || text.starts_with("code without symbols") ||
-      text.starts_with("an OpenMP")) {
-    text[0] = static_cast<char>(text[0] - 'a' + 'A');
-  }
-  return Printable(text);
-}
-
-std::string HowToSeeTheChange(const Gain& gain, const SourceChanges& changes) {
-  const bool is_own = gain.new_hotspot->frames[gain.new_hotspot->owner_frame].is_own;
-  if (changes.commit.empty() && !is_own) {
-    return "See what changed in the code that calls it, or in its library.";
-  }
-  std::string fix = changes.commit.empty() ? "See what changed in it."
-                                           : "See what changed: git diff " + changes.commit;
-  if (!gain.source) {
-    return is_own ? fix + "\nTo see the source line, build with -g and do not strip." : fix;
-  }
-  const std::string file = SourceName(gain.source->file, changes.root);
-  if (std::find(changes.files.begin(), changes.files.end(), file) == changes.files.end())
-    return fix;
-  return fmt::format("{} -- {}", fix, Printable(ShellQuote(":/" + file)));
+  cause::GainPlace place{.function = gain.function,
+                         .is_own = owner.is_own,
+                         .source = gain.source,
+                         .inside = gain.inside};
+  if (place.source) place.source->file = SourceName(place.source->file, changes.root);
+  if (owner.is_own && !owner.function.name.empty()) place.file = owner.file;
+  return place;
 }
 
 Finding SlowerFunction(const Gain& gain, double part, const std::string& unit,
                        const SourceChanges& changes) {
-  std::string text = fmt::format(
-      "{} takes {} of {}, and {}: about {} of the slowdown.", DescribeFunction(gain, changes),
-      FormatSeconds(gain.new_seconds), unit,
-      gain.old_seconds > 0 ? "took " + FormatSeconds(gain.old_seconds) : "was not seen before",
-      FormatShare(part));
+  cause::SlowerFunction seen{PlaceOf(gain, changes), gain.old_seconds, gain.new_seconds, unit,
+                             part};
   const CodePlace& innermost = gain.new_hotspot->frames.front();
-  if (!gain.inside.empty())
-    text += fmt::format(" Most of the added time is spent {}.", gain.inside);
   if (innermost.function.name.empty() && (innermost.is_own || gain.inside.empty()) &&
       innermost.file.is_absolute()) {
-    text += fmt::format(" The busiest function there is at {:#x}.", innermost.function.address);
+    seen.nameless_address = innermost.function.address;
   }
-  if (gain.inside.empty() && gain.old_hotspot != nullptr &&
-      HaveSameInstructions(gain.old_hotspot->frames.front(), innermost)) {
-    text +=
-        " Its machine code is unchanged, so look at its callers, its input data and its alignment.";
-  }
-  return {.id = FindingId::kSlowerFunction,
-          .likelihood = kSlowerFunctionLikelihood,
-          .evidence = AsSentence(text),
-          .fix = HowToSeeTheChange(gain, changes)};
+  seen.has_same_code = gain.inside.empty() && gain.old_hotspot != nullptr &&
+                       HaveSameInstructions(gain.old_hotspot->frames.front(), innermost);
+  seen.commit = changes.commit;
+  seen.source_has_changed =
+      seen.place.source && std::find(changes.files.begin(), changes.files.end(),
+                                     seen.place.source->file.string()) != changes.files.end();
+  return {.id = FindingId::kSlowerFunction, .likelihood = kSlowerFunctionLikelihood, .cause = seen};
 }
 
 Finding CodeMoved(const Gain& gain, const SourceChanges& changes) {
   const CodePlace& before = gain.old_hotspot->frames.front();
   const CodePlace& after = gain.new_hotspot->frames.front();
-  const std::string subject =
-      gain.inside.empty() ? DescribeFunction(gain, changes)
-                          : fmt::format("The code that {} runs {}", gain.function, gain.inside);
-  return {
-      .id = FindingId::kCodeMoved,
-      .likelihood = kSlowerFunctionLikelihood,
-      .evidence = AsSentence(
-          fmt::format("{} has the same instructions as before, as do its callers, but it starts {} "
-                      "bytes into a cache line, not {}. Its alignment alone can cost that much.",
-                      subject, after.function.address % kCacheLineBytes,
-                      before.function.address % kCacheLineBytes)),
-      .fix = Printable(fmt::format("Build that code in {} with -falign-functions=64 (drop "
-                                   "NO_ALIGN, or rebuild a prebuilt library), then record again.",
-                                   after.file.filename().string()))};
+  return {.id = FindingId::kCodeMoved,
+          .likelihood = kSlowerFunctionLikelihood,
+          .cause = cause::MovedFunction{PlaceOf(gain, changes), after.file,
+                                        before.function.address % kCacheLineBytes,
+                                        after.function.address % kCacheLineBytes}};
 }
 
 // Where no one function tells, since a whole library has moved.
@@ -155,14 +109,7 @@ std::optional<Finding> MuchCodeMoved(const TimeUse& old_side, const TimeUse& new
     return std::nullopt;
   return Finding{.id = FindingId::kCodeMoved,
                  .severity = Severity::kNote,
-                 .evidence = Printable(
-                     fmt::format("The cause may be alignment: {} of the time is in functions, such "
-                                 "as {}, that have the same "
-                                 "instructions as before but start elsewhere in a cache line.",
-                                 FormatShare(std::min(share, 1.0)), busiest->function.name)),
-                 .fix =
-                     "Build their library with -falign-functions=64, or link it as a shared one. "
-                     "Then record again."};
+                 .cause = cause::MovedLibrary{busiest->function.name, share}};
 }
 
 }  // namespace

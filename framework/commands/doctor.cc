@@ -6,6 +6,7 @@
 #include "diagnosis/doctor_file.h"
 #include "diagnosis/examination.h"
 #include "diagnosis/modules.h"
+#include "reports/findings/words.h"
 #include "reports/table.h"
 #include "store/project/project.h"
 
@@ -123,20 +124,20 @@ void AddProgramRows(const ProgramFacts& program, const Environment& environment,
   }
 }
 
-std::string FindingsAsText(const Findings& findings) {
+std::string FindingsAsText(const std::vector<ResultFinding>& findings) {
   std::string text;
   int serious = 0;
   int waived = 0;
-  for (const Finding& finding : findings) {
-    std::vector<Row> rows = {{"", "cause", finding.evidence}, {"", "fix", finding.fix}};
+  for (const ResultFinding& finding : findings) {
+    std::vector<Row> rows = {{"", "cause", finding.cause}, {"", "fix", finding.fix}};
     if (!finding.waiver.empty()) {
       rows.push_back({"", "waived", finding.waiver});
       ++waived;
-    } else if (finding.severity == Severity::kSerious) {
+    } else if (finding.serious) {
       ++serious;
     }
-    text += fmt::format("\n[{}] {}\n{}", NameOf(finding.id),
-                        finding.waiver.empty() ? NameOf(finding.severity) : "waived",
+    const char* severity = finding.serious ? "serious" : "note";
+    text += fmt::format("\n[{}] {}\n{}", finding.id, finding.waiver.empty() ? severity : "waived",
                         FormatTable(rows));
   }
   if (findings.empty()) return "\nNo finding.\n";
@@ -160,12 +161,13 @@ int RunDoctor(const std::optional<std::string>& binary, bool as_json) {
   ApplyWaivers(settings.waivers, findings);
   const Environment environment = EnvironmentForDoctor(suite, facts);
   if (as_json) {
-    fmt::print("{}", FormatDoctorFile(suite ? suite->name : "", facts, environment, findings));
+    fmt::print("{}",
+               FormatDoctorFile(suite ? suite->name : "", facts, environment, Worded(findings)));
   } else {
     std::vector<Row> rows;
     AddMachineRows(facts, environment, rows);
     AddProgramRows(facts.program, environment, rows);
-    fmt::print("{}{}", FormatTable(rows), FindingsAsText(findings));
+    fmt::print("{}{}", FormatTable(rows), FindingsAsText(Worded(findings)));
   }
   return AnyNeedsAction(findings) ? kExitFailure : kExitFine;
 }

@@ -10,6 +10,7 @@
 #include "diagnosis/kernels/kernel_changes.h"
 #include "diagnosis/kernels/kernel_files.h"
 #include "diagnosis/kernels/kernel_pairs.h"
+#include "reports/findings/words.h"
 #include "reports/table.h"
 
 namespace peakgate {
@@ -87,14 +88,15 @@ int ListKernels(const KernelList& list, bool as_json) {
     }
   }
   if (as_json) {
-    Json json = {{"format", 1}, {"compilers", list.compilers}, {"notes", UnknownsOf(list)}};
+    Json json = {
+        {"format", 1}, {"compilers", list.compilers}, {"notes", Describe(UnknownsOf(list))}};
     json["kernels"] = std::move(kernels);
     fmt::print("{}", FormatJson(json));
     return kExitFine;
   }
   fmt::print("{}\n{}. Stack, shared memory and code are in bytes.\n", FormatTable(rows),
              FormatCount(std::ssize(named), "kernel"));
-  PrintNotes(UnknownsOf(list));
+  PrintNotes(Describe(UnknownsOf(list)));
   return kExitFine;
 }
 
@@ -103,10 +105,10 @@ int ShowKernelChanges(const KernelList& before, const KernelList& after, bool as
   const auto regressions = std::count_if(
       changes.begin(), changes.end(), [](const KernelChange& one) { return one.IsRegression(); });
   if (as_json) {
-    Json json = {{"format", 1}, {"changes", Json::array()}, {"notes", UnknownsOf(after)}};
+    Json json = {{"format", 1}, {"changes", Json::array()}, {"notes", Describe(UnknownsOf(after))}};
     for (const KernelChange& change : changes) {
       json["changes"].push_back({{"regression", change.IsRegression()},
-                                 {"text", change.text},
+                                 {"text", Describe(change)},
                                  {"targets", change.targets}});
     }
     fmt::print("{}", FormatJson(json));
@@ -115,7 +117,7 @@ int ShowKernelChanges(const KernelList& before, const KernelList& after, bool as
       fmt::print("{}: {}\n", change.IsRegression() ? "fail" : "note",
                  DescribeKernelChanges({change}, 1));
     }
-    PrintNotes(UnknownsOf(after));
+    PrintNotes(Describe(UnknownsOf(after)));
     fmt::print("{}\n",
                changes.empty()
                    ? "No kernel changed."

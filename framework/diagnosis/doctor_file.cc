@@ -95,7 +95,8 @@ Platform DoctorPlatformFrom(const Json& json, const std::string& name) {
 }  // namespace
 
 std::string FormatDoctorFile(const std::string& program, const Facts& facts,
-                             const Environment& environment, const Findings& findings) {
+                             const Environment& environment,
+                             const std::vector<ResultFinding>& findings) {
   Json json = {{"kind", kDoctorKind},
                {"format", kDoctorFormat},
                {"program", program},
@@ -111,10 +112,10 @@ std::string FormatDoctorFile(const std::string& program, const Facts& facts,
   for (const MissingLibrary& library : facts.program.missing_libraries) {
     json["missing_libraries"].push_back(library.name);
   }
-  for (const Finding& finding : findings) {
-    Json entry = {{"id", NameOf(finding.id)},
-                  {"severity", NameOf(finding.severity)},
-                  {"evidence", finding.evidence},
+  for (const ResultFinding& finding : findings) {
+    Json entry = {{"id", finding.id},
+                  {"severity", finding.serious ? "serious" : "note"},
+                  {"evidence", finding.cause},
                   {"fix", finding.fix}};
     if (!finding.waiver.empty()) entry["waived"] = finding.waiver;
     json["findings"].push_back(std::move(entry));

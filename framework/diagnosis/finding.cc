@@ -5,8 +5,6 @@
 
 namespace peakgate {
 
-const char* NameOf(Severity severity) { return severity == Severity::kNote ? "note" : "serious"; }
-
 void Rank(Findings& findings) {
   std::stable_sort(findings.begin(), findings.end(), [](const Finding& a, const Finding& b) {
     return std::pair(a.severity, a.likelihood) > std::pair(b.severity, b.likelihood);

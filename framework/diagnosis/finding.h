@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/settings/waivers.h"
+#include "diagnosis/cause.h"
 
 namespace peakgate {
 
@@ -25,16 +26,11 @@ struct Finding {
   FindingId id = FindingId::kUnoptimizedBuild;
   Severity severity = Severity::kSerious;
   double likelihood = likelihood::kPossible;
-  std::string evidence;  // whole sentences
-  std::string fix;       // holds a command, flag or setting that can be pasted
-  std::string waiver;    // the project's reason; empty unless it is waived
-
-  bool operator==(const Finding&) const = default;
+  cause::Any cause;
+  std::string waiver;  // the project's reason; empty unless it is waived
 };
 
 using Findings = std::vector<Finding>;
-
-const char* NameOf(Severity severity);  // "note", "serious"
 
 // Serious ones first, then the likeliest. A waiver does not move a finding: it is still the cause.
 void Rank(Findings& findings);

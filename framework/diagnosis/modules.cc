@@ -1,7 +1,5 @@
 #include "diagnosis/modules.h"
 
-#include <fmt/format.h>
-
 #include "core/system/text.h"
 
 namespace peakgate {
@@ -48,14 +46,6 @@ VectorIsa WidestIsa(const Machine& machine) {
   if (widest == "AVX-512") return VectorIsa::kAvx512;
   if (widest == "AVX2") return VectorIsa::kAvx2;
   return widest == "AVX" ? VectorIsa::kAvx : VectorIsa::kSse;
-}
-
-std::string ListInWords(const std::vector<std::string>& items, int count) {
-  if (count > std::ssize(items)) {
-    return fmt::format("{} and {} more", Join(items, ", "), count - std::ssize(items));
-  }
-  if (items.size() < 2) return Join(items, "");
-  return fmt::format("{} and {}", Join({items.begin(), items.end() - 1}, ", "), items.back());
 }
 
 }  // namespace peakgate

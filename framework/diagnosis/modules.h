@@ -23,7 +23,4 @@ bool IsCold(const ModuleFacts& module, const ProgramFacts& program);
 // The widest that the CPU has; kNone unless it is an x86-64.
 VectorIsa WidestIsa(const Machine& machine);
 
-// "a, b and c", or with a larger `count`, "a, b, c and 4 more".
-std::string ListInWords(const std::vector<std::string>& items, int count = 0);
-
 }  // namespace peakgate

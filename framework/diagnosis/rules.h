@@ -11,13 +11,16 @@
 // functions and libraries in which its time goes.
 namespace peakgate {
 
-// All the rules of the table of findings, ranked, with printable text.
+// All the rules of the table of findings, ranked.
 Findings Diagnose(const Facts& facts);
 
 // Each rule by itself, such as FindNarrowIsa(facts).
 #define PEAKGATE_DECLARE_RULE(id, name, rule, ...) Findings rule(const Facts& facts);
 PEAKGATE_FINDINGS(PEAKGATE_DECLARE_RULE)
 #undef PEAKGATE_DECLARE_RULE
+
+// One for each kind of regression among them.
+Findings FindingsOfRegressions(const std::vector<KernelChange>& changes);
 
 // Side by side, or by turns.
 bool RunsSeveralThreads(const WorkloadFacts& workload);

@@ -51,8 +51,8 @@ struct Observation {
   std::optional<double> host_tolerance;
   Seconds first_call{};  // of a fresh process; zero where unknown
 
-  std::string parameter;              // of its test
-  std::vector<std::string> unknowns;  // sentences on what could not be seen
+  std::string parameter;  // of its test
+  KernelUnknowns unknowns;
 
   // Of a command, whose processes may be others than the one that is started.
   Seconds run_time{};                  // the longest

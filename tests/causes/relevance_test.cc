@@ -5,6 +5,7 @@
 #include "causes/wasted_threads.h"
 #include "core/system/text.h"
 #include "gate/judged.h"
+#include "reports/findings/words.h"
 
 namespace peakgate {
 namespace {
@@ -95,30 +96,31 @@ TEST(Relevance, TrialOfAPoolLargerThanTheCoresIsNotDoubted) {
 
 TEST(WastedThreads, SpinOrGainNothingWhileTheyKeepCoresBusy) {
   const WorkloadFacts busy{.busy_threads = 6, .load = 6};
-  EXPECT_PRED2(MatchesPattern, FindWastedThreads(busy, 0.6, {}).at(0).evidence, "*6.0 cores*60%*");
-  EXPECT_PRED2(MatchesPattern, FindWastedThreads(busy, 0, 0.9).at(0).evidence, "*of 0.90.");
+  EXPECT_PRED2(MatchesPattern, Worded(FindWastedThreads(busy, 0.6, {}).at(0)).cause,
+               "*6.0 cores*60%*");
+  EXPECT_PRED2(MatchesPattern, Worded(FindWastedThreads(busy, 0, 0.9).at(0)).cause, "*of 0.90.");
   EXPECT_EQ(Ranked(FindWastedThreads(busy, 0.1, 4)), "");
   EXPECT_EQ(Ranked(FindWastedThreads({.load = 1}, 0.9, 1)), "");
 }
 
 TEST(Wording, FindingsComeAfterTheFiguresLikeliestFirst) {
   const Explanation explanation{
-      .findings = {{FindingId::kCpuContended, Severity::kNote, 0.9, "Steal."},
-                   {FindingId::kNarrowIsa, Severity::kSerious, 0.5, "SSE2.", "-mavx2"},
-                   {FindingId::kUnoptimizedBuild, Severity::kSerious, 0.6, "-O0.", "-O2"}},
-      .work = "1",
-      .notes = {"n"}};
+      .findings = {{FindingId::kCpuContended, Severity::kNote, 0.9, cause::AddedSleep{1}},
+                   {FindingId::kNarrowIsa, Severity::kSerious, 0.5, cause::LostCores{2, 1}},
+                   {FindingId::kUnoptimizedBuild, Severity::kSerious, 0.6, cause::ChangedCode{}}},
+      .work = {{.allocations = 1}, {.allocations = 1}},
+      .stops = {{SearchStep::kLoad, "no /proc"}}};
   const Result result = JudgedResult({.interruption = {{Reason::kFewCores, "needs more"}}},
                                      explanation, {{FindingId::kNarrowIsa, "portable"}});
-  EXPECT_EQ(MessageOf(result), R"(T needs more.
-  work      1
-  cause     -O0.  [unoptimized-build]
-  fix       -O2
-  cause     SSE2.  [narrow-isa]
+  EXPECT_PRED2(MatchesPattern, MessageOf(result), R"(T needs more.
+  work      1 allocation, as before
+  cause     A change in the code*  [unoptimized-build]
+  cause     It uses 1 core; the baseline uses 2.  [narrow-isa]
   waived    portable
-  fix       -mavx2
-  maybe     Steal.  [cpu-contended]
-  note      n)");
+  fix       Look for a lost -fopenmp*
+  maybe     Each iteration spends*  [cpu-contended]
+  fix       Look for a new sleep*
+  note      The machine's load could not be read: no /proc.)");
 }
 
 TEST(Wording, OnlyAFailureWithNoCauseSaysThatNoneWasFound) {

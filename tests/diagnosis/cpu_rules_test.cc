@@ -157,7 +157,8 @@ TEST(Oversubscription, PoolThatRunsByTurnsCountsOnceASmallerOneIsFaster) {
   // Its threads wait for each other's CPU, which is not the neighbour's doing.
   facts.host.load = {.seconds = 2, .neighbour_cpus = 0.8};
   facts.workload->waiting_load = 6;
-  EXPECT_EQ(FindCpuContended(facts).at(0).evidence, "Other processes kept 0.8 of 2 CPUs busy.");
+  EXPECT_EQ(Worded(FindCpuContended(facts).at(0)).cause,
+            "Other processes kept 0.8 of 2 CPUs busy.");
 
   facts.workload = WorkloadFacts();
   EXPECT_THAT(ThreadTrialsFor(facts), IsEmpty());

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "diagnosis/rules.h"
+#include "reports/findings/words.h"
 
 namespace peakgate {
 
@@ -40,7 +41,7 @@ inline std::vector<std::string> IdsOf(const Facts& facts) {
 // The evidence and the fix of the first finding.
 inline std::string FirstText(const Facts& facts) {
   const Findings findings = Diagnose(facts);
-  return findings.empty() ? "(none)" : findings[0].evidence + " " + findings[0].fix;
+  return findings.empty() ? "(none)" : Worded(findings[0]).cause + " " + Worded(findings[0]).fix;
 }
 
 }  // namespace peakgate

@@ -2,8 +2,8 @@
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 #include <thread>
-#include "causes/work_counts.h"
 #include "client/event_counter.h"
+#include "reports/findings/words.h"
 #include "subjects/gtest/callgrind.h"
 #include "support/error_text.h"
 
@@ -57,13 +57,13 @@ TEST(EventCounter, CountsInLaterThreadsTooAndOnlyWhileItIsOn) {
 
 TEST(WorkCounts, TellMoreWorkFromTheSameWorkDoneMoreSlowly) {
   const WorkCounts before{.instructions = 1000, .allocations = 0};
-  EXPECT_EQ(DescribeWork(before, {.instructions = 1400, .allocations = 1}, 1.5),
+  EXPECT_EQ(DescribeWork({before, {.instructions = 1400, .allocations = 1}, 1.5}),
             "It does more work:\n1400 instructions, against 1000\n1 allocation, against 0");
-  EXPECT_EQ(DescribeWork(before, {.instructions = 1010, .allocations = 0}, 1.5),
+  EXPECT_EQ(DescribeWork({before, {.instructions = 1010, .allocations = 0}, 1.5}),
             "It does the same work, more slowly:\n1010 instructions, against 1000\n0 allocations, "
             "as before");
-  EXPECT_EQ(DescribeWork(before, {.allocations = 0}, 1.5), "0 allocations, as before");
-  EXPECT_EQ(DescribeWork(before, {}, 1.5), "");
+  EXPECT_EQ(DescribeWork({before, {.allocations = 0}, 1.5}), "0 allocations, as before");
+  EXPECT_EQ(DescribeWork({before, {}, 1.5}), "");
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ struct Spills {
   std::int64_t Weight() const {
     return std::int64_t{64} * vector_registers + scalar_registers + stored_bytes + loaded_bytes;
   }
-  bool operator==(const Spills&) const = default;
+  auto operator<=>(const Spills&) const = default;
 };
 
 struct Kernel {

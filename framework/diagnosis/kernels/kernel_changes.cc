@@ -1,94 +1,46 @@
 #include "diagnosis/kernels/kernel_changes.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <array>
 #include <map>
+#include <tuple>
 
-#include "core/system/encoding.h"
-#include "core/system/text.h"
 #include "diagnosis/kernels/kernel_pairs.h"
-#include "diagnosis/modules.h"
 
 namespace peakgate {
 namespace {
 
 using ChangeKind = KernelChange::Kind;
 
-std::string WithRegisters(const Kernel& before, const Kernel& after) {
-  const int count = after.needs.registers;
-  return count == before.needs.registers
-             ? fmt::format("with {} as before", FormatCount(count, "register"))
-             : fmt::format("with {} where it had {}", FormatCount(count, "register"),
-                           before.needs.registers);
-}
-
-// Each of these gives a predicate, or nothing.
-
-std::string MoreSpills(const Kernel& before, const Kernel& after) {
-  if (!before.spills || !after.spills) {
-    // The stack also holds arrays. But it is spills that grow when the registers have run out.
-    const bool has_spills = after.spills ? after.spills->Weight() > 0 : after.at_register_limit;
-    if (!has_spills || after.stack_bytes <= before.stack_bytes) return "";
-    return fmt::format("{}, {}: its stack has {} bytes where it had {}",
-                       before.stack_bytes == 0 ? "now spills" : "spills more",
-                       WithRegisters(before, after), after.stack_bytes, before.stack_bytes);
-  }
-  if (after.spills->Weight() <= before.spills->Weight()) return "";
-  if (before.spills->Weight() == 0) {
-    return fmt::format("now spills, {}: {}", WithRegisters(before, after), Describe(*after.spills));
-  }
-  return fmt::format("spills more, {}: {}; before, {}", WithRegisters(before, after),
-                     Describe(*after.spills), Describe(*before.spills));
+bool SpillsMore(const Kernel& before, const Kernel& after) {
+  if (before.spills && after.spills) return after.spills->Weight() > before.spills->Weight();
+  // The stack also holds arrays. But it is spills that grow when the registers have run out.
+  const bool has_spills = after.spills ? after.spills->Weight() > 0 : after.at_register_limit;
+  return has_spills && after.stack_bytes > before.stack_bytes;
 }
 
 // A side without launch bounds is taken to be launched as the other one is.
-std::pair<std::optional<double>, std::optional<double>> Occupancies(const Kernel& before,
-                                                                    const Kernel& after) {
-  const auto at_own_size = [](const Kernel& kernel, const Kernel& other) {
-    return OccupancyOf(kernel,
-                       kernel.block_threads > 0 ? kernel.block_threads : other.block_threads);
-  };
-  return {at_own_size(before, after), at_own_size(after, before)};
+std::optional<double> OccupancyBeside(const Kernel& kernel, const Kernel& other) {
+  return OccupancyOf(kernel, kernel.block_threads > 0 ? kernel.block_threads : other.block_threads);
 }
 
-std::string LessOccupancy(const Kernel& before, const Kernel& after) {
-  const int threads = after.block_threads > 0 ? after.block_threads : before.block_threads;
-  if (threads == 0) return "";
-  const auto [was, is] = Occupancies(before, after);
-  if (!was || !is || *is >= *was) return "";
-  std::string text =
-      fmt::format("falls from {} to {} occupancy in blocks of {} threads, {}", FormatShare(*was),
-                  FormatShare(*is), threads, WithRegisters(before, after));
-  if (after.needs.shared_bytes != before.needs.shared_bytes) {
-    text += fmt::format(", and {} bytes of shared memory where it had {}", after.needs.shared_bytes,
-                        before.needs.shared_bytes);
-  }
-  if (before.spills && after.spills && after.spills->Weight() < before.spills->Weight()) {
-    text += ", though it spills less";
-  }
-  return text;
+bool LosesOccupancy(const Kernel& before, const Kernel& after) {
+  const std::optional<double> was = OccupancyBeside(before, after);
+  const std::optional<double> is = OccupancyBeside(after, before);
+  return (before.block_threads > 0 || after.block_threads > 0) && was && is && *is < *was;
 }
 
-std::string OtherChanges(const Kernel& before, const Kernel& after) {
-  std::vector<std::string> parts;
-  const auto add = [&](const char* what, const auto& was, const auto& is) {
-    if (was != is) parts.push_back(fmt::format("{} {} to {}", what, was, is));
-  };
-  const auto share = [](std::optional<double> value) { return value ? FormatShare(*value) : "?"; };
-  const auto [was, is] = Occupancies(before, after);
-  add("target", before.target, after.target);
-  add("registers", before.needs.registers, after.needs.registers);
-  add("stack bytes", before.stack_bytes, after.stack_bytes);
-  if (before.spills && after.spills)
-    add("spills", Describe(*before.spills), Describe(*after.spills));
-  add("shared bytes", before.needs.shared_bytes, after.needs.shared_bytes);
-  add("launch bounds", before.block_threads, after.block_threads);
-  add("occupancy", share(was), share(is));
-  add("code bytes", before.code_bytes, after.code_bytes);
-  if (before.for_debugging && !after.for_debugging) parts.emplace_back("no longer built with -G");
-  return parts.empty() ? "has other code of the same size" : "changed: " + Join(parts, "; ");
+KernelFigures FiguresFor(ChangeKind kind, const Kernel& kernel, const Kernel& other) {
+  KernelFigures figures{.registers = kernel.needs.registers, .spills = kernel.spills};
+  if (kind == ChangeKind::kChanged || !kernel.spills || !other.spills)
+    figures.stack_bytes = kernel.stack_bytes;
+  if (kind == ChangeKind::kSpills) return figures;
+  figures.shared_bytes = kernel.needs.shared_bytes;
+  figures.block_threads = kernel.block_threads;
+  figures.occupancy = OccupancyBeside(kernel, other);
+  if (kind == ChangeKind::kLostOccupancy) return figures;
+  if (kernel.target != other.target) figures.target = kernel.target;
+  if (kernel.code_bytes != other.code_bytes) figures.code_bytes = kernel.code_bytes;
+  figures.for_debugging = kernel.for_debugging;
+  return figures;
 }
 
 bool HasNativeCode(const std::vector<const Kernel*>& kernels) {
@@ -107,53 +59,47 @@ class KernelComparison {
     std::vector<KernelChange> changes;
     changes.reserve(targets_.size());
     for (const auto& [change, targets] : targets_) {
-      changes.push_back({change.first, change.second, {targets.begin(), targets.end()}});
+      const auto& [kind, name, before, after] = change;
+      changes.push_back({kind, name, before, after, {targets.begin(), targets.end()}});
     }
     return changes;
   }
 
  private:
-  void Add(ChangeKind kind, const std::string& name, const std::string& predicate,
-           const Kernel& kernel) {
-    constexpr std::size_t kMostNameBytes = 300;
-    const char* cut = name.size() > kMostNameBytes ? "..." : "";
-    targets_[{kind, fmt::format("{}{} {}", ClipUtf8(name, kMostNameBytes), cut, predicate)}].insert(
-        kernel.target);
+  void Add(ChangeKind kind, const std::string& name, const Kernel& kernel,
+           const KernelFigures& before = {}, const KernelFigures& after = {}) {
+    targets_[{kind, name, before, after}].insert(kernel.target);
   }
 
   void ComparePair(const std::string& name, const Kernel& before, const Kernel& after,
                    bool has_native_code) {
-    if (after.for_debugging && !before.for_debugging) {
-      return Add(ChangeKind::kBuiltForDebugging, name, "is now built with -G", after);
-    }
+    if (after.for_debugging && !before.for_debugging)
+      return Add(ChangeKind::kBuiltForDebugging, name, after);
     if (after.form == Kernel::Form::kPtx) {
       // The machine code tells more, and PTX also holds line numbers.
-      if (!has_native_code) Add(ChangeKind::kChanged, name, "has other PTX", after);
-    } else if (const std::string spills = MoreSpills(before, after); !spills.empty()) {
-      Add(ChangeKind::kSpills, name, spills, after);
-    } else if (const std::string loss = LessOccupancy(before, after); !loss.empty()) {
-      Add(ChangeKind::kLostOccupancy, name, loss, after);
-    } else {
-      Add(ChangeKind::kChanged, name, OtherChanges(before, after), after);
+      if (!has_native_code) Add(ChangeKind::kOtherPtx, name, after);
+      return;
     }
+    const ChangeKind kind = SpillsMore(before, after)       ? ChangeKind::kSpills
+                            : LosesOccupancy(before, after) ? ChangeKind::kLostOccupancy
+                                                            : ChangeKind::kChanged;
+    Add(kind, name, after, FiguresFor(kind, before, after), FiguresFor(kind, after, before));
   }
 
   void NoteMissing(const std::string& name, const Kernel& before, bool is_kept) {
     // Where the whole file lacks the architecture, a new name must not hide that.
     const bool is_lost = before.form == Kernel::Form::kNative &&
                          (is_kept || !architectures_.contains(ArchitectureOf(before)));
-    if (is_lost) return Add(ChangeKind::kLostArchitecture, name, "lost its native code", before);
-    Add(ChangeKind::kAddedOrRemoved, name, is_kept ? "lost a target" : "is gone", before);
+    if (is_lost) return Add(ChangeKind::kLostArchitecture, name, before);
+    Add(is_kept ? ChangeKind::kLostTarget : ChangeKind::kGone, name, before);
   }
 
   void NoteAdded(const std::string& name, const Kernel& after, bool is_known) {
-    if (after.for_debugging && !was_for_debugging_) {
-      return Add(ChangeKind::kBuiltForDebugging, name, "is now built with -G", after);
-    }
-    const bool spills = after.spills.value_or(Spills()).Weight() > 0;
-    Add(ChangeKind::kAddedOrRemoved, name,
-        fmt::format("{}{}", is_known ? "has a new target" : "is new", spills ? ", and spills" : ""),
-        after);
+    if (after.for_debugging && !was_for_debugging_)
+      return Add(ChangeKind::kBuiltForDebugging, name, after);
+    KernelFigures figures;
+    if (after.spills.value_or(Spills()).Weight() > 0) figures.spills = after.spills;
+    Add(is_known ? ChangeKind::kNewTarget : ChangeKind::kNew, name, after, {}, figures);
   }
 
   void Compare(const std::string& name, const std::map<std::string, KernelVersions>& all) {
@@ -176,7 +122,8 @@ class KernelComparison {
 
   bool was_for_debugging_ = false;
   std::set<std::string> architectures_;  // of the new side
-  std::map<std::pair<ChangeKind, std::string>, std::set<std::string>> targets_;
+  std::map<std::tuple<ChangeKind, std::string, KernelFigures, KernelFigures>, std::set<std::string>>
+      targets_;
 };
 
 }  // namespace
@@ -185,51 +132,7 @@ std::vector<KernelChange> CompareKernels(const KernelList& before, const KernelL
   return KernelComparison(before, after).Changes();
 }
 
-std::string DescribeKernelChanges(const std::vector<KernelChange>& changes, std::size_t most) {
-  std::vector<std::string> lines;
-  for (const KernelChange& change : changes) {
-    if (lines.size() == most) {
-      lines.push_back(fmt::format("and {} more", changes.size() - most));
-      break;
-    }
-    lines.push_back(fmt::format("{} ({})", change.text, Join(change.targets, ", ")));
-  }
-  return Join(lines, "\n");
-}
-
-Findings FindingsOfRegressions(const std::vector<KernelChange>& changes) {
-  constexpr std::size_t kMostLines = 8;
-  struct Row {
-    ChangeKind kind;
-    FindingId id;
-    const char* fix;
-  };
-  constexpr std::array<Row, 4> kRows = {{
-      {ChangeKind::kBuiltForDebugging, FindingId::kUnoptimizedBuild,
-       "Drop -G. For line numbers in a profiler, -lineinfo costs no speed."},
-      {ChangeKind::kLostArchitecture, FindingId::kGpuArchMismatch,
-       "Put the architecture back into CMAKE_CUDA_ARCHITECTURES or CMAKE_HIP_ARCHITECTURES or, for "
-       "peakgate_add_gpu_library, into ARCHITECTURES or PEAKGATE_*_ARCHITECTURES."},
-      {ChangeKind::kSpills, FindingId::kKernelSpills,
-       "Lower the register pressure, as with a smaller tile or less unrolling, or allow more "
-       "registers in __launch_bounds__ or -maxrregcount."},
-      {ChangeKind::kLostOccupancy, FindingId::kKernelOccupancy,
-       "Use fewer registers or less shared memory, or give __launch_bounds__ a second argument."},
-  }};
-  Findings findings;
-  for (const Row& row : kRows) {
-    std::vector<KernelChange> own = changes;
-    std::erase_if(own, [&](const KernelChange& change) { return change.kind != row.kind; });
-    if (own.empty()) continue;
-    findings.push_back({.id = row.id,
-                        .likelihood = likelihood::kDominant,
-                        .evidence = DescribeKernelChanges(own, kMostLines),
-                        .fix = row.fix});
-  }
-  return findings;
-}
-
-std::vector<std::string> UnknownsOf(const KernelList& list) {
+KernelUnknowns UnknownsOf(const KernelList& list) {
   std::set<std::string_view> only_ptx;
   std::set<std::string_view> without_spills;
   std::set<std::string> without_limits;
@@ -242,28 +145,8 @@ std::vector<std::string> UnknownsOf(const KernelList& list) {
     if (!kernel.spills) without_spills.insert(kernel.symbol);
     if (!OccupancyOf(kernel, 1)) without_limits.insert(kernel.target);
   }
-  std::vector<std::string> notes;
-  if (!only_ptx.empty()) {
-    notes.push_back(fmt::format(
-        "For {} there is only PTX. Registers, spills and occupancy are not in the binary: the "
-        "driver decides them.",
-        FormatCount(std::ssize(only_ptx), "kernel")));
-  }
-  if (!without_spills.empty()) {
-    notes.push_back(fmt::format(
-        "For {} with a stack, spills are not in the binary: CUDA marks them from 12.6 on. A stack "
-        "that grows at the register limit counts as a spill.",
-        FormatCount(std::ssize(without_spills), "kernel")));
-  }
-  if (!without_limits.empty()) {
-    notes.push_back(fmt::format("peakgate does not know what limits occupancy on {}.",
-                                ListInWords({without_limits.begin(), without_limits.end()})));
-  }
-  if (list.has_unfinished_code) {
-    notes.emplace_back(
-        "Some code is compiled only when it is linked or loaded, and is not listed.");
-  }
-  return notes;
+  return {std::ssize(only_ptx), std::ssize(without_spills), without_limits,
+          list.has_unfinished_code};
 }
 
 }  // namespace peakgate

@@ -3,11 +3,25 @@
 #include <string>
 #include <vector>
 
-#include "diagnosis/finding.h"
 #include "diagnosis/kernels/kernel.h"
 
 // What differs between the kernels of two builds, and which of it is a regression.
 namespace peakgate {
+
+// Those of one side that bear on a change. The others are 0, so that targets can share the change.
+struct KernelFigures {
+  std::string target;
+  int registers = 0;
+  int stack_bytes = 0;
+  std::optional<Spills> spills;
+  int shared_bytes = 0;
+  int block_threads = 0;
+  std::optional<double> occupancy;
+  std::uint64_t code_bytes = 0;
+  bool for_debugging = false;
+
+  auto operator<=>(const KernelFigures&) const = default;
+};
 
 struct KernelChange {
   enum class Kind {
@@ -18,11 +32,17 @@ struct KernelChange {
     kLostOccupancy,
     // These are notes.
     kChanged,
-    kAddedOrRemoved,
+    kOtherPtx,
+    kLostTarget,
+    kGone,
+    kNewTarget,
+    kNew,
   };
 
   Kind kind = Kind::kChanged;
-  std::string text;                  // "Gemm<128> now spills, with 32 registers where it had 60"
+  std::string name;
+  KernelFigures before;
+  KernelFigures after;
   std::vector<std::string> targets;  // for which it holds
 
   bool IsRegression() const { return kind < Kind::kChanged; }
@@ -31,13 +51,14 @@ struct KernelChange {
 // In the order of Kind.
 std::vector<KernelChange> CompareKernels(const KernelList& before, const KernelList& after);
 
-// One a line, each with its targets, up to `most`.
-std::string DescribeKernelChanges(const std::vector<KernelChange>& changes, std::size_t most);
+// What the binary does not tell of its kernels.
+struct KernelUnknowns {
+  std::int64_t only_ptx = 0;                     // kernels
+  std::int64_t without_spills = 0;               // kernels with a stack, which may hold some
+  std::set<std::string> targets_without_limits;  // on occupancy
+  bool has_unfinished_code = false;
+};
 
-// One for each kind of regression among them.
-Findings FindingsOfRegressions(const std::vector<KernelChange>& changes);
-
-// Sentences on what the binary does not tell of these kernels.
-std::vector<std::string> UnknownsOf(const KernelList& list);
+KernelUnknowns UnknownsOf(const KernelList& list);
 
 }  // namespace peakgate

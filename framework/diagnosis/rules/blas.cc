@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "core/settings/spelling.h"
 #include "core/system/text.h"
 #include "diagnosis/modules.h"
@@ -41,26 +39,13 @@ std::optional<Finding> JudgeOpenBlas(const BlasFacts& blas, const Facts& facts) 
   const bool as_fast =
       isa == VectorIsa::kAvx2 && MatchesPattern(machine.cpu_model, "*(family 25,*");
   const bool may_be_unused = facts.program.is_machine_default && !forced;
-  Finding finding{
-      .id = FindingId::kBlasFallbackKernel,
-      .severity = as_fast || may_be_unused ? Severity::kNote : Severity::kSerious,
-      .likelihood = as_fast ? likelihood::kRemote : likelihood::kDominant,
-      .evidence = fmt::format("{} runs its {} ({}) kernel on a CPU with {}.", blas.name, kernel,
-                              LowerCase(kernel) == "prescott" ? "SSE3"
-                              : isa == VectorIsa::kSse        ? "SSE"
-                                                              : NameOf(isa),
-                              NameOf(cpu))};
-  if (forced) {
-    finding.evidence += fmt::format(" OPENBLAS_CORETYPE={} is set.", variable->second);
-    finding.fix =
-        fmt::format("Unset OPENBLAS_CORETYPE, or set OPENBLAS_CORETYPE={}.", BestKernel(machine));
-  } else if (blas.picks_kernel_at_run_time) {
-    finding.fix =
-        fmt::format("Upgrade OpenBLAS, or set OPENBLAS_CORETYPE={}.", BestKernel(machine));
-  } else {
-    finding.fix = "This build of it has no other kernel. Rebuild it with: make DYNAMIC_ARCH=1";
-  }
-  return finding;
+  cause::OldBlasKernel seen{blas, isa, cpu, std::nullopt, BestKernel(machine)};
+  seen.blas.kernel = kernel;
+  if (forced) seen.forced = variable->second;
+  return Finding{.id = FindingId::kBlasFallbackKernel,
+                 .severity = as_fast || may_be_unused ? Severity::kNote : Severity::kSerious,
+                 .likelihood = as_fast ? likelihood::kRemote : likelihood::kDominant,
+                 .cause = std::move(seen)};
 }
 
 }  // namespace
@@ -69,21 +54,10 @@ Findings FindBlasFallbackKernel(const Facts& facts) {
   const ModuleFacts* module = BlasInUse(facts.program);
   if (module == nullptr || !module->blas || IsCold(*module, facts.program)) return {};
   if (module->blas->kind == BlasFacts::Kind::kReference) {
-    return {
-        {.id = FindingId::kBlasFallbackKernel,
-         .severity = facts.program.is_machine_default ? Severity::kNote : Severity::kSerious,
-         .likelihood = likelihood::kDominant,
-         .evidence = fmt::format(
-             "The BLAS in {} is the reference BLAS: plain loops, many times slower than a tuned "
-             "one.",
-             module->path.string()),
-         .fix = module->is_of_conda ? "conda install -c conda-forge 'libblas=*=*openblas'"
-                                    : fmt::format("Link OpenBLAS (-lopenblas), and keep this "
-                                                  "folder out of the library path. On "
-                                                  "Debian or Ubuntu: sudo apt install "
-                                                  "libopenblas-dev && sudo update-alternatives "
-                                                  "--config libblas.so.3-{}-linux-gnu",
-                                                  facts.host.machine.architecture)}};
+    return {{.id = FindingId::kBlasFallbackKernel,
+             .severity = facts.program.is_machine_default ? Severity::kNote : Severity::kSerious,
+             .likelihood = likelihood::kDominant,
+             .cause = cause::ReferenceBlas{*module, facts.host.machine.architecture}}};
   }
   if (module->blas->kind != BlasFacts::Kind::kOpenBlas) return {};
   const std::optional<Finding> finding = JudgeOpenBlas(*module->blas, facts);

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <functional>
 
@@ -13,52 +11,15 @@ namespace {
 // Below this share of the time, a flaw in some functions explains little.
 constexpr double kTellingTimeShare = 0.25;
 
-struct HotGroup {
-  FunctionGroup functions;
-  double time_share = 0;
-};
-
-HotGroup HotWhere(const ModuleFacts& module,
-                  const std::function<bool(const FunctionFacts&)>& holds) {
-  HotGroup group;
+cause::HotFunctions HotWhere(const ModuleFacts& module,
+                             const std::function<bool(const FunctionFacts&)>& holds) {
+  cause::HotFunctions group;
   for (const FunctionFacts& function : module.hot_functions) {
     if (!holds(function)) continue;
     group.time_share += function.time_share;
     if (++group.functions.count <= 3) group.functions.examples.push_back(function.name);
   }
   return group;
-}
-
-std::string Listed(const FunctionGroup& group) { return ListInWords(group.examples, group.count); }
-
-std::string CompiledWith(const ModuleFacts& module) {
-  return module.flags.empty() ? "" : fmt::format(" Its debug information says: {}.", module.flags);
-}
-
-// Empty when it is optimised, or the workload does not run what is not.
-std::string EvidenceOfNoOptimization(const ModuleFacts& module, const ProgramFacts& program) {
-  const CodeFacts& code = module.code;
-  if (program.traced && code.functions > 0) {
-    // A function that only passes its arguments on is too short to show it by itself.
-    constexpr int kMostForwardingInstructions = 16;
-    const bool whole = IsUnoptimized(module);
-    const HotGroup hot = HotWhere(module, [&](const FunctionFacts& function) {
-      return function.unoptimized || (whole && function.has_frame && !function.has_loop &&
-                                      function.instructions <= kMostForwardingInstructions);
-    });
-    if (hot.time_share < kTellingTimeShare) return "";
-    return fmt::format(
-        "{} of the time goes to code in {} that is compiled without optimisation: {}.",
-        FormatShare(std::min(hot.time_share, 1.0)), NameOf(module), Listed(hot.functions));
-  }
-  if (!IsUnoptimized(module)) return "";
-  const std::string start = fmt::format("{} is compiled without optimisation", NameOf(module));
-  if (code.functions == 0) return start + ".";
-  const FunctionGroup& group =
-      code.unoptimized_loops.count > 0 ? code.unoptimized_loops : code.unoptimized;
-  return fmt::format("{}: every variable lives on the stack in {} of its {}, such as {}.", start,
-                     code.unoptimized.count, FormatCount(code.functions, "function"),
-                     ListInWords(group.examples));
 }
 
 std::string LastFlagLike(const std::string& flags, std::string_view filter) {
@@ -70,33 +31,21 @@ std::string LastFlagLike(const std::string& flags, std::string_view filter) {
   return last;
 }
 
-std::string FixForNoOptimization(const ModuleFacts& module, const ProgramFacts& program) {
-  const std::string level = LastFlagLike(program.flags_asked, "_O*");
-  if (module.origin != Origin::kOwn) return "Use a Release build of it, or rebuild it with -O2.";
-  if (level.empty()) return "Configure with -DCMAKE_BUILD_TYPE=Release, or compile with -O2.";
-  if (level == "-O0") return "Remove -O0 from the flags, or put -O2 after it.";
-  return fmt::format(
-      "{} was asked for, but did not reach this code. Look for -O0 or a compiler wrapper in: "
-      "cmake --build build --clean-first --verbose",
-      level);
-}
-
-Finding InstrumentedBuild(const ModuleFacts& module) {
-  const std::set<std::string>& kinds = module.instrumentation;
-  std::set<std::string> flags;
-  for (const std::string& kind : kinds) {
-    flags.insert(kind == "coverage"           ? "--coverage"
-                 : kind == "gprof"            ? "-pg"
-                 : kind == "function tracing" ? "-finstrument-functions"
-                                              : "-fsanitize=...");
+// Nothing where it is optimised, or the workload does not run what is not.
+std::optional<cause::UnoptimizedCode> JudgeOptimization(const ModuleFacts& module,
+                                                        const ProgramFacts& program) {
+  const bool whole = IsUnoptimized(module);
+  std::optional<cause::HotFunctions> hot;
+  if (program.traced && module.code.functions > 0) {
+    // A function that only passes its arguments on is too short to show it by itself.
+    constexpr int kMostForwardingInstructions = 16;
+    hot = HotWhere(module, [&](const FunctionFacts& function) {
+      return function.unoptimized || (whole && function.has_frame && !function.has_loop &&
+                                      function.instructions <= kMostForwardingInstructions);
+    });
   }
-  return {.id = FindingId::kUnoptimizedBuild,
-          .likelihood = likelihood::kDominant,
-          .evidence = fmt::format("{} is built with {}.", NameOf(module),
-                                  ListInWords({kinds.begin(), kinds.end()})),
-          .fix = fmt::format("Measure a build without {}: cmake -B build-release "
-                             "-DCMAKE_BUILD_TYPE=Release",
-                             ListInWords({flags.begin(), flags.end()}))};
+  if (hot ? hot->time_share < kTellingTimeShare : !whole) return std::nullopt;
+  return cause::UnoptimizedCode{module, hot, LastFlagLike(program.flags_asked, "_O*")};
 }
 
 // The flag that asks for AVX or wider, if one does and none after it takes that back.
@@ -124,9 +73,9 @@ bool HandsWorkToLibraries(const ModuleFacts& module, const ProgramFacts& program
   });
 }
 
-// Without its id, its CPU and its fix. Nothing where the code is as wide as it need be.
-std::optional<Finding> JudgeWidth(const ModuleFacts& module, const ProgramFacts& program,
-                                  bool asked_for_more) {
+// Nothing where the code is as wide as it need be. Sets `hot` for a traced workload.
+std::optional<Severity> JudgeWidth(const ModuleFacts& module, const ProgramFacts& program,
+                                   bool asked_for_more, std::optional<cause::HotFunctions>& hot) {
   if (program.traced) {
     const auto narrow = [&](LoopWork least) {
       return HotWhere(module, [&](const FunctionFacts& function) {
@@ -134,14 +83,10 @@ std::optional<Finding> JudgeWidth(const ModuleFacts& module, const ProgramFacts&
                !IsDispatchVariant(function);
       });
     };
-    const HotGroup hot = narrow(LoopWork::kLight);
-    if (hot.time_share < kTellingTimeShare) return std::nullopt;
+    hot = narrow(LoopWork::kLight);
+    if (hot->time_share < kTellingTimeShare) return std::nullopt;
     const bool heavy = narrow(LoopWork::kHeavy).time_share >= kTellingTimeShare;
-    return Finding{
-        .severity = heavy || asked_for_more ? Severity::kSerious : Severity::kNote,
-        .evidence = fmt::format("{} of the time goes to loops in {} ({}) that are compiled",
-                                FormatShare(std::min(hot.time_share, 1.0)), NameOf(module),
-                                Listed(hot.functions))};
+    return heavy || asked_for_more ? Severity::kSerious : Severity::kNote;
   }
   const CodeFacts& code = module.code;
   // Wide loops beside narrow ones are run-time dispatch.
@@ -151,70 +96,35 @@ std::optional<Finding> JudgeWidth(const ModuleFacts& module, const ProgramFacts&
   const bool serious =
       module.origin == Origin::kOwn &&
       (asked_for_more || (code.complete && typical && !HandsWorkToLibraries(module, program)));
-  return Finding{.severity = serious ? Severity::kSerious : Severity::kNote,
-                 .evidence = fmt::format("The arithmetic loops in {} ({}) are compiled",
-                                         NameOf(module), Listed(code.narrow_loops))};
+  return serious ? Severity::kSerious : Severity::kNote;
 }
 
-void AddWidthFix(const ModuleFacts& module, const ProgramFacts& program, const std::string& flag,
-                 Finding& finding) {
-  if (flag.empty()) {
-    finding.fix =
-        module.origin == Origin::kOwn
-            ? "Compile with -march=native (-DCMAKE_CXX_FLAGS=-march=native), or for any recent CPU "
-              "with -march=x86-64-v3."
-            : "Rebuild it with -march=native, or use a build for this CPU.";
-    return;
-  }
-  const bool reached_some =
-      std::any_of(program.modules.begin(), program.modules.end(), [](const ModuleFacts& other) {
-        return other.origin == Origin::kOwn && other.code.isa > VectorIsa::kSse;
-      });
-  if (reached_some) {
-    finding.evidence += fmt::format(" {} was asked for, but reached only other code.", flag);
-    finding.fix = fmt::format(
-        "Give it to this code's target too: target_compile_options(<target> PRIVATE {})", flag);
-    return;
-  }
-  finding.evidence += fmt::format(
-      " {} was asked for, but had no effect: a compiler wrapper dropped it, or a later flag undid "
-      "it.",
-      flag);
-  finding.fix =
-      flag == "-march=native"
-          ? "Under Nix, set NIX_ENFORCE_NO_NATIVE=0. Or name an instruction set level, which "
-            "compiler wrappers do not remove: -march=x86-64-v3."
-          : fmt::format("See what the compiler gets: c++ {} -### -c -x c++ /dev/null", flag);
+bool HasOwnWideCode(const ProgramFacts& program) {
+  return std::any_of(program.modules.begin(), program.modules.end(), [](const ModuleFacts& module) {
+    return module.origin == Origin::kOwn && module.code.isa > VectorIsa::kSse;
+  });
 }
 
 }  // namespace
 
 Findings FindUnoptimizedBuild(const Facts& facts) {
   Findings findings;
+  const auto add = [&](cause::OfCode seen, bool serious = true) {
+    findings.push_back({.id = FindingId::kUnoptimizedBuild,
+                        .severity = serious ? Severity::kSerious : Severity::kNote,
+                        .likelihood = likelihood::kDominant,
+                        .cause = std::move(seen)});
+  };
   for (const ModuleFacts& module : facts.program.modules) {
-    if (module.gpu_code_is_for_debugging) {
-      findings.push_back(
-          {.id = FindingId::kUnoptimizedBuild,
-           .likelihood = likelihood::kDominant,
-           .evidence = fmt::format(
-               "The GPU code in {} is compiled with -G, which turns its optimisation off.",
-               NameOf(module)),
-           .fix = "Remove -G from nvcc's flags; -lineinfo keeps the line numbers at no cost."});
-    }
+    if (module.gpu_code_is_for_debugging) add(cause::GpuDebugCode{module});
     if (IsCold(module, facts.program)) continue;
-    const std::string evidence = EvidenceOfNoOptimization(module, facts.program);
-    if (!evidence.empty()) {
+    if (const auto unoptimized = JudgeOptimization(module, facts.program)) {
       // Without a trace, nothing says that a dependency's code runs at all, or that the host code
       // beside a GPU's kernels matters.
-      const bool serious =
-          facts.program.traced || (module.origin == Origin::kOwn && module.gpu_code.empty());
-      findings.push_back({.id = FindingId::kUnoptimizedBuild,
-                          .severity = serious ? Severity::kSerious : Severity::kNote,
-                          .likelihood = likelihood::kDominant,
-                          .evidence = evidence + CompiledWith(module),
-                          .fix = FixForNoOptimization(module, facts.program)});
+      add(*unoptimized,
+          facts.program.traced || (module.origin == Origin::kOwn && module.gpu_code.empty()));
     }
-    if (!module.instrumentation.empty()) findings.push_back(InstrumentedBuild(module));
+    if (!module.instrumentation.empty()) add(cause::InstrumentedCode{module});
   }
   return findings;
 }
@@ -228,15 +138,15 @@ Findings FindNarrowIsa(const Facts& facts) {
     if (module.origin == Origin::kSystem || (module.blas && !module.is_program)) continue;
     const std::string flag =
         module.origin == Origin::kOwn ? WideFlagIn(facts.program.flags_asked) : "";
-    std::optional<Finding> finding = JudgeWidth(module, facts.program, !flag.empty());
-    if (!finding) continue;
-    finding->id = FindingId::kNarrowIsa;
-    finding->likelihood =
-        flag.empty() && !facts.program.traced ? likelihood::kPossible : likelihood::kLikely;
-    finding->evidence += fmt::format(" for SSE2, on a CPU with {}.", NameOf(cpu));
-    AddWidthFix(module, facts.program, flag, *finding);
-    finding->evidence += CompiledWith(module);
-    findings.push_back(std::move(*finding));
+    std::optional<cause::HotFunctions> hot;
+    const std::optional<Severity> severity = JudgeWidth(module, facts.program, !flag.empty(), hot);
+    if (!severity) continue;
+    findings.push_back(
+        {.id = FindingId::kNarrowIsa,
+         .severity = *severity,
+         .likelihood =
+             flag.empty() && !facts.program.traced ? likelihood::kPossible : likelihood::kLikely,
+         .cause = cause::NarrowLoops{module, hot, cpu, flag, HasOwnWideCode(facts.program)}});
   }
   return findings;
 }

@@ -1,6 +1,5 @@
 #include <array>
 
-#include "core/system/text.h"
 #include "diagnosis/rules.h"
 
 namespace peakgate {
@@ -13,11 +12,7 @@ Findings Diagnose(const Facts& facts) {
 #undef PEAKGATE_FINDING_RULE
   Findings findings;
   for (const auto rule : kRules) {
-    for (Finding& finding : rule(facts)) {
-      finding.evidence = Printable(finding.evidence);
-      finding.fix = Printable(finding.fix);
-      findings.push_back(std::move(finding));
-    }
+    for (Finding& finding : rule(facts)) findings.push_back(std::move(finding));
   }
   Rank(findings);
   return findings;

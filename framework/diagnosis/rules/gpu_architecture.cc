@@ -1,18 +1,11 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "core/system/text.h"
 #include "diagnosis/modules.h"
 #include "diagnosis/rules.h"
 #include "machine/gpu/vendor_traits.h"
 
 namespace peakgate {
 namespace {
-
-std::string FixForArchitecture(const GpuAttributes& gpu) {
-  return TraitsOf(gpu.vendor).advice.compile_for(gpu);
-}
 
 std::optional<Finding> JudgeArchitectures(const ModuleFacts& module, const GpuAttributes& gpu) {
   int units = 0;
@@ -32,20 +25,10 @@ std::optional<Finding> JudgeArchitectures(const ModuleFacts& module, const GpuAt
   // A library has parts for single generations, and picks among them at run time.
   if (lacking == 0 || (lacking < units && module.origin != Origin::kOwn)) return std::nullopt;
   const bool jit = best == TargetFit::kJitCompiled;
-  return Finding{
-      .id = FindingId::kGpuArchMismatch,
-      .severity = 2 * lacking > units ? Severity::kSerious : Severity::kNote,
-      .likelihood = jit ? likelihood::kLikely : likelihood::kProven,
-      .evidence = fmt::format(
-          "{}{} has GPU code for {} only, and none native to {}, so {}.",
-          lacking < units ? fmt::format("In {} of its {} units, ", lacking, units) : "",
-          NameOf(module), ListInWords({targets.begin(), targets.end()}),
-          Describe(gpu) + (gpu.features.empty() ? "" : " with " + gpu.features),
-          jit ? "it is JIT-compiled when it starts, from code that was not tuned for this GPU"
-              : "it cannot run"),
-      .fix = module.origin == Origin::kOwn
-                 ? FixForArchitecture(gpu)
-                 : fmt::format("Install a release of it that supports {}.", gpu.architecture)};
+  return Finding{.id = FindingId::kGpuArchMismatch,
+                 .severity = 2 * lacking > units ? Severity::kSerious : Severity::kNote,
+                 .likelihood = jit ? likelihood::kLikely : likelihood::kProven,
+                 .cause = cause::MissingGpuCode{module, gpu, targets, units, lacking, jit}};
 }
 
 }  // namespace
@@ -68,13 +51,10 @@ Findings FindGpuArchMismatch(const Facts& facts) {
   // The runtime has had the last word.
   for (Finding& finding : findings) finding.severity = Severity::kSerious;
   if (findings.empty()) {
+    cause::RuntimeFault refusal{*fault};
+    if (!facts.gpus.devices.empty()) refusal.gpu = facts.gpus.devices.front().attributes;
     findings.push_back(
-        {.id = FindingId::kGpuArchMismatch,
-         .likelihood = likelihood::kProven,
-         .evidence = fmt::format("The program has no code that this GPU can run: {}.", fault->text),
-         .fix = facts.gpus.devices.empty()
-                    ? "Configure with -DCMAKE_CUDA_ARCHITECTURES=native, or --offload-arch=native."
-                    : FixForArchitecture(facts.gpus.devices.front().attributes)});
+        {.id = FindingId::kGpuArchMismatch, .likelihood = likelihood::kProven, .cause = refusal});
   }
   return findings;
 }

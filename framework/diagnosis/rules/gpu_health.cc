@@ -1,12 +1,9 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "core/system/text.h"
 #include "diagnosis/modules.h"
 #include "diagnosis/rules.h"
 #include "machine/gpu/datasheet.h"
-#include "machine/gpu/vendor_traits.h"
 
 namespace peakgate {
 namespace {
@@ -34,34 +31,6 @@ bool IsHeldAtLowLevel(const GpuState& state) {
   return MatchesFilter(state.performance_level, "low:profile_min*");
 }
 
-std::string FixForClocks(const GpuState& state, const GpuAttributes& gpu) {
-  const auto has = [&](Throttle throttle) { return state.throttles.contains(throttle); };
-  const VendorAdvice& advice = TraitsOf(gpu.vendor).advice;
-  const std::string query = advice.watch_clocks(gpu);
-  if (has(Throttle::kThermal)) return "Check its fans and airflow. To watch it: " + query;
-  if (has(Throttle::kPowerBrake) || has(Throttle::kHardwareSlowdown)) {
-    return "Check its power supply, cables and cooling. To watch it: " + query;
-  }
-  return HasLoweredPowerLimit(state) ? advice.restore_power_limit(gpu, state)
-                                     : advice.raise_clocks(gpu, state);
-}
-
-std::string ReasonsForClocks(const GpuState& state) {
-  std::vector<std::string> reasons;
-  reasons.reserve(state.throttles.size());
-  for (const Throttle throttle : state.throttles) reasons.emplace_back(NameOf(throttle));
-  std::string text = reasons.empty() ? "" : fmt::format(" It reports {}.", ListInWords(reasons));
-  if (HasLoweredPowerLimit(state)) {
-    text += fmt::format(" Its power limit is {:.0f} W; the default is {:.0f} W.",
-                        state.power_limit_watts.value_or(0),
-                        state.default_power_limit_watts.value_or(0));
-  }
-  if (!state.performance_level.empty() && state.performance_level != "auto") {
-    text += fmt::format(" Its performance level is \"{}\".", state.performance_level);
-  }
-  return text;
-}
-
 std::optional<Finding> JudgeClocksUnderLoad(const GpuState& state, const GpuAttributes& gpu) {
   const auto has = [&](Throttle throttle) { return state.throttles.contains(throttle); };
   const bool forced = has(Throttle::kThermal) || has(Throttle::kHardwareSlowdown) ||
@@ -76,34 +45,23 @@ std::optional<Finding> JudgeClocksUnderLoad(const GpuState& state, const GpuAttr
   const bool memory_low = memory < 0.85;
   if (!core_low && !memory_low) return std::nullopt;
   const bool by_design = !forced && !memory_low && has(Throttle::kPowerCap);
-  std::vector<std::string> clocks;
-  if (core_low) {
-    clocks.push_back(fmt::format("its cores at {:.0f} of {:.0f} MHz", state.clock_mhz.value_or(0),
-                                 state.max_clock_mhz.value_or(0)));
-  }
-  if (memory_low) {
-    clocks.push_back(fmt::format("its memory at {:.0f} of {:.0f} MHz",
-                                 state.memory_clock_mhz.value_or(0),
-                                 state.max_memory_clock_mhz.value_or(0)));
-  }
   return Finding{.id = FindingId::kGpuThrottled,
                  .severity = by_design ? Severity::kNote : Severity::kSerious,
                  .likelihood = by_design ? likelihood::kPossible : likelihood::kDominant,
-                 .evidence = fmt::format("Under load, {} runs {}.{}", Describe(gpu),
-                                         ListInWords(clocks), ReasonsForClocks(state)),
-                 .fix = FixForClocks(state, gpu)};
+                 .cause = cause::LowClocks{cause::LowClocks::When::kUnderLoad, gpu, state,
+                                           HasLoweredPowerLimit(state), core_low, memory_low}};
 }
 
 // Settings that will hold its clocks down once it has work.
 std::optional<Finding> JudgeClocksAtIdle(const GpuState& state, const GpuAttributes& gpu) {
+  using When = cause::LowClocks::When;
   const bool certain = IsHeldAtLowLevel(state) || state.throttles.contains(Throttle::kThermal) ||
                        state.throttles.contains(Throttle::kPowerBrake);
   if (!certain && !HasLoweredPowerLimit(state)) return std::nullopt;
   return Finding{.id = FindingId::kGpuThrottled,
                  .severity = certain ? Severity::kSerious : Severity::kNote,
-                 .evidence = fmt::format("{} {} not reach its clocks under load.{}", Describe(gpu),
-                                         certain ? "will" : "may", ReasonsForClocks(state)),
-                 .fix = FixForClocks(state, gpu)};
+                 .cause = cause::LowClocks{certain ? When::kSurelyLater : When::kMaybeLater, gpu,
+                                           state, HasLoweredPowerLimit(state)}};
 }
 
 bool IsBelow(const PcieLink& link, const PcieLink& best) {
@@ -114,27 +72,17 @@ bool IsBelow(const PcieLink& link, const PcieLink& best) {
 std::optional<Finding> JudgeLink(const GpuDevice& device) {
   const GpuState* loaded = StateUnderLoad(device);
   const GpuState& state = loaded == nullptr ? device.before : *loaded;
-  const std::string name = Describe(device.attributes);
-  const std::string query =
-      fmt::format("sudo lspci -vv -s {} | grep Lnk", device.attributes.pci_address);
   if (loaded != nullptr && IsBelow(state.link, state.max_link)) {
-    return Finding{
-        .id = FindingId::kPcieDegraded,
-        .likelihood = likelihood::kLikely,
-        .evidence = fmt::format("Under load, the link of {} is {}; both ends allow {}.", name,
-                                Describe(state.link), Describe(state.max_link)),
-        .fix =
-            "Reseat the card, and check its riser and the slot's setting in the firmware. To "
-            "see the link: " +
-            query};
+    return Finding{.id = FindingId::kPcieDegraded,
+                   .likelihood = likelihood::kLikely,
+                   .cause = cause::SlowLink{device.attributes, state}};
   }
   if (!IsBelow(state.max_link, state.card_max_link)) return std::nullopt;
-  return Finding{.id = FindingId::kPcieDegraded,
-                 .severity = Severity::kNote,
-                 .likelihood = likelihood::kRemote,
-                 .evidence = fmt::format("{} can do {}, but its slot allows {}.", name,
-                                         Describe(state.card_max_link), Describe(state.max_link)),
-                 .fix = "Move it to a better slot, if transfers matter. To see the link: " + query};
+  return Finding{
+      .id = FindingId::kPcieDegraded,
+      .severity = Severity::kNote,
+      .likelihood = likelihood::kRemote,
+      .cause = cause::SlowLink{.gpu = device.attributes, .state = state, .is_of_slot = true}};
 }
 
 }  // namespace
@@ -172,16 +120,12 @@ Findings FindHostBound(const Facts& facts) {
     const double share = device.under_load ? device.under_load->utilization.value_or(1) : 1;
     if (share >= kBusyUtilization) continue;
     const bool own_load = host.process_cores >= 0.5 * busy;
-    return {{.id = FindingId::kHostBound,
-             .severity = saturated ? Severity::kSerious : Severity::kNote,
-             .likelihood = saturated ? likelihood::kDominant : likelihood::kPossible,
-             .evidence = fmt::format(
-                 "{} works {} of the time, while {} {:.1f} of {} busy.",
-                 Describe(device.attributes), FormatShare(share),
-                 saturated && !own_load ? "other processes keep" : "this process keeps",
-                 saturated ? busy : host.process_cores, FormatCount(host.usable_cores, "CPU core")),
-             .fix = "Give the GPU larger batches, and prepare the next while it works. To see what "
-                    "the CPU does: perf record -g <program>, then perf report"}};
+    return {
+        {.id = FindingId::kHostBound,
+         .severity = saturated ? Severity::kSerious : Severity::kNote,
+         .likelihood = saturated ? likelihood::kDominant : likelihood::kPossible,
+         .cause = cause::IdleGpu{device.attributes, share, saturated ? busy : host.process_cores,
+                                 host.usable_cores, saturated && !own_load}}};
   }
   return {};
 }

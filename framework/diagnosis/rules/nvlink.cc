@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "core/system/text.h"
@@ -30,12 +28,7 @@ Findings FindNvlinkDown(const Facts& facts) {
         {.id = FindingId::kNvlinkDown,
          .severity = is_fault ? Severity::kSerious : Severity::kNote,
          .likelihood = is_fault ? likelihood::kLikely : likelihood::kPossible,
-         .evidence = fmt::format(
-             "{} has {} of its {} NVLinks active{}.", Describe(device.attributes), active,
-             state.nvlinks, is_fault ? fmt::format(", and another such GPU has {}", most) : ""),
-         .fix = fmt::format("Check the fabric manager, then reset the GPU. To see the links: "
-                            "nvidia-smi nvlink --status -i {}",
-                            device.attributes.pci_address)});
+         .cause = cause::NvlinksDown{device, is_fault ? std::optional(most) : std::nullopt}});
   }
   return findings;
 }

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -73,61 +71,49 @@ int RoomForThreads(const HostFacts& host) {
   return std::max(host.machine.usable_cores, std::min(host.visible_cpus, static_cast<int>(quota)));
 }
 
-std::string DescribeRoom(const HostFacts& host) {
-  if (host.cpu_quota && *host.cpu_quota < host.visible_cpus) {
-    return fmt::format("the cgroup's quota allows {:.3g} of the {} visible CPUs", *host.cpu_quota,
-                       host.visible_cpus);
-  }
-  return fmt::format("this process may use {}", FormatCount(host.machine.usable_cores, "CPU"));
-}
-
-Finding Oversubscribed(double likely, std::string evidence, std::string fix) {
+Finding Oversubscribed(double likely, cause::OfHost seen, bool serious = true) {
   return {.id = FindingId::kOversubscription,
+          .severity = serious ? Severity::kSerious : Severity::kNote,
           .likelihood = likely,
-          .evidence = std::move(evidence),
-          .fix = std::move(fix)};
+          .cause = std::move(seen)};
 }
 
-std::optional<Finding> TooManyConfigured(const Facts& facts) {
+std::optional<cause::LargePool> FindLargePool(const Facts& facts) {
   for (const ThreadPool& pool : ThreadPoolsOf(facts.program)) {
     const int threads = ThreadsOf(pool, facts);
     if (threads <= RoomForThreads(facts.host)) continue;
     const std::string variable = DecidingVariable(pool, facts.variables);
+    if (!variable.empty())
+      return {{pool.owner, threads, variable, facts.variables.at(variable), facts.host}};
     // Without a program, OpenMP stands for all that would start too many.
-    if (facts.program.is_machine_default && variable.empty() && pool.owner != "OpenMP") continue;
-    Finding finding = Oversubscribed(
-        likelihood::kLikely,
-        fmt::format("{} starts {} threads ({}), but {}.", pool.owner, threads,
-                    variable.empty() ? "one for each CPU that it sees"
-                                     : variable + "=" + facts.variables.at(variable),
-                    DescribeRoom(facts.host)),
-        fmt::format("export {}={}", variable.empty() ? pool.variables.front() : variable,
-                    facts.host.machine.usable_cores));
-    if (facts.program.is_machine_default && variable.empty()) finding.severity = Severity::kNote;
-    return finding;
+    if (!facts.program.is_machine_default || pool.owner == "OpenMP")
+      return {{pool.owner, threads, pool.variables.front(), std::nullopt, facts.host}};
   }
   return std::nullopt;
 }
 
-std::optional<Finding> TooManySeen(const Facts& facts, const WorkloadFacts& workload) {
+std::optional<Finding> TooManyConfigured(const Facts& facts) {
+  const std::optional<cause::LargePool> pool = FindLargePool(facts);
+  if (!pool) return std::nullopt;
+  return Oversubscribed(likelihood::kLikely, *pool,
+                        !facts.program.is_machine_default || pool->value.has_value());
+}
+
+std::optional<cause::ManyThreads> FindManyThreads(const Facts& facts,
+                                                  const WorkloadFacts& workload) {
   const int threads = CompetingThreads(workload);
   if (threads <= RoomForThreads(facts.host)) return std::nullopt;
-  const std::optional<Finding> configured = TooManyConfigured(facts);
-  Finding finding = Oversubscribed(
-      likelihood::kLikely,
-      fmt::format("It runs {} busy threads, but {}.", threads, DescribeRoom(facts.host)),
-      configured ? configured->fix
-                 : fmt::format("Start at most {}: peakgate::HostMachine().usable_cores takes the "
-                               "CPU affinity and the quota into account.",
-                               FormatCount(facts.host.machine.usable_cores, "thread")));
-  for (const ThreadTrial& trial : workload.trials) {
-    if (trial.value != std::to_string(facts.host.machine.usable_cores) || trial.speedup > 1.05) {
-      continue;
-    }
-    finding.severity = Severity::kNote;
-    finding.evidence += fmt::format(" It is no faster with {}={}.", trial.variable, trial.value);
-  }
-  return finding;
+  cause::ManyThreads seen{threads, facts.host, FindLargePool(facts), workload.trials};
+  std::erase_if(seen.fruitless_trials, [&](const ThreadTrial& trial) {
+    return trial.value != std::to_string(facts.host.machine.usable_cores) || trial.speedup > 1.05;
+  });
+  return seen;
+}
+
+std::optional<Finding> TooManySeen(const Facts& facts, const WorkloadFacts& workload) {
+  const std::optional<cause::ManyThreads> seen = FindManyThreads(facts, workload);
+  if (!seen) return std::nullopt;
+  return Oversubscribed(likelihood::kLikely, *seen, seen->fruitless_trials.empty());
 }
 
 std::optional<Finding> ProvenByTrial(const Facts& facts, const WorkloadFacts& workload) {
@@ -135,44 +121,22 @@ std::optional<Finding> ProvenByTrial(const Facts& facts, const WorkloadFacts& wo
       std::max_element(workload.trials.begin(), workload.trials.end(),
                        [](const auto& a, const auto& b) { return a.speedup < b.speedup; });
   if (best == workload.trials.end()) return std::nullopt;
-  const std::string setting = best->variable + "=" + best->value;
-  const std::string loads = best->load <= 0 ? ""
-                                            : fmt::format(", at {:.0f}% CPU in place of {:.0f}%",
-                                                          100 * best->load, 100 * workload.load);
-  if (best->speedup < kLeastSpeedup) {
-    if (best->speedup < 0.9 || best->load <= 0 || workload.load < 1.5 * best->load) {
-      return std::nullopt;
-    }
-    return Oversubscribed(
-        likelihood::kPossible,
-        fmt::format("Its threads burn CPU for no gain: it is as fast with {}{}.", setting, loads),
-        "export " + setting);
-  }
-  const std::optional<Finding> seen = TooManySeen(facts, workload);
-  return Oversubscribed(likelihood::kProven,
-                        fmt::format("{} It is {:.1f}× faster with {}{}.",
-                                    seen ? seen->evidence : "Its threads cost more than they gain.",
-                                    best->speedup, setting, loads),
-                        "export " + setting);
+  const bool is_faster = best->speedup >= kLeastSpeedup;
+  if (!is_faster && (best->speedup < 0.9 || best->load <= 0 || workload.load < 1.5 * best->load))
+    return std::nullopt;
+  return Oversubscribed(
+      is_faster ? likelihood::kProven : likelihood::kPossible,
+      cause::FewerThreadsTrial{*best, workload.load, is_faster, FindManyThreads(facts, workload)});
 }
 
 std::optional<Finding> TwoOpenMpRuntimes(const Facts& facts) {
-  std::vector<std::string> names;
+  cause::OpenMpRuntimes seen;
   for (const ModuleFacts& module : facts.program.modules) {
-    if (module.openmp_runtime.empty()) continue;
-    names.push_back(fmt::format("{} ({})", NameOf(module), module.openmp_runtime));
+    if (!module.openmp_runtime.empty()) seen.modules.push_back(module);
   }
-  if (names.size() < 2) return std::nullopt;
-  Finding finding = Oversubscribed(
-      likelihood::kPossible,
-      fmt::format(
-          "{} OpenMP runtimes are loaded, and each can keep a full set of spinning threads: "
-          "{}.",
-          names.size() == 2 ? "Two" : "Several", ListInWords(names)),
-      "Link every part against one of them; LLVM's (-lomp) also serves GCC's code. Until then: "
-      "export OMP_WAIT_POLICY=passive");
-  if (facts.workload && CompetingThreads(*facts.workload) < 2) finding.severity = Severity::kNote;
-  return finding;
+  if (seen.modules.size() < 2) return std::nullopt;
+  return Oversubscribed(likelihood::kPossible, seen,
+                        !facts.workload || CompetingThreads(*facts.workload) >= 2);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "core/system/text.h"
+#include "diagnosis/rules.h"
 #include "gate/pairs.h"
 #include "reports/verdicts/parts.h"
 
@@ -210,11 +211,10 @@ void AddHostTime(const Wording& wording, const Comparison& comparison) {
     wording.Say(fmt::format("is slower on the host than {}: {}; {} is allowed",
                             DescribeBaseline(*judgement.against), DescribeChange(ratio), allowed),
                 fmt::format("{} against {}", brief, ShortNameOf(*judgement.against)));
-    wording.AddFinding({.id = FindingId::kHostTime,
-                        .likelihood = likelihood::kProven,
-                        .evidence = "The host's work before and between its launches grew.",
-                        .fix = "Look for a new allocation, copy or query in the call. With "
-                               "HostOnly() in place of On(), a failure names the function."});
+    wording.AddFinding(FindingId::kHostTime, likelihood::kProven,
+                       "The host's work before and between its launches grew.",
+                       "Look for a new allocation, copy or query in the call. With "
+                       "HostOnly() in place of On(), a failure names the function.");
   } else if (judgement.reason == Reason::kHostTime) {
     wording.SayUndecided(fmt::format("{}, with {} allowed", brief, allowed), comparison.elapsed);
   } else if (HostTimeHasGrown(comparison)) {
@@ -237,11 +237,9 @@ void AddThrottling(const Wording& wording, const Comparison& comparison) {
                                           throttling.turns, throttling.new_side,
                                           throttling.old_side, throttling.left_out));
   if (!throttling.IsOfNewSide() || !IsWorse(comparison.judgement.change)) return;
-  wording.AddFinding(
-      {.id = FindingId::kGpuThrottled,
-       .likelihood = likelihood::kDominant,
-       .evidence = "Today's code makes the GPU throttle, and the baseline's does not.",
-       .fix = "Look for what draws more power: other instructions or other data."});
+  wording.AddFinding(FindingId::kGpuThrottled, likelihood::kDominant,
+                     "Today's code makes the GPU throttle, and the baseline's does not.",
+                     "Look for what draws more power: other instructions or other data.");
 }
 
 void WordKernels(const Wording& wording, const KernelComparison& kernels) {
@@ -249,7 +247,7 @@ void WordKernels(const Wording& wording, const KernelComparison& kernels) {
   Result& result = wording.result;
   const BaselineEvidence& against = *wording.judgement.against;
   std::vector<KernelChange> notes = kernels.changes;
-  for (const Finding& finding : FindingsOfRegressions(notes)) wording.AddFinding(finding);
+  for (const Finding& finding : FindingsOfRegressions(notes)) wording.AddFinding(Worded(finding));
   const auto regressions =
       static_cast<std::int64_t>(std::erase_if(notes, std::mem_fn(&KernelChange::IsRegression)));
   result.figures.regressions = static_cast<double>(regressions);
@@ -388,10 +386,10 @@ void WordStoredNumbers(const Wording& wording) {
                          FormatShare(limit - 1)));
   if (judgement.measured != Verdict::kFail) return;
   wording.AddFinding(
-      {.id = FindingId::kCodeChanged,
-       .evidence = "Either the code or the machine got slower. To tell which, peakgate must be "
-                   "able to run the baseline's binary.",
-       .fix = "See what changed: git diff " + ShortCommit(judgement.against->baseline.commit)});
+      FindingId::kCodeChanged, likelihood::kPossible,
+      "Either the code or the machine got slower. To tell which, peakgate must be "
+      "able to run the baseline's binary.",
+      "See what changed: git diff " + ShortCommit(judgement.against->baseline.commit));
 }
 
 void WordFiles(const Wording& wording) {
@@ -430,10 +428,9 @@ void WordFiles(const Wording& wording) {
                "call UseRealTime().");
   }
   if (judgement.measured != Verdict::kFail) return;
-  wording.AddFinding(
-      {.id = FindingId::kCodeChanged,
-       .evidence = "Either the code or the machine got slower; stored numbers cannot show which.",
-       .fix = "Compare the two programs themselves: peakgate compare OLD NEW"});
+  wording.AddFinding(FindingId::kCodeChanged, likelihood::kPossible,
+                     "Either the code or the machine got slower; stored numbers cannot show which.",
+                     "Compare the two programs themselves: peakgate compare OLD NEW");
 }
 
 }  // namespace peakgate

@@ -152,12 +152,11 @@ void WordLostCores(const Wording& wording, const LimitEvidence& limit) {
       fmt::format("uses {}; it used {} when {} was recorded", FormatCount(limit.cores, "core"),
                   limit.lost_cores->cores, ShortCommit(limit.lost_cores->commit)),
       "fewer cores than recorded");
-  wording.AddFinding({.id = FindingId::kLostThreads,
-                      .likelihood = likelihood::kProven,
-                      .evidence = "It runs on fewer threads than before. Comparing it with the "
-                                  "peak of fewer cores would hide that.",
-                      .fix = "Restore them, declare Threads(n), or accept it: " +
-                             RecordCommand(wording.assertion.project.suite)});
+  wording.AddFinding(FindingId::kLostThreads, likelihood::kProven,
+                     "It runs on fewer threads than before. Comparing it with the "
+                     "peak of fewer cores would hide that.",
+                     "Restore them, declare Threads(n), or accept it: " +
+                         RecordCommand(wording.assertion.project.suite));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "reports/findings/words.h"
 #include "reports/verdicts/result_of.h"
 
 namespace peakgate {
@@ -19,7 +20,9 @@ struct Wording {
   void Say(const std::string& predicate, const std::string& brief) const;
   // For a stopping rule that did not decide, or never started.
   void SayUndecided(const std::string& so_far, Seconds elapsed) const;
-  void AddFinding(const Finding& finding) const;
+  void AddFinding(ResultFinding finding) const;
+  // One that the verdict itself makes.
+  void AddFinding(FindingId id, double likelihood, std::string cause, std::string fix) const;
 };
 
 // "1a2b3c4d5e (3 commits back)"

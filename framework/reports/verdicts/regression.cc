@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "causes/blame.h"
 #include "core/system/text.h"
 #include "reports/verdicts/parts.h"
 #include "sides/rebuild/todays_test.h"
@@ -140,10 +139,9 @@ void WordDrift(const Wording& wording, const BaselineEvidence& against) {
     wording.Say(fmt::format("fails on machine drift of {} since {}: PEAKGATE_FAIL_ON has drift",
                             amount, DescribeBaseline(against)),
                 "drift " + amount);
-    return wording.AddFinding(
-        {.id = FindingId::kMachineDrift,
-         .evidence = "The machine changed: " + times,
-         .fix = "Undo the change to the machine, or accept it with a new record."});
+    return wording.AddFinding(FindingId::kMachineDrift, likelihood::kPossible,
+                              "The machine changed: " + times,
+                              "Undo the change to the machine, or accept it with a new record.");
   }
   std::vector<std::string> names;
   for (const Difference& change : drift.changes) {
@@ -153,40 +151,34 @@ void WordDrift(const Wording& wording, const BaselineEvidence& against) {
       fmt::format("is slower than the record of {}, by {}, and a dependency has changed: {}",
                   DescribeBaseline(against), amount, Listed(names)),
       "dependency " + amount);
-  wording.AddFinding({.id = FindingId::kDependencyChanged,
-                      .likelihood = likelihood::kLikely,
-                      .evidence = fmt::format("Both versions use today's {}, and with it {}",
-                                              Listed(names), times),
-                      .fix = "Go back to what was recorded."});
+  wording.AddFinding(
+      FindingId::kDependencyChanged, likelihood::kLikely,
+      fmt::format("Both versions use today's {}, and with it {}", Listed(names), times),
+      "Go back to what was recorded.");
 }
 
 // Where only what differs besides the code costs the time.
 void AddFindingOfDifference(const Wording& wording, const BaselineEvidence& against) {
   const std::string same = "the baseline's code is not measurably faster than today's.";
   const std::string diff = "See what changed: git diff " + ShortCommit(against.baseline.commit);
-  Finding finding{.likelihood = likelihood::kProven, .fix = diff};
-  switch (wording.judgement.reason) {
-    case Reason::kTestChanged:
-      finding.id = FindingId::kTestChanged;
-      finding.evidence =
-          fmt::format("The test has changed{}, and with today's test {}",
-                      against.test_files.empty() ? "" : " in " + Listed(against.test_files), same);
-      finding.fix += "\nIf it is meant to do more, declare that with Items(), Bytes() or Flops().";
-      break;
-    case Reason::kInputChanged:
-      finding.id = FindingId::kInputChanged;
-      finding.evidence = fmt::format("The input has changed, and on today's {} {}",
-                                     ListedInputs(wording, against), same);
-      break;
-    case Reason::kSettingChanged:
-      finding.id = FindingId::kOptionChanged;
-      finding.evidence = fmt::format("{}. With today's value {}",
-                                     ListedSettings(against.settings.of_project), same);
-      break;
-    default:
-      return;
+  const Reason reason = wording.judgement.reason;
+  if (reason == Reason::kTestChanged) {
+    wording.AddFinding(
+        FindingId::kTestChanged, likelihood::kProven,
+        fmt::format("The test has changed{}, and with today's test {}",
+                    against.test_files.empty() ? "" : " in " + Listed(against.test_files), same),
+        diff + "\nIf it is meant to do more, declare that with Items(), Bytes() or Flops().");
+  } else if (reason == Reason::kInputChanged) {
+    wording.AddFinding(FindingId::kInputChanged, likelihood::kProven,
+                       fmt::format("The input has changed, and on today's {} {}",
+                                   ListedInputs(wording, against), same),
+                       diff);
+  } else if (reason == Reason::kSettingChanged) {
+    wording.AddFinding(
+        FindingId::kOptionChanged, likelihood::kProven,
+        fmt::format("{}. With today's value {}", ListedSettings(against.settings.of_project), same),
+        diff);
   }
-  wording.AddFinding(finding);
 }
 
 std::string DescribeVariation(const Variation& variation) {
@@ -427,7 +419,7 @@ void WordRegression(const Wording& wording) {
       result.figures.Of(kKernelMetric).today.value = today->amount;
     if (evidence.metric != &kKernelMetric && !today->on_device)
       result.figures.cores = today->use.cores;
-    for (const std::string& unknown : today->unknowns) result.Add("note", unknown);
+    for (const std::string& unknown : Describe(today->unknowns)) result.Add("note", unknown);
   }
   const BaselineEvidence* against = wording.judgement.against;
   if (against == nullptr) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "causes/blame.h"
 #include "core/system/text.h"
 #include "machine/gpu/gpu_facts.h"
 #include "protocol/requests.h"
@@ -164,7 +163,7 @@ void AddGpus(Result& result, const Assertion& assertion) {
 void AddExplanation(const Wording& wording, const Explanation& explanation) {
   constexpr std::size_t kMostFiles = 8;
   Result& result = wording.result;
-  for (const Finding& finding : explanation.findings) wording.AddFinding(finding);
+  for (const Finding& finding : explanation.findings) wording.AddFinding(Worded(finding));
   result.same_cause_as = explanation.same_cause_as;
   if (explanation.time) result.figures.cause_seconds = explanation.time->count();
   if (explanation.code_alone) {
@@ -172,7 +171,8 @@ void AddExplanation(const Wording& wording, const Explanation& explanation) {
                DescribeChange(*explanation.code_alone) +
                    " from your code alone, when both versions use today's libraries and variables");
   }
-  if (!explanation.work.empty()) result.Add("work", explanation.work);
+  if (const std::string work = DescribeWork(explanation.work); !work.empty())
+    result.Add("work", work);
   if (!explanation.changes.empty()) result.Add("changed", DescribeChanges(explanation.changes));
   const Changes& since = explanation.since;
   std::vector<std::string> titles;
@@ -183,7 +183,7 @@ void AddExplanation(const Wording& wording, const Explanation& explanation) {
     result.Add("commits", CappedLines(titles, since.commit_count, titles.size()));
   if (!since.files.empty())
     result.Add("files", CappedLines(since.files, since.files.size(), kMostFiles));
-  for (const std::string& note : explanation.notes) result.Add("note", note);
+  for (const StoppedStep& stop : explanation.stops) result.Add("note", DescribeStop(stop));
 }
 
 // The likeliest first. A failure that is left with no cause says so.
@@ -246,14 +246,19 @@ void Wording::SayUndecided(const std::string& so_far, Seconds elapsed) const {
                                       std::max(60.0, 4 * elapsed.count())));
 }
 
-void Wording::AddFinding(const Finding& finding) const {
-  const Waivers& waivers = assertion.project.settings.waivers;
-  result.findings.push_back({.id = NameOf(finding.id),
-                             .serious = finding.severity == Severity::kSerious,
-                             .likelihood = finding.likelihood,
-                             .cause = finding.evidence,
-                             .fix = finding.fix,
-                             .waiver = waivers.contains(finding.id) ? waivers.at(finding.id) : ""});
+void Wording::AddFinding(ResultFinding finding) const {
+  for (const auto& [id, reason] : assertion.project.settings.waivers) {
+    if (finding.id == NameOf(id)) finding.waiver = reason;
+  }
+  result.findings.push_back(std::move(finding));
+}
+
+void Wording::AddFinding(FindingId id, double likelihood, std::string cause,
+                         std::string fix) const {
+  AddFinding({.id = NameOf(id),
+              .likelihood = likelihood,
+              .cause = std::move(cause),
+              .fix = std::move(fix)});
 }
 
 Result ResultOf(const Assertion& assertion, const Judgement& judgement,

@@ -4,8 +4,10 @@
 
 #include "causes/blame.h"
 #include "causes/find_causes.h"
+#include "causes/known_causes.h"
 #include "core/results/result_files.h"
 #include "gate/regression/regression.h"
+#include "reports/findings/words.h"
 #include "reports/verdicts/result_of.h"
 #include "runner/results/exit_status.h"
 #include "sides/todays_program.h"
@@ -16,8 +18,10 @@ namespace peakgate {
 void CheckRegression(Assertion& assertion, std::optional<double> declared_tolerance,
                      Explanation& explanation) {
   GatherRegression(assertion, declared_tolerance);
-  ExplainSlowdown(assertion, Decide(assertion.evidence, PolicyOf(assertion.project.settings)),
-                  explanation);
+  const Judgement judgement = Decide(assertion.evidence, PolicyOf(assertion.project.settings));
+  ExplainSlowdown(assertion, judgement, explanation);
+  if (const Finding* finding = CauseToShare(judgement, explanation))
+    ShareCause(assertion, judgement, Worded(*finding), explanation);
 }
 
 Result Conclude(const Assertion& assertion, Explanation explanation) {
