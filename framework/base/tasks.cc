@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <array>
+#include <charconv>
 #include <cstdlib>
 #include "base/small_files.h"
 #include "base/strings.h"
@@ -64,9 +66,11 @@ std::optional<TaskStatus> ReadThreadStatus(pid_t own_thread) {
 }
 
 SchedulerTimes ParseSchedulerTimes(std::string_view text) {
-  const std::vector<std::string> fields = Split(text, ' ');
-  return {std::chrono::nanoseconds(CountIn(fields, 0)),
-          std::chrono::nanoseconds(CountIn(fields, 1))};
+  std::array<std::int64_t, 2> counts{};
+  const char* end = text.data() + text.size();
+  const char* rest = std::from_chars(text.data(), end, counts[0]).ptr;
+  if (rest != end) std::from_chars(rest + 1, end, counts[1]);
+  return {std::chrono::nanoseconds(counts[0]), std::chrono::nanoseconds(counts[1])};
 }
 
 SchedulerTimes ReadMainThreadTimes(pid_t process) {

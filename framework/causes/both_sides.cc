@@ -107,7 +107,9 @@ bool ProfileBothSides(const Assertion& assertion, Explanation& explanation, cons
                       const Comparison& comparison, const std::optional<CodeSlowdown>& code,
                       const SourceChanges& changes, const Budget& budget) {
   const Side today = assertion.subject->Today();
-  const Seconds duration = std::min(kShortestTrace, budget.Left() / 12);
+  // A rare stall must fall into it several times.
+  const int stretch = comparison.judgement.change == Change::kStalls ? 5 : 1;
+  const Seconds duration = std::min(stretch * kShortestTrace, budget.Left() / 12);
   const Seconds call(comparison.new_side.amount);
   Symbols symbols;
   const SideProfile before =
@@ -151,6 +153,19 @@ bool ProfileBothSides(const Assertion& assertion, Explanation& explanation, cons
   return after.trace.has_value();
 }
 
+void BlameFirstCall(const Assertion& assertion, Explanation& explanation, const Side& old_side,
+                    const SourceChanges& changes) {
+  Symbols symbols;
+  const auto use_of = [&](const Side& side) {
+    const SideProfile profile = ProfileOf(
+        assertion, side, assertion.subject->TraceFirstCall(side, kShortestTrace), symbols);
+    return TimeUse{profile.hotspots, profile.trace.value().samples, profile.trace->seconds,
+                   "the first call"};
+  };
+  NameFunctions(explanation, {use_of(old_side), use_of(assertion.subject->Today())}, changes,
+                /*last=*/true, symbols);
+}
+
 Finding CodeChanged(cause::ChangedCode::Search search, const std::string& commit) {
   return {.id = FindingId::kCodeChanged, .cause = cause::ChangedCode{search, commit}};
 }
@@ -184,6 +199,13 @@ void BlameTodaysBuild(const Assertion& assertion, Explanation& explanation, cons
     if (findings.empty()) findings = {CodeChanged(Search::kCounts, changes.commit)};
     return explanation.Add(findings);
   }
+  if (comparison.judgement.change == Change::kFirstCall) {
+    Attempt(explanation, SearchStep::kProfiles,
+            [&] { BlameFirstCall(assertion, explanation, old_side, changes); });
+    if (std::ssize(explanation.findings) == known)
+      explanation.Add({CodeChanged(Search::kNoProfile, changes.commit)});
+    return;
+  }
   explanation.Add(FindChangedBehaviour(comparison));
   std::optional<Findings> kernels;
   if (code && assertion.gpu) {
@@ -195,9 +217,17 @@ void BlameTodaysBuild(const Assertion& assertion, Explanation& explanation, cons
   Attempt(explanation, SearchStep::kProfiles, [&] {
     traced = ProfileBothSides(assertion, explanation, old_side, comparison, code, changes, budget);
   });
+  // It is slower in any layout.
+  if (comparison.layouts && comparison.layouts->count > 0) {
+    std::erase_if(explanation.findings,
+                  [](const Finding& finding) { return finding.id == FindingId::kCodeMoved; });
+  }
   Attempt(explanation, SearchStep::kCounts, [&] {
     const auto [before, after] = assertion.subject->CountWork(old_side, budget);
     explanation.work = {before, after, comparison.judgement.ratio.estimate};
+    // The few calls that were counted may hold no stall.
+    if (comparison.judgement.change == Change::kStalls && !explanation.work.HasRisen())
+      explanation.work = {};
   });
   if (!code ||
       std::any_of(explanation.findings.begin() + known, explanation.findings.end(),

@@ -51,7 +51,11 @@ Suite SuiteOfSide(const Suite& today, const Side& side) {
 
 SideProfile ProfileSide(const Assertion& assertion, const Side& side, Seconds duration,
                         Seconds call, Symbols& symbols) {
-  TracedRun run = assertion.subject->TraceSide(side, duration, call);
+  return ProfileOf(assertion, side, assertion.subject->TraceSide(side, duration, call), symbols);
+}
+
+SideProfile ProfileOf(const Assertion& assertion, const Side& side, TracedRun run,
+                      Symbols& symbols) {
   SideProfile profile{std::move(run.seen), std::move(run.trace)};
   if (!profile.trace) return profile;
   const Suite suite = SuiteOfSide(assertion.project.suite, side);

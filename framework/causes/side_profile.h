@@ -21,6 +21,8 @@ struct SideProfile {
 // measured, or zero.
 SideProfile ProfileSide(const Assertion& assertion, const Side& side, Seconds duration,
                         Seconds call, Symbols& symbols);
+SideProfile ProfileOf(const Assertion& assertion, const Side& side, TracedRun run,
+                      Symbols& symbols);
 
 // The share of the time of each function that answers for some, and of each file by its name.
 std::map<std::string, double> SharesByOwner(const std::vector<Hotspot>& hotspots);

@@ -3,26 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/system/error.h"
-#include "diagnosis/binaries/code_shape.h"
-
 namespace peakgate {
 namespace {
 
 constexpr std::uint64_t kCacheLineBytes = 64;
-constexpr double kMostForAlignment = 3;
 // The same for all, so that they stay in the order of their gains.
 constexpr double kSlowerFunctionLikelihood = 0.8;
-
-bool HaveSameInstructions(const CodePlace& a, const CodePlace& b) {
-  if (a.function.size == 0 || b.function.size == 0) return false;
-  try {
-    const auto shape = CodeShape(a.file, a.function.address, a.function.size);
-    return shape && shape == CodeShape(b.file, b.function.address, b.function.size);
-  } catch (const Error&) {
-    return false;  // then nothing is claimed
-  }
-}
 
 bool StartsElsewhereInItsLine(const CodePlace& a, const CodePlace& b) {
   return (a.function.address - b.function.address) % kCacheLineBytes != 0;

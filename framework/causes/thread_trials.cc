@@ -19,8 +19,8 @@ void RunThreadTrials(Subject& subject, Seconds measured, const Budget& budget, F
     changed.command.variables[kForcedVariable] = trial.variable + "=" + trial.value;
     // Not in short turns: threads that are resumed together often start on one CPU, which would
     // count against the side that has more of them.
-    const Comparison comparison = CompareSides(subject, changed, subject.Today(), kGainWorthTelling,
-                                               share, {.one_at_a_time = true});
+    const Comparison comparison = CompareBriefly(subject, changed, subject.Today(),
+                                                 kGainWorthTelling, share, {.one_at_a_time = true});
     if (!comparison.same_work || comparison.judgement.change == Change::kUnknown) continue;
     // No gain is claimed beyond the time that the assertion saw.
     const double most =

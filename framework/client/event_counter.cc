@@ -1,10 +1,15 @@
 #include "client/event_counter.h"
 
+#include <glob.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <algorithm>
 #include <cerrno>
+#include <cstdlib>
+#include <set>
+#include "base/small_files.h"
 #include "base/tasks.h"
 
 namespace peakgate {
@@ -24,26 +29,45 @@ CounterReading ReadCounter(const Descriptor& counter) {
 
 }  // namespace
 
-EventCounter::EventCounter(std::uint32_t type, std::uint64_t event) {
+EventCounter::EventCounter(std::uint32_t type, const std::vector<std::uint64_t>& events)
+    : events_(events.size()) {
   perf_event_attr wanted{};
   wanted.size = sizeof wanted;
   wanted.type = type;
-  wanted.config = event;
   wanted.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
   wanted.disabled = wanted.inherit = wanted.exclude_kernel = wanted.exclude_hv = 1;
   for (const pid_t thread : OwnThreads()) {
-    Descriptor counter(static_cast<int>(
-        ::syscall(SYS_perf_event_open, &wanted, thread, -1, -1, PERF_FLAG_FD_CLOEXEC)));
-    if (counter) {
-      counters_.push_back(std::move(counter));
-    } else if (errno != ESRCH) {
-      error_ = errno;
+    for (const std::uint64_t event : events) {
+      wanted.config = event;
+      counters_.emplace_back(static_cast<int>(
+          ::syscall(SYS_perf_event_open, &wanted, thread, -1, -1, PERF_FLAG_FD_CLOEXEC)));
+      if (!counters_.back() && errno != ESRCH) error_ = errno;
     }
   }
 }
 
+std::vector<std::uint64_t> InstructionEvents(const std::string& devices) {
+  constexpr unsigned kShiftOfUnit = 32;
+  std::vector<std::uint64_t> events;
+  glob_t found{};
+  ::glob((devices + "/*/events/inst*").c_str(), 0, nullptr, &found);
+  std::set<std::string> units;
+  for (std::size_t i = 0; i < found.gl_pathc; ++i) {
+    const std::string path = found.gl_pathv[i];
+    units.insert(path.substr(0, path.rfind("/events/")));
+  }
+  ::globfree(&found);
+  for (const std::string& unit : units) {
+    const auto type = std::strtoull(ReadSmallFile(unit + "/type").c_str(), nullptr, 10);
+    if (!ReadSmallFile(unit + "/cpus").empty())
+      events.push_back(type << kShiftOfUnit | PERF_COUNT_HW_INSTRUCTIONS);
+  }
+  if (events.size() < 2) return {PERF_COUNT_HW_INSTRUCTIONS};
+  return events;
+}
+
 EventCounter EventCounter::OfInstructions() {
-  return {PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS};
+  return {PERF_TYPE_HARDWARE, InstructionEvents("/sys/bus/event_source/devices")};
 }
 
 void EventCounter::Start() const {
@@ -66,11 +90,16 @@ std::string EventCounter::WhyNot() const {
     return "the system forbids the CPU's counters (see kernel.perf_event_paranoid)";
   }
   if (error_ != 0) return "this machine exposes no hardware performance counters";
-  for (const Descriptor& counter : counters_) {
-    // As on a CPU with two kinds of core, or where other programs want the counters too.
-    const CounterReading reading = ReadCounter(counter);
-    if (reading.time_running < reading.time_enabled)
-      return "the CPU's counter ran only part of the time";
+  for (std::size_t first = 0; first < counters_.size(); first += events_) {
+    std::uint64_t enabled = UINT64_MAX;
+    std::uint64_t running = 0;
+    for (std::size_t i = first; i < first + events_; ++i) {
+      const CounterReading reading = ReadCounter(counters_[i]);
+      enabled = std::min(enabled, reading.time_enabled);
+      running += reading.time_running;
+    }
+    // As where other programs want the counters too.
+    if (running < enabled) return "the CPU's counter ran only part of the time";
   }
   return "";
 }

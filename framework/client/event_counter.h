@@ -11,7 +11,8 @@ namespace peakgate {
 // not in the kernel.
 class EventCounter {
  public:
-  EventCounter(std::uint32_t type, std::uint64_t event);
+  // Several events are one for each kind of core, of which a thread runs on one at a time.
+  EventCounter(std::uint32_t type, const std::vector<std::uint64_t>& events);
   static EventCounter OfInstructions();
 
   void Start() const;
@@ -21,8 +22,12 @@ class EventCounter {
   std::string WhyNot() const;
 
  private:
-  std::vector<Descriptor> counters_;  // one for each thread
+  std::vector<Descriptor> counters_;  // for each thread, one for each event
+  std::size_t events_ = 1;
   int error_ = 0;
 };
+
+// The one for each kind of core that the kernel lists below `devices`, or the plain one.
+std::vector<std::uint64_t> InstructionEvents(const std::string& devices);
 
 }  // namespace peakgate

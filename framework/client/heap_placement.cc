@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "base/heap_thresholds.h"
 #include "peakgate/do_not_optimize.h"
 
 namespace peakgate {
@@ -79,7 +78,6 @@ void PlaceHeap(std::uint32_t offset) {
 
 void SettleHeap(std::uint32_t layout) {
   constexpr int kMostChunks = 1 << 18;
-  RaiseHeapThresholds();
   // A large request also merges the small chunks that were freed.
   if (TakeChunk(kLargeChunk) > HeapEnd() || BytesAtTop() == 0) return FillRunsAtRandom(layout);
   const std::uintptr_t top_start = HeapEnd() - BytesAtTop();

@@ -49,13 +49,19 @@ Sampler::Sampler(const Description& description, Clock& clock)
 }
 
 void Sampler::SpendCalls(std::uint64_t calls) {
-  if (!calls_left_) return;
-  if (calls > *calls_left_) throw OutOfCalls();
-  *calls_left_ -= calls;
+  if (most_calls_ && calls > *most_calls_ - calls_) throw OutOfCalls();
+  calls_ += calls;
 }
 
 double Sampler::Time(const internal::Loop& loop, std::uint64_t calls) {
-  if (&loop == &description_->body) SpendCalls(calls);
+  if (&loop != &description_->body) return TimeLoop(loop, calls);
+  SpendCalls(calls);
+  const double seconds = TimeLoop(loop, calls);
+  seconds_ += seconds;
+  return seconds;
+}
+
+double Sampler::TimeLoop(const internal::Loop& loop, std::uint64_t calls) {
   if (device_timer_) return device_timer_->Time(loop, calls);
   if (!description_->host_only) return TimeOnHost(loop, calls);
   // A full queue would block the host, and so bring the GPU's time back in.

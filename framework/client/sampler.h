@@ -39,10 +39,13 @@ class Sampler {
   void Prepare();
   // Times `calls` of the body, or of a stand-in for it, with no preparation.
   double Time(const internal::Loop& loop, std::uint64_t calls);
-  // From now on, a call of the body beyond so many throws OutOfCalls before it is made.
-  void LimitCalls(std::optional<std::uint64_t> calls) { calls_left_ = calls; }
+  // A call of the body beyond so many throws OutOfCalls before it is made.
+  void LimitCalls(std::optional<std::uint64_t> calls) { most_calls_ = calls; }
   // For calls of the body that do not go through Time.
   void SpendCalls(std::uint64_t calls);
+  // Of the body, so far.
+  std::uint64_t calls() const { return calls_; }
+  double seconds() const { return seconds_; }
   // See DeviceTimer.
   double TakeHostSeconds();
 
@@ -52,12 +55,15 @@ class Sampler {
   const DeviceTimer* device_timer() const { return device_timer_.get(); }
 
  private:
+  double TimeLoop(const internal::Loop& loop, std::uint64_t calls);
   double TimeOnHost(const internal::Loop& loop, std::uint64_t calls);
 
   const Description* description_;
   Clock* clock_;
   double clock_seconds_ = 0;
-  std::optional<std::uint64_t> calls_left_;
+  std::uint64_t calls_ = 0;
+  double seconds_ = 0;
+  std::optional<std::uint64_t> most_calls_;
   std::shared_ptr<DeviceTimer> device_timer_;
 };
 

@@ -8,8 +8,8 @@
 #include <cstdio>
 #include <memory>
 #include "base/affinity.h"
-#include "base/heap_thresholds.h"
 #include "base/tasks.h"
+#include "client/heap_placement.h"
 #include "client/loaded_libraries.h"
 #include "client/parked_threads.h"
 #include "client/runtime_devices.h"
@@ -75,8 +75,8 @@ class Offer {
       report.samples = samples.size();
     } else if (order.kind == Kind::kParkThreads) {
       parked_.emplace();
-    } else if (order.kind == Kind::kRaiseHeapThresholds) {
-      RaiseHeapThresholds();
+    } else if (order.kind == Kind::kSettleHeap) {
+      SettleHeap(1);
     }
     // A probe must see the workload's clock, so this thread wakes where the probe has just run.
     report.cpu = ::sched_getcpu();

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <tuple>
@@ -12,6 +13,7 @@
 #include "base/affinity.h"
 #include "base/small_files.h"
 #include "base/strings.h"
+#include "client/absence.h"
 #include "client/counting.h"
 #include "client/description.h"
 #include "client/heap_placement.h"
@@ -49,7 +51,32 @@ std::optional<Order> NextOrder(Channel& channel) {
   return line ? std::optional(Decode<Order>(*line)) : std::nullopt;
 }
 
+// Fills in one of the samples.
+void TakeTurn(Sampler& sampler, const Slice& slice, const Absence& absence, bool is_pinned,
+              std::size_t index, Samples& samples) {
+  constexpr double kLeastWholeSeconds = 1e-11;
+  const std::uint64_t earlier_calls = sampler.calls();
+  const double earlier_seconds = sampler.seconds();
+  const Absence::Reading before = absence.Now();
+  samples.seconds[index] = sampler.Sample(slice);
+  const Absence::Reading after = absence.Now();
+  const auto calls = static_cast<double>(sampler.calls() - earlier_calls);
+  double timed = sampler.seconds() - earlier_seconds;
+  // What may have fallen into the untimed part, such as a Reset, is not taken off.
+  const double untimed = (after.wall - before.wall).count() - timed;
+  const double absent = std::max(absence.OfCaller(before, after).count() - untimed, 0.0);
+  if (is_pinned && absent < timed) {
+    timed -= absent;
+  } else {
+    samples.waits[index] = (absent + (after.others_waited - before.others_waited).count()) / calls;
+  }
+  samples.whole_seconds[index] = std::max(timed / calls, kLeastWholeSeconds);
+  if (slice.lead_in == 0 && !PercentileOf(sampler.description()))
+    samples.seconds[index] = samples.whole_seconds[index];
+}
+
 void FollowOrders(Channel& channel, Sampler& sampler) {
+  const Absence absence;
   std::optional<ScopedAffinity> pin;
   std::uint32_t layout = 0;
   while (const std::optional<Order> order = NextOrder(channel)) {
@@ -59,10 +86,12 @@ void FollowOrders(Channel& channel, Sampler& sampler) {
       SettleHeap(layout);
     }
     if (!pin && sampler.device_timer() == nullptr) SpreadRunningThreads();
-    Samples samples{std::vector<double>(static_cast<std::size_t>(order->repeats))};
+    const std::vector<double> zeros(static_cast<std::size_t>(order->repeats));
+    Samples samples{zeros, zeros, zeros};
     sampler.TakeHostSeconds();  // of the warm-up, or of a trace
     RunAtStackOffset(layout, [&] {
-      for (double& seconds : samples.seconds) seconds = sampler.Sample(order->slice);
+      for (std::size_t i = 0; i < zeros.size(); ++i)
+        TakeTurn(sampler, order->slice, absence, pin.has_value(), i, samples);
     });
     samples.host_seconds = sampler.TakeHostSeconds();
     if (order->trace_seconds > 0) {
@@ -146,6 +175,7 @@ void Serve(const Assignment& assignment, const Description& description) {
       ready.profile = ProfileWorkload(sampler, ProfileOptionsFor(assignment));
     }
     ready.libraries = ListLoadedLibraries();
+    ready.calls = sampler.calls();
     ready.parameter = ParameterOfTest();
     channel.Send(Encode(std::move(ready)));
     FollowOrders(channel, sampler);

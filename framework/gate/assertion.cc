@@ -65,14 +65,14 @@ void OpenProjectFor(Assertion& assertion, const Suite& suite, ProjectCache& proj
 }
 
 const Observation& ObserveToday(Assertion& assertion) {
-  constexpr Seconds kLongRun{25};
+  constexpr Seconds kLongCommand{25};
   constexpr int kRunsForAVerdict = 24;
   Evidence& evidence = assertion.evidence;
   evidence.metric = &assertion.subject->metric();
   const Observation& today =
       evidence.today.emplace(assertion.subject->Observe(assertion.StartBudget()));
   auto& budget = assertion.project.settings.budget;
-  if (!budget && today.run_time >= kLongRun) budget = kRunsForAVerdict * today.run_time;
+  if (!budget && today.run_time >= kLongCommand) budget = kRunsForAVerdict * today.run_time;
   evidence.is_instrumented =
       !DescribeEnvironment(assertion.project.suite, {}, {}).instrumentation.empty();
   return today;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gate/layouts.h"
 #include "gate/pairs.h"
 #include "sides/tree/control_tree.h"
 #include "sides/tree/fixtures.h"
@@ -61,11 +62,29 @@ std::optional<Interval> MeasureBias(const Assertion& assertion, const Side& old_
       return std::nullopt;
     control.command = copy.emplace(*old_side.old_program, *old_side.files).Move(old_side.command);
   }
-  const Comparison comparison = CompareSides(*assertion.subject, old_side, control, tolerance,
-                                             Budget(RealClock(), std::max(Seconds(1), length)),
-                                             {.may_pin = terms.pairs.may_pin});
+  const Comparison comparison = CompareBriefly(*assertion.subject, old_side, control, tolerance,
+                                               Budget(RealClock(), std::max(Seconds(1), length)),
+                                               {.may_pin = terms.pairs.may_pin});
   const Interval& ratio = comparison.judgement.ratio;
   return !comparison.pairs.empty() && ratio.low > negligible ? std::optional(ratio) : std::nullopt;
+}
+
+void AllowForBias(const Assertion& assertion, const Side& old_side, const Side& new_side,
+                  const Terms& terms, Comparison& comparison) {
+  std::optional<Interval> bias;
+  try {
+    bias = MeasureBias(assertion, old_side, new_side, terms, comparison.elapsed);
+  } catch (const std::exception& error) {
+    comparison.control_fault = error.what();
+  }
+  if (!bias) return;
+  Terms wider = terms;
+  wider.tolerance = (1 + terms.tolerance) * bias->estimate - 1;
+  if (!terms.precision && comparison.judgement.ratio.low <= (1 + terms.tolerance) * bias->high) {
+    comparison = TakePairs(assertion, old_side, new_side, wider);
+  }
+  comparison.tolerance = wider.tolerance;
+  comparison.bias = bias;
 }
 
 }  // namespace
@@ -88,22 +107,11 @@ Comparison Compare(const Assertion& assertion, ReadySide& old_side, ReadySide& n
     new_side.RepeatTrial();
     comparison = TakePairs(assertion, old_side.side(), new_side.side(), terms);
   }
-  if (!NeedsControl(assertion, comparison, terms)) return comparison;
-
-  std::optional<Interval> bias;
-  try {
-    bias = MeasureBias(assertion, old_side.side(), new_side.side(), terms, comparison.elapsed);
-  } catch (const std::exception& error) {
-    comparison.control_fault = error.what();
-  }
-  if (!bias) return comparison;
-  Terms wider = terms;
-  wider.tolerance = (1 + terms.tolerance) * bias->estimate - 1;
-  if (!terms.precision && comparison.judgement.ratio.low <= (1 + terms.tolerance) * bias->high) {
-    comparison = TakePairs(assertion, old_side.side(), new_side.side(), wider);
-  }
-  comparison.tolerance = wider.tolerance;
-  comparison.bias = bias;
+  if (NeedsControl(assertion, comparison, terms))
+    AllowForBias(assertion, old_side.side(), new_side.side(), terms, comparison);
+  if (comparison.HasRatio() && comparison.judgement.change == Change::kSlower &&
+      !assertion.subject->metric().exact && !comparison.new_side.on_device)
+    JudgeOverLayouts(assertion, old_side.side(), new_side.side(), terms, comparison);
   return comparison;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "gate/assertion.h"
@@ -31,11 +32,14 @@ struct Terms {
   double tolerance = 0;
   PairOptions pairs;
   std::optional<double> watched_ratio;  // see RunPairs
-  std::optional<double> precision;      // with one, the ratio is measured and not judged
+  // For an old side that is a snapshot: the same code, with its objects.
+  std::function<std::optional<OldProgram>()> rebuild;
+  std::optional<double> precision;  // with one, the ratio is measured and not judged
 };
 
-// Takes pairs, makes sure that they measure what the test does, and sets the old program against
-// itself before it finds today's slower. Throws WorkerFault, Collision, and NotAllOld.
+// Takes pairs, and makes sure that they measure what the test does. Before it finds today's slower,
+// it sets the old program against itself, and tries other layouts. Throws WorkerFault, Collision,
+// and NotAllOld.
 Comparison Compare(const Assertion& assertion, ReadySide& old_side, ReadySide& new_side,
                    const Terms& terms);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -44,6 +45,20 @@ void JudgePairs(Comparison& so_far, const MetricDescriptor& metric, double toler
   if (metric.exact) so_far.tolerance = std::max(tolerance, kLeastToleranceOfScatter);
   so_far.judgement =
       JudgeChange(so_far.pairs, so_far.tolerance, first_test, last_chance, assertions);
+  if (!so_far.host_pairs.empty()) {
+    so_far.host_judgement =
+        JudgeChange(so_far.host_pairs, so_far.new_side.host_tolerance.value_or(tolerance),
+                    first_test, last_chance, assertions);
+  }
+  Change& change = so_far.judgement.change;
+  if (so_far.first_calls.empty() || IsWorse(change)) return;
+  so_far.first_call_judgement =
+      JudgeFirstCalls(so_far.first_calls, tolerance, first_test, last_chance, assertions);
+  const Change of_first = so_far.first_call_judgement.change;
+  // Where all calls are slower, that is the better verdict.
+  if (of_first == Change::kSlower && (change != Change::kUnknown || last_chance))
+    change = Change::kFirstCall;
+  if (of_first == Change::kUnknown) change = Change::kUnknown;
 }
 
 bool LooksWorse(const Comparison& so_far, double tolerance) {
@@ -64,11 +79,35 @@ bool IsOpen(const Comparison& so_far) {
          so_far.host_judgement.change == Change::kUnknown && !IsWorse(so_far.judgement.change);
 }
 
-Interval IntervalOf(const std::vector<PairSample>& pairs) {
-  std::vector<double> values;
-  values.reserve(pairs.size());
-  for (const PairSample& pair : pairs) values.push_back(pair.typical);
-  return RatioInterval(values);
+// No verdict comes from fewer than `least_pairs`, unless the budget ends.
+void AddPairsWhileOpen(PairSource& source, const MetricDescriptor& metric, double tolerance,
+                       const Budget& budget, Clock& clock, std::size_t least_pairs,
+                       Comparison& so_far) {
+  std::size_t first_test = 0;
+  bool last_chance = !budget.Allows(so_far.pair_time, so_far.pairs.size());
+  while (!last_chance && (IsOpen(so_far) || so_far.pairs.size() < least_pairs)) {
+    const Stopwatch stopwatch(clock);
+    if (!source.Add(so_far)) break;
+    so_far.pair_time = stopwatch.Elapsed();
+    // The first pair also makes the plan, so the second shows what a pair costs.
+    if (first_test == 0 || so_far.pairs.size() <= 2)
+      first_test = std::max(PairsBeforeFirstTest(so_far, budget), least_pairs);
+    last_chance = !budget.Allows(so_far.pair_time, so_far.pairs.size()) &&
+                  !(LooksWorse(so_far, tolerance) && budget.AllowsToConfirm(so_far.pair_time));
+    JudgePairs(so_far, metric, tolerance, first_test, last_chance, budget.assertions());
+  }
+}
+
+// `distance` is the logarithm of what the ratio would have to change by. Returns the pairs needed.
+std::size_t LookLonger(PairSource& source, bool at_old, double distance, const Budget& budget,
+                       Comparison& so_far) {
+  constexpr double kLeastRoom = 0.02;
+  constexpr Seconds kLongestLook{1};
+  const std::size_t needed = source.LookLonger(
+      {at_old, std::max(std::abs(distance), kLeastRoom), std::min(kLongestLook, budget.Left() / 4)},
+      so_far);
+  if (so_far.pairs.empty()) so_far.judgement.change = Change::kUnknown;
+  return needed;
 }
 
 // A pass needs few pairs, and their interval is wide.
@@ -78,7 +117,7 @@ void NarrowAround(double watched, PairSource& source, const Budget& budget, Comp
   while (so_far.judgement.change == Change::kWithinTolerance && ratio.estimate > watched &&
          ratio.low <= watched && so_far.pairs.size() < kMostPairs &&
          budget.Allows(so_far.pair_time, so_far.pairs.size()) && source.Add(so_far)) {
-    ratio = IntervalOf(so_far.pairs);
+    ratio = RatioOf(so_far.pairs);
   }
 }
 
@@ -88,22 +127,19 @@ Comparison RunPairs(PairSource& source, const MetricDescriptor& metric, double t
                     const Budget& budget, Clock& clock, std::optional<double> watched_ratio) {
   Comparison comparison{.tolerance = tolerance};
   if (!source.Begin(comparison)) return comparison;
-  std::size_t first_test = 0;
-  bool last_chance = !budget.Allows(comparison.pair_time);
-  while (!last_chance && IsOpen(comparison)) {
-    const Stopwatch stopwatch(clock);
-    if (!source.Add(comparison)) break;
-    comparison.pair_time = stopwatch.Elapsed();
-    // The first pair also makes the plan, so the second shows what a pair costs.
-    if (comparison.pairs.size() <= 2) first_test = PairsBeforeFirstTest(comparison, budget);
-    last_chance =
-        !budget.Allows(comparison.pair_time, comparison.pairs.size()) &&
-        !(LooksWorse(comparison, tolerance) && budget.AllowsToConfirm(comparison.pair_time));
-    JudgePairs(comparison, metric, tolerance, first_test, last_chance, budget.assertions());
-    if (comparison.host_pairs.empty()) continue;
-    comparison.host_judgement =
-        JudgeChange(comparison.host_pairs, comparison.new_side.host_tolerance.value_or(tolerance),
-                    first_test, last_chance, budget.assertions());
+  std::set<bool> looked_at;
+  for (std::size_t least_pairs = 0;;) {
+    AddPairsWhileOpen(source, metric, tolerance, budget, clock, least_pairs, comparison);
+    const auto& [change, ratio, is_of_totals] = comparison.judgement;
+    // Stalls of the old side may make up for slower calls of the new one.
+    const bool at_old = change == Change::kSlower;
+    if (!comparison.HasRatio() || change == Change::kUnknown || (IsWorse(change) && !at_old) ||
+        metric.exact || !looked_at.insert(at_old).second)
+      break;
+    least_pairs = std::max(
+        least_pairs,
+        LookLonger(source, at_old, std::log(ratio.estimate / (1 + tolerance)), budget, comparison));
+    if (!comparison.old_side.Ran() || !comparison.new_side.Ran()) break;
   }
   if (watched_ratio && !metric.exact) NarrowAround(*watched_ratio, source, budget, comparison);
   comparison.elapsed = budget.Elapsed();
@@ -113,14 +149,22 @@ Comparison RunPairs(PairSource& source, const MetricDescriptor& metric, double t
 Comparison RunPairsForRatio(PairSource& source, const MetricDescriptor& metric, double precision,
                             const Budget& budget, Clock& clock) {
   // An interval from fewer is too often narrow by luck.
-  const std::size_t fewest = metric.exact ? 2 : 6;
+  std::size_t fewest = metric.exact ? 2 : 6;
   Comparison comparison;
+  bool has_looked = metric.exact;
   for (bool goes_on = source.Begin(comparison); goes_on;) {
     const Stopwatch stopwatch(clock);
     if (!source.Add(comparison)) break;
-    goes_on = budget.Allows(stopwatch.Elapsed(), comparison.pairs.size());
+    comparison.pair_time = stopwatch.Elapsed();
+    goes_on = budget.Allows(comparison.pair_time, comparison.pairs.size());
     if (comparison.pairs.empty()) continue;
-    const Interval ratio = comparison.judgement.ratio = IntervalOf(comparison.pairs);
+    const Interval ratio = comparison.judgement.ratio = RatioOf(comparison.pairs);
+    if (goes_on && comparison.pairs.size() == 3 && !std::exchange(has_looked, true)) {
+      for (const bool at_old : {false, true}) {
+        if (comparison.HasRatio())
+          fewest = std::max(fewest, LookLonger(source, at_old, precision, budget, comparison));
+      }
+    }
     goes_on &= comparison.pairs.size() < fewest || ratio.high > ratio.estimate * (1 + precision);
   }
   comparison.elapsed = budget.Elapsed();
@@ -132,6 +176,16 @@ Comparison CompareSides(Subject& subject, const Side& old_side, const Side& new_
   options.tolerance = tolerance;
   return RunPairs(*subject.StartPairs(old_side, new_side, options), subject.metric(), tolerance,
                   budget, RealClock());
+}
+
+Comparison CompareBriefly(Subject& subject, const Side& old_side, const Side& new_side,
+                          double tolerance, const Budget& budget, PairOptions options) {
+  options.tolerance = tolerance;
+  const std::unique_ptr<PairSource> source = subject.StartPairs(old_side, new_side, options);
+  Comparison comparison{.tolerance = tolerance};
+  if (source->Begin(comparison))
+    AddPairsWhileOpen(*source, subject.metric(), tolerance, budget, RealClock(), 0, comparison);
+  return comparison;
 }
 
 }  // namespace peakgate

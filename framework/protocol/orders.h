@@ -12,13 +12,13 @@ namespace peakgate {
 struct WorkloadOrder {
   static constexpr const char* kType = "workload_order";
   enum class Kind {
-    kOpen,                 // makes the contexts of its GPUs
-    kWarmUp,               // within `duration`
-    kWarmUpLonger,         // for a surer count of its cores
-    kSample,               // of `slice`
-    kTypicalTime,          // its median or percentile, from about `duration` of calls
-    kParkThreads,          // until the next order
-    kRaiseHeapThresholds,  // as a worker does
+    kOpen,          // makes the contexts of its GPUs
+    kWarmUp,        // within `duration`
+    kWarmUpLonger,  // for a surer count of its cores
+    kSample,        // of `slice`
+    kTypicalTime,   // its median or percentile, from about `duration` of calls
+    kParkThreads,   // until the next order
+    kSettleHeap,    // as a worker does
   };
   Kind kind = Kind::kOpen;
   int workload = 0;  // in the request

@@ -60,6 +60,7 @@ void Map(Codec& codec, Ready& ready) {
   codec.Field("tolerance", ready.tolerance);
   codec.Field("host_tolerance", ready.host_tolerance);
   codec.Field("counts", ready.counts);
+  codec.Field("calls", ready.calls);
   codec.Type(Ready::kType);
 }
 
@@ -78,6 +79,8 @@ void Map(Codec& codec, Threw& threw) {
 void Map(Codec& codec, Samples& samples) {
   codec.Field("host_seconds", samples.host_seconds);
   codec.Field("seconds", samples.seconds);
+  codec.Field("whole_seconds", samples.whole_seconds);
+  codec.Field("waits", samples.waits);
   codec.Field("trace", samples.trace);
   codec.Type(Samples::kType);
 }

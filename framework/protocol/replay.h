@@ -52,6 +52,7 @@ struct Ready {
   std::optional<double> tolerance;
   std::optional<double> host_tolerance;
   std::optional<Counts> counts;  // for a CountOrder
+  std::uint64_t calls = 0;       // that it has made
   std::string parameter;         // of a parameterised test, as GoogleTest prints it
 };
 
@@ -72,6 +73,9 @@ struct Threw {
 struct Samples {
   static constexpr const char* kType = "samples";
   std::vector<double> seconds;
+  // For each of those, of a call, over the lead-in and the slice together.
+  std::vector<double> whole_seconds;  // of a pinned worker, less its waits for a CPU
+  std::vector<double> waits;          // of all its threads, where they were not taken off
   std::string trace;
   double host_seconds = 0;  // of a call on a stream, over all of them; 0 where unknown
 };

@@ -7,6 +7,14 @@
 
 namespace peakgate {
 
+std::size_t PairsForFreshProcesses(const Comparison& comparison, const LongerLook& look,
+                                   std::size_t processes_in_a_pair) {
+  if (look.at_old) return 0;
+  const double fit = static_cast<double>(comparison.pairs.size()) +
+                     look.time / std::max(comparison.pair_time, Seconds(1e-6));
+  return std::min((kFreshProcesses - 1) / processes_in_a_pair + 1, static_cast<std::size_t>(fit));
+}
+
 const FileUse& Subject::TodaysUse() {
   if (!has_had_trial_) {
     *todays_files_ = TraceFreely(Today());

@@ -28,6 +28,7 @@ struct Side {
   const OldProgram* old_program = nullptr;  // for a snapshot or a rebuild
   std::shared_ptr<const FileUse> files;     // what its trial run used, once it has had one
   std::optional<std::uint64_t> most_calls;  // in one process; beyond them it throws NotAllOld
+  bool runs_copies = false;                 // of its program or its libraries
   std::optional<WorkloadName> workload;     // where it is not today's
 };
 
@@ -94,6 +95,14 @@ struct KernelComparison {
   std::set<std::string> new_compilers;
 };
 
+// Where moved code could explain a slowdown.
+struct Layouts {
+  std::string function;   // the busiest that has moved
+  double as_built = 1;    // the ratio in the sides' own layouts
+  std::size_t count = 0;  // that the judgement is the mean of
+  std::string fault;      // a clause, where there are none
+};
+
 // Two sides, set against each other in pairs of processes.
 struct Comparison {
   std::vector<PairSample> pairs;
@@ -104,18 +113,21 @@ struct Comparison {
   Schedule schedule = Schedule::kTurns;
   bool same_work = true;
   std::string warning;
-  std::string why_apart;               // a clause, where that was found out on the way
-  std::vector<PairSample> host_pairs;  // of the host's time for calls on a stream
+  std::string why_apart;                // a clause, where that was found out on the way
+  std::vector<FirstCalls> first_calls;  // where the subject can tell
+  std::vector<PairSample> host_pairs;   // of the host's time for calls on a stream
   Throttling throttling;
   std::optional<KernelComparison> kernels;
 
   // The gate's, not the subject's.
   ChangeJudgement judgement;  // its ratio is new / old
+  ChangeJudgement first_call_judgement;
   ChangeJudgement host_judgement;
   double tolerance = 0;          // that was applied
   bool scatters = false;         // an exact metric's counts do
   std::optional<Interval> bias;  // that the old program shows against itself, in today's place
-  std::string control_fault;     // that kept it from showing any
+  std::optional<Layouts> layouts;
+  std::string control_fault;             // that kept it from showing any
   std::optional<double> amount_in_test;  // where that is several times off the workers'
   Seconds elapsed{};
 
@@ -125,6 +137,24 @@ struct Comparison {
   }
 };
 
+// A few short pairs miss a rare stall, a growth, and a process that is slow as a whole. So a
+// verdict waits until the side that it favours has run for this long in one process, and in so
+// many.
+inline constexpr Seconds kLongRun{0.1};
+inline constexpr std::uint64_t kLongRunCalls = 100;
+inline constexpr std::size_t kFreshProcesses = 16;
+inline constexpr std::size_t kPairsForOddProcesses = 32;  // once one was seen
+
+struct LongerLook {
+  bool at_old = false;  // then only the long run is made
+  double room = 0;      // the logarithm of what would have to be found to change the verdict
+  Seconds time{};       // for each of the two parts
+};
+
+// For a subject that meets its fresh processes in further pairs.
+std::size_t PairsForFreshProcesses(const Comparison& comparison, const LongerLook& look,
+                                   std::size_t processes_in_a_pair = 1);
+
 // Starts fresh pairs, because each process has its own bias. Each member throws WorkerFault.
 class PairSource {
  public:
@@ -133,6 +163,11 @@ class PairSource {
   // of a pair. Add brings all but the judgements and that time up to date; it may leave pairs out.
   virtual bool Begin(Comparison& comparison) = 0;
   virtual bool Add(Comparison& comparison) = 0;
+  // Returns how many pairs a verdict now needs. Where it finds a stall, it drops those so far, and
+  // later ones are long enough to hold it.
+  virtual std::size_t LookLonger(const LongerLook& /*look*/, Comparison& /*comparison*/) {
+    return 0;
+  }
 };
 
 struct PairOptions {
@@ -203,6 +238,7 @@ class Subject {
   virtual TracedRun TraceSide(const Side& /*side*/, Seconds /*duration*/, Seconds /*call*/) {
     return {};
   }
+  virtual TracedRun TraceFirstCall(const Side& /*side*/, Seconds /*duration*/) { return {}; }
   // Of the old side and of today's.
   virtual std::pair<WorkCounts, WorkCounts> CountWork(const Side& /*old_side*/,
                                                       const Budget& /*budget*/) {

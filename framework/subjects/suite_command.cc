@@ -35,7 +35,7 @@ Captured RunForList(const Command& command) {
 }
 
 void CheckSide(const Side& side, const Suite& today, const LoadedLibraries& loaded) {
-  if (side.old_program == nullptr) CheckTodaysLibraries(today, AllOf(loaded));
+  if (side.old_program == nullptr && !side.runs_copies) CheckTodaysLibraries(today, AllOf(loaded));
 }
 
 }  // namespace peakgate

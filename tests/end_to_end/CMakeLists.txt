@@ -35,8 +35,8 @@ add_dependencies(end_to_end_consumer ${suites} peakgate_client peakgate_cli peak
 
 add_executable(end_to_end_test client_test.cc commands_test.cc faults_test.cc gate_test.cc
                habits_test.cc judged_test.cc metrics_test.cc old_side_test.cc own_tree_test.cc
-               past_test.cc recording_test.cc run_test.cc runners_test.cc unchanged_test.cc
-               verdicts_test.cc ways_in_test.cc)
+               past_test.cc recording_test.cc run_test.cc runners_test.cc total_test.cc
+               unchanged_test.cc verdicts_test.cc ways_in_test.cc)
 target_link_libraries(end_to_end_test PRIVATE end_to_end_consumer GTest::gtest_main)
 target_compile_options(end_to_end_test PRIVATE -O0)
 

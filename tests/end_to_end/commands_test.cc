@@ -36,6 +36,20 @@ Ran CompareCommands(const Consumer& project, Words words) {
   return RunToEnd(command);
 }
 
+TEST(Commands, PeakMemoryIsGatedBesideTheTime) {
+  Consumer project(ToolPlan("4000000 METRICS \"peak memory\""));
+  project.Write("tool.cc", ToolSource(10));
+  project.repository().Commit();
+  project.Start();
+  project.Accept();
+  project.Commit();
+  EXPECT_TRUE(Ended(project.Ctest(), 0));
+  EXPECT_EQ(project.ResultsOf("tool").size(), 2);
+  project.Write("tool.cc", ReplaceAll(ToolSource(1), "40 << 20", "48 << 20"));
+  project.Commit();
+  EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"needs more memory*+1", "MiB at its peak"}));
+}
+
 TEST(Commands, ProgramIsReplayedWithTodaysArgumentsAndItsFunctionIsNamed) {
   Consumer project(ToolPlan("1000000"));
   project.Write("tool.cc", ToolSource(10));

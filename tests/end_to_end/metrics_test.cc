@@ -83,7 +83,7 @@ TEST(Metrics, EachFailsAgainstItsBaselineAndNamesWhatGained) {
   StartCounted(project);
   const std::string good = project.Accept({"--tests", "Counts.*"});
   const Ran same = project.Ctest({}, {"-R", "Counts|NoAllocation"});
-  EXPECT_TRUE(Ended(same, 0, {"Its first call takes * Metric::kFirstCallTime to check the first"}));
+  EXPECT_TRUE(Ended(same, 0, {"Its first call takes * use Metric::kFirstCallTime"}));
   EXPECT_EQ(project.Judgement("Counts.Instructions"), "pass snapshot " + good);
 
   project.WriteLists(CountedPlan(1));
@@ -96,8 +96,8 @@ TEST(Metrics, EachFailsAgainstItsBaselineAndNamesWhatGained) {
              "Counts.Allocations is within 1% of * allocated bytes +0.0%",
              "Counts.Memory needs more memory than * peak memory +25.0%", "HoldMemory (counted.cc:",
              "Counts.Instructions runs more instructions than * instructions +0.2%",
-             "Epilogue (counted.cc:", "Counts.FirstCall is within 50%",
-             "Counts.FirstCall has a slower first call"}));
+             "Epilogue (counted.cc:", "Counts.FirstCall has a slower first call*twice as long",
+             "Counts.FirstCall has a slower first call*50% is allowed"}));
   const Ran stored = project.Ctest({{"PEAKGATE_REPLAY", "off"}}, {"-R", "Counts.Memory"});
   EXPECT_TRUE(Ended(stored, kCtestFailed, {"needs +25.0% against the stored number"}));
   EXPECT_TRUE(

@@ -34,7 +34,7 @@ TEST(Callgrind, CountsARepeatedInstructionOnceAndALoopEachTime) {
 // Page faults stand in for instructions, which a virtual machine seldom counts.
 TEST(EventCounter, CountsInLaterThreadsTooAndOnlyWhileItIsOn) {
   constexpr std::size_t kPages = 400;
-  const EventCounter counter(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
+  const EventCounter counter(PERF_TYPE_SOFTWARE, {PERF_COUNT_SW_PAGE_FAULTS});
   if (!counter.WhyNot().empty()) GTEST_SKIP() << counter.WhyNot();
   const auto touch = [] {
     for (std::size_t i = 0; i < kPages; ++i) {
@@ -52,7 +52,20 @@ TEST(EventCounter, CountsInLaterThreadsTooAndOnlyWhileItIsOn) {
   EXPECT_GE(counter.Read(), 2 * kPages);
   EXPECT_LT(counter.Read(), 3 * kPages);
   EXPECT_EQ(counter.WhyNot(), "");
-  EXPECT_NE(EventCounter(PERF_TYPE_SOFTWARE, 9999).WhyNot(), "");
+  EXPECT_NE(EventCounter(PERF_TYPE_SOFTWARE, {9999}).WhyNot(), "");
+}
+
+TEST(EventCounter, AHybridCpuHasAnEventForEachKindOfCore) {
+  const TemporaryFolder devices;
+  const auto add = [&](const std::string& unit, const char* type, const char* cpus) {
+    WriteFileQuickly(devices.path() / unit / "events/instructions", "event=0xc0\n");
+    WriteFileQuickly(devices.path() / unit / "type", type);
+    WriteFileQuickly(devices.path() / unit / "cpus", cpus);
+  };
+  add("cpu_core", "4\n", "0-15\n");
+  EXPECT_THAT(InstructionEvents(devices.path()), testing::ElementsAre(PERF_COUNT_HW_INSTRUCTIONS));
+  add("cpu_atom", "10\n", "16-23\n");
+  EXPECT_THAT(InstructionEvents(devices.path()), testing::ElementsAre(0xa00000001, 0x400000001));
 }
 
 TEST(WorkCounts, TellMoreWorkFromTheSameWorkDoneMoreSlowly) {
@@ -62,6 +75,8 @@ TEST(WorkCounts, TellMoreWorkFromTheSameWorkDoneMoreSlowly) {
   EXPECT_EQ(DescribeWork({before, {.instructions = 1010, .allocations = 0}, 1.5}),
             "It does the same work, more slowly:\n1010 instructions, against 1000\n0 allocations, "
             "as before");
+  EXPECT_THAT(DescribeWork({before, {.instructions = 3000}, 12}),
+              testing::StartsWith("It does more work,"));
   EXPECT_EQ(DescribeWork({before, {.allocations = 0}, 1.5}), "0 allocations, as before");
   EXPECT_EQ(DescribeWork({before, {}, 1.5}), "");
 }

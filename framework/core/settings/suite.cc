@@ -45,6 +45,7 @@ void SetSuiteField(std::string_view key, const std::string& value, Suite& suite)
   if (key == "builds_program") suite.builds_program = value == "1";
   if (key == "build_command") suite.build_command = value;
   if (key == "rate") suite.rate = value;
+  if (key == "metric") suite.metrics.push_back(value);
   if (key == "peak_word") suite.peak_words.push_back(value);
 }
 

@@ -46,6 +46,7 @@ struct Suite {
   std::vector<std::string> peak_words;   // key "peak_word": its peak assertions, as CMake got them
   std::string only_test;                 // the name of its one test, where no program lists them
   bool builds_program = false;           // that the command starts
+  std::vector<std::string> metrics;      // that are gated beside its time
   std::string rate;                      // a pattern for the rate that the command prints
   std::string build_command;             // for the shell; only of a suite that peakgate.json lists
 };

@@ -10,59 +10,131 @@
 namespace peakgate {
 namespace {
 
-// Totals take in every preemption, so they can only be held to a wider margin.
-constexpr double kStallMargin = 0.10;
+// Between the totals and the typical turns.
+constexpr double kNegligibleGap = 0.01;
+// Totals keep some of the machine's stalls. A pass needs their mean within the tolerance, and their
+// interval only within this much more.
+constexpr double kMarginOfTotals = 0.05;
+// Totals that disagree with a failure only by chance hold it up for so long.
+constexpr std::size_t kMostPairsForTotalsToObject = 20;
 constexpr double kLargeGain = 0.10;
 // A gain that is still unclear after this many pairs is a plain pass.
 constexpr std::size_t kMostPairsForAGain = 12;
 
-double StallLimit(double tolerance) { return std::log1p(tolerance + kStallMargin); }
+struct Columns {
+  explicit Columns(std::span<const PairSample> pairs) {
+    for (const PairSample& pair : pairs) {
+      typical.push_back(pair.typical);
+      totals.push_back(pair.total);
+      gaps.push_back(pair.total - pair.typical);
+    }
+  }
+
+  bool ClearlyDiffer() const {
+    const Interval gap = IntervalOf(gaps, 0.01, Centre::kMean);
+    return gap.low > kNegligibleGap || gap.high < -kNegligibleGap;
+  }
+
+  // Where both sides have processes of two speeds, only the pairs of like ones tell much.
+  Centre CentreOfTypical() const {
+    constexpr std::size_t kLeastPairs = 24;
+    if (typical.size() < kLeastPairs) return Centre::kTrimmedMean;
+    const double middle = Quantile(typical, 2.0 / 3) - Quantile(typical, 1.0 / 3);
+    return StandardDeviation(typical) > 8 * middle ? Centre::kMiddleThird : Centre::kTrimmedMean;
+  }
+
+  std::vector<double> typical;
+  std::vector<double> totals;
+  std::vector<double> gaps;
+};
+
+ChangeJudgement JudgeValues(const std::vector<double>& values, const StoppingRule& rule,
+                            bool last_chance) {
+  const Interval ratio = RatioInterval(values, rule.centre);
+  Decision decision = Decide(values, rule, last_chance);
+  // Late tests are stricter than the interval that is shown, which has the last word.
+  if (decision == Decision::kUnknown && last_chance) {
+    if (std::log(ratio.high) <= rule.limit) decision = Decision::kWithin;
+    if (std::log(ratio.low) > rule.limit) decision = Decision::kBeyond;
+  }
+  const Change change = decision == Decision::kWithin ? Change::kWithinTolerance : Change::kSlower;
+  return {decision == Decision::kUnknown ? Change::kUnknown : change, ratio,
+          rule.centre == Centre::kMean};
+}
+
+ChangeJudgement JudgeColumns(const Columns& pairs, StoppingRule rule, bool last_chance) {
+  rule.centre = pairs.CentreOfTypical();
+  const ChangeJudgement typical = JudgeValues(pairs.typical, rule, last_chance);
+  rule.centre = Centre::kMean;
+  ChangeJudgement totals = JudgeValues(pairs.totals, rule, last_chance);
+  const Interval mean = IntervalOf(pairs.totals, kStageErrorRate, Centre::kMean);
+  const bool stalls = mean.estimate > std::log(typical.ratio.estimate) + kNegligibleGap;
+  if (totals.change == Change::kSlower && stalls) totals.change = Change::kStalls;
+  if (pairs.ClearlyDiffer() ||
+      (totals.change == Change::kStalls && typical.change != Change::kSlower))
+    return totals;
+
+  const ChangeJudgement open{Change::kUnknown, totals.ratio, true};
+  if (typical.change == Change::kSlower && mean.estimate <= rule.limit && !last_chance &&
+      pairs.totals.size() < kMostPairsForTotalsToObject)
+    return open;
+  if (typical.change != Change::kWithinTolerance) return typical;
+  const bool totals_object = (stalls && mean.estimate > rule.limit) ||
+                             (mean.high > rule.limit + kMarginOfTotals && !last_chance);
+  return totals_object ? open : typical;
+}
 
 }  // namespace
 
-bool MayStall(const PairSample& pair, double tolerance) {
-  return pair.total > StallLimit(tolerance);
+ChangeJudgement JudgeChange(std::span<const PairSample> pairs, double tolerance,
+                            std::size_t first_test, bool last_chance, int assertions) {
+  ChangeJudgement judgement = JudgeColumns(
+      Columns(pairs),
+      {.limit = std::log1p(tolerance), .first_test = first_test, .assertions = assertions},
+      last_chance);
+  const Interval& ratio = judgement.ratio;
+  if (judgement.change != Change::kWithinTolerance || !IsLargeGain(ratio.estimate, tolerance))
+    return judgement;
+  if (ratio.high * (1 + tolerance) < 1) {
+    judgement.change = Change::kImproved;
+  } else if (!last_chance && pairs.size() < kMostPairsForAGain) {
+    judgement.change = Change::kUnknown;
+  }
+  return judgement;
+}
+
+ChangeJudgement JudgeFirstCalls(std::span<const FirstCalls> pairs, double tolerance,
+                                std::size_t first_test, bool last_chance, int assertions) {
+  constexpr double kLeastFactor = 2;
+  constexpr double kLeastSeconds = 0.001;
+  std::vector<double> log_ratios;
+  std::vector<double> excesses;
+  for (const auto& [before, after] : pairs) {
+    log_ratios.push_back(std::log(after / before));
+    excesses.push_back(std::log(
+        after / std::max(std::max(kLeastFactor, 1 + tolerance) * before, before + kLeastSeconds)));
+  }
+  // A process has one first call, so they scatter, and only one that looks slower holds up a pass.
+  const Change change =
+      Median(excesses) <= 0
+          ? Change::kWithinTolerance
+          : JudgeValues(excesses, {.first_test = first_test, .assertions = assertions}, last_chance)
+                .change;
+  return {change, RatioInterval(log_ratios)};
+}
+
+Interval RatioOf(std::span<const PairSample> pairs) {
+  const Columns columns(pairs);
+  return columns.ClearlyDiffer() ? RatioInterval(columns.totals, Centre::kMean)
+                                 : RatioInterval(columns.typical, columns.CentreOfTypical());
+}
+
+bool MayStall(std::span<const PairSample> pairs, double margin) {
+  return std::abs(Mean(Columns(pairs).gaps)) > std::max(margin, kNegligibleGap);
 }
 
 bool IsLargeGain(double ratio, double tolerance) {
   return ratio * (1 + std::max(kLargeGain, tolerance)) < 1;
-}
-
-ChangeJudgement JudgeChange(std::span<const PairSample> pairs, double tolerance,
-                            std::size_t first_test, bool last_chance, int assertions) {
-  std::vector<double> typical;
-  std::vector<double> totals;
-  for (const PairSample& pair : pairs) {
-    typical.push_back(pair.typical);
-    totals.push_back(pair.total);
-  }
-  const Interval ratio = RatioInterval(typical);
-  const auto decide = [&](const std::vector<double>& values, double limit) {
-    return Decide(values, {.limit = limit, .first_test = first_test, .assertions = assertions},
-                  last_chance);
-  };
-  Decision decision = decide(typical, std::log1p(tolerance));
-  // Late tests are stricter than the interval that is shown, which has the last word.
-  if (decision == Decision::kUnknown && last_chance && ratio.high <= 1 + tolerance) {
-    decision = Decision::kWithin;
-  }
-  if (decision == Decision::kUnknown && last_chance && ratio.low > 1 + tolerance) {
-    decision = Decision::kBeyond;
-  }
-  if (decision == Decision::kUnknown) return {Change::kUnknown, ratio};
-  if (decision == Decision::kBeyond) return {Change::kSlower, ratio};
-
-  const double stall_limit = StallLimit(tolerance);
-  if (Median(totals) > stall_limit) {
-    const Decision stalls = decide(totals, stall_limit);
-    if (stalls == Decision::kUnknown) return {Change::kUnknown, RatioInterval(totals)};
-    if (stalls == Decision::kBeyond) return {Change::kStalls, RatioInterval(totals)};
-  }
-  if (IsLargeGain(ratio.estimate, tolerance)) {
-    if (ratio.high * (1 + tolerance) < 1) return {Change::kImproved, ratio};
-    if (!last_chance && pairs.size() < kMostPairsForAGain) return {Change::kUnknown, ratio};
-  }
-  return {Change::kWithinTolerance, ratio};
 }
 
 }  // namespace peakgate

@@ -20,7 +20,7 @@ double CriticalT(double degrees, double tail) {
   return -boost::math::quantile(distribution, tail);
 }
 
-Interval TrimmedInterval(std::span<const double> values, double alpha) {
+Interval IntervalOf(std::span<const double> values, double alpha, Centre centre) {
   const std::size_t count = values.size();
   if (count < 2) {
     constexpr double kInfinity = std::numeric_limits<double>::infinity();
@@ -28,7 +28,8 @@ Interval TrimmedInterval(std::span<const double> values, double alpha) {
   }
   std::vector<double> sorted(values.begin(), values.end());
   std::sort(sorted.begin(), sorted.end());
-  const std::size_t trimmed = count < 3 ? 0 : (count - 3) / 5;
+  std::size_t trimmed = count < 3 || centre == Centre::kMean ? 0 : (count - 3) / 5;
+  if (centre == Centre::kMiddleThird) trimmed = count / 3;
   const std::vector<double> middle(sorted.begin() + trimmed, sorted.end() - trimmed);
   const double estimate = Mean(middle);
   const double lowest = middle.front();
@@ -42,8 +43,8 @@ Interval TrimmedInterval(std::span<const double> values, double alpha) {
   return {estimate - radius, estimate, estimate + radius};
 }
 
-Interval RatioInterval(std::span<const double> log_ratios) {
-  const Interval logs = TrimmedInterval(log_ratios, 0.005);
+Interval RatioInterval(std::span<const double> log_ratios, Centre centre) {
+  const Interval logs = IntervalOf(log_ratios, 0.005, centre);
   return {std::exp(logs.low), std::exp(logs.estimate), std::exp(logs.high)};
 }
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/statistics/interval.h"
-
 namespace peakgate {
 namespace {
 
@@ -26,7 +24,7 @@ struct Stage {
 };
 
 // The stage looks at what follows the `earlier` values.
-Stage RunStage(std::span<const double> all, std::size_t earlier, double limit,
+Stage RunStage(std::span<const double> all, std::size_t earlier, const StoppingRule& rule,
                std::size_t first_test, double beyond_error_rate, bool last_chance) {
   const std::span<const double> values = all.subspan(earlier);
   std::size_t seen = 0;
@@ -34,16 +32,12 @@ Stage RunStage(std::span<const double> all, std::size_t earlier, double limit,
   for (int test = 0; seen < values.size(); ++test) {
     if (scheduled > values.size() && !(last_chance && values.size() >= 2)) break;
     seen = std::min(scheduled, values.size());
-    const auto interval = [&](double error_rate) {
-      return TrimmedInterval(values.first(seen), AlphaOfTest(test, error_rate));
+    const auto interval = [&](std::span<const double> part, double error_rate) {
+      return IntervalOf(part, AlphaOfTest(test, error_rate), rule.centre);
     };
-    const Interval usual = interval(kStageErrorRate);
-    // A few lucky values must not pass what all of them together show to be beyond the limit.
-    if (usual.high <= limit &&
-        TrimmedInterval(all.first(earlier + seen), kStageErrorRate).low <= limit) {
+    if (interval(all.first(earlier + seen), kStageErrorRate).high <= rule.limit)
       return {Decision::kWithin, seen};
-    }
-    if (usual.low > limit && interval(beyond_error_rate).low > limit)
+    if (interval(values.first(seen), beyond_error_rate).low > rule.limit)
       return {Decision::kBeyond, seen};
     scheduled = NextTest(scheduled);
   }
@@ -68,11 +62,10 @@ std::optional<std::size_t> ValuesOfStage(double deviations, std::size_t values, 
 }  // namespace
 
 Decision Decide(std::span<const double> values, const StoppingRule& rule, bool last_chance) {
-  const Stage first =
-      RunStage(values, 0, rule.limit, rule.first_test, kStageErrorRate, last_chance);
+  const Stage first = RunStage(values, 0, rule, rule.first_test, kStageErrorRate, last_chance);
   if (first.decision != Decision::kBeyond) return first.decision;
-  return RunStage(values, first.used, rule.limit, rule.first_confirming_test,
-                  ConfirmingErrorRate(rule), last_chance)
+  return RunStage(values, first.used, rule, rule.first_confirming_test, ConfirmingErrorRate(rule),
+                  last_chance)
       .decision;
 }
 

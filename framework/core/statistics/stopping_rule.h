@@ -4,6 +4,8 @@
 #include <optional>
 #include <span>
 
+#include "core/statistics/interval.h"
+
 namespace peakgate {
 
 enum class Decision { kUnknown, kWithin, kBeyond };
@@ -13,6 +15,7 @@ struct StoppingRule {
   std::size_t first_test = 5;  // values before the first interim test
   std::size_t first_confirming_test = 3;
   int assertions = 1;  // in the whole run, which share kRunErrorRate
+  Centre centre = Centre::kTrimmedMean;
 };
 
 // The chance, over all interim tests together, that one stage puts the true value on the wrong side
@@ -24,8 +27,8 @@ inline constexpr double kRunErrorRate = 0.01;
 
 // Whether the centre of independent `values` lies beyond the limit. Call it after each new value:
 // the interim tests follow a fixed schedule and share the error rate, so testing often costs
-// nothing. kBeyond needs a second stage of fresh values to agree. `last_chance` adds one test of
-// all the values, for when no more will come.
+// nothing. kBeyond needs a second stage of fresh values to agree, and kWithin rests on all of them.
+// `last_chance` adds one test of all the values, for when no more will come.
 Decision Decide(std::span<const double> values, const StoppingRule& rule, bool last_chance);
 
 // How many values it takes to decide, 95 times in 100, where they are normal and their centre lies

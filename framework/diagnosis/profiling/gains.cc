@@ -120,7 +120,9 @@ std::vector<Gain> FindGains(const TimeUse& old_side, const TimeUse& new_side, Sy
   constexpr double kStandardErrors = 3;
   constexpr int kLeastSamples = 20;
   const double slowdown = new_side.seconds - old_side.seconds;
-  if (!(slowdown > 0) || std::min(old_side.samples, new_side.samples) < kLeastSamples) return {};
+  // A first call may have been too short for any sample, and then too short to matter.
+  const bool old_is_known = old_side.samples >= kLeastSamples || 10 * old_side.seconds < slowdown;
+  if (!(slowdown > 0) || !old_is_known || new_side.samples < kLeastSamples) return {};
 
   const SecondsByName before = SecondsByOwner(old_side);
   // A snapshot lacks separate debug files, so a function that seems new may only have got a name.

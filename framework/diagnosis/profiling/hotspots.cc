@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "core/system/error.h"
+#include "diagnosis/binaries/code_shape.h"
+
 namespace peakgate {
 namespace {
 
@@ -61,6 +64,16 @@ void NameOwner(Hotspot& hotspot) {
 }
 
 }  // namespace
+
+bool HaveSameInstructions(const CodePlace& a, const CodePlace& b) {
+  if (a.function.size == 0 || b.function.size == 0) return false;
+  try {
+    const auto shape = CodeShape(a.file, a.function.address, a.function.size);
+    return shape && shape == CodeShape(b.file, b.function.address, b.function.size);
+  } catch (const Error&) {
+    return false;  // then nothing is claimed
+  }
+}
 
 Function Symbols::FunctionAt(const fs::path& file, std::uint64_t address) {
   return files_.try_emplace(file, file).first->second.FunctionAt(address);

@@ -28,6 +28,11 @@ struct CodePlace {
   std::uint64_t address = 0;
 };
 
+// Of the two functions, wherever they lie.
+bool HaveSameInstructions(const CodePlace& a, const CodePlace& b);
+// No place in memory makes the same instructions slower than this.
+inline constexpr double kMostForAlignment = 3;
+
 // One call stack, with the function that answers for its time: the innermost named one of the
 // project's. So time in memcpy or in a sleep goes to the function that asked for it.
 struct Hotspot {

@@ -55,6 +55,19 @@ void AddChangedDefaults(const Assertion& assertion, BaselineEvidence& against,
   }
 }
 
+// Nothing where it would have today's compiler or static libraries in place of the recorded ones.
+std::optional<OldProgram> RebuildLikeSnapshot(const Assertion& assertion,
+                                              const BaselineEvidence& against,
+                                              const Variation& variation) {
+  for (const Difference& change : ChangesSinceRecord(assertion, against.baseline.record.value())) {
+    if (change.kind == Difference::Kind::kCompiler || change.kind == Difference::Kind::kDependency)
+      return std::nullopt;
+  }
+  OldBuild build = BuildFor(assertion, against, variation);
+  build.why_no_snapshot = "it holds no objects";
+  return ChooseOldSide(assertion.project, against.baseline, assertion.progress, build).program;
+}
+
 void CompareWith(Assertion& assertion, BaselineEvidence& against, OldRun& run,
                  std::optional<double> watched_ratio) {
   if (run.variation.own_arguments) {
@@ -66,6 +79,7 @@ void CompareWith(Assertion& assertion, BaselineEvidence& against, OldRun& run,
   Terms terms{.tolerance = (1 + assertion.evidence.tolerance) * against.allowance - 1,
               .pairs = PairOptionsFor(against.baseline.record),
               .watched_ratio = watched_ratio};
+  terms.rebuild = [&] { return RebuildLikeSnapshot(assertion, against, run.variation); };
   // A shared start may have read the other inputs.
   terms.pairs.may_share_starts = !run.variation.todays_inputs;
   run.comparison = Compare(assertion, old_side, today, terms);

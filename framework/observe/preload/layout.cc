@@ -3,22 +3,10 @@
 #include <sys/personality.h>
 
 #include <cerrno>
-#include <cstdlib>
 
-#include "base/heap_thresholds.h"
 #include "observe/preload/hidden.h"
-#include "observe/preload/settings.h"
 
 namespace peakgate {
-namespace {
-
-__attribute__((constructor)) void SettleHeapIfAsked() {
-  if (std::getenv(kSettleHeapVariable) == nullptr) return;
-  ::unsetenv(kSettleHeapVariable);
-  RaiseHeapThresholds();
-}
-
-}  // namespace
 
 // Google Benchmark 1.9.3 and later turn address randomisation off, and carry on where they cannot.
 // Each side would otherwise keep one layout, lucky or not, through all its processes.

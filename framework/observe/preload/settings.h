@@ -4,8 +4,6 @@ namespace peakgate {
 
 // The variables that steer the preloaded library.
 
-// For a program that links no client, and so cannot settle its own heap.
-inline constexpr const char* kSettleHeapVariable = "PEAKGATE_INTERNAL_SETTLE_HEAP";
 // "NAME=value", which then holds even where a script sets that variable itself.
 inline constexpr const char* kForcedVariable = "PEAKGATE_INTERNAL_FORCED";
 // Has it tell the tracer which variables are read, since that takes no system call.

@@ -85,7 +85,10 @@ std::string DescribeWork(const CountedWork& work) {
   if (work.HasRisen()) {
     lines.emplace_back("It does more work:");
   } else if (work.before.instructions && work.after.instructions) {
-    lines.emplace_back("It does the same work, more slowly:");
+    constexpr double kSameWork = 1.05;
+    const bool is_same = *work.after.instructions <= kSameWork * *work.before.instructions;
+    lines.emplace_back(is_same ? "It does the same work, more slowly:"
+                               : "It does more work, and does it more slowly:");
   }
   const auto add = [&](std::optional<double> WorkCounts::*count, std::string (*format)(double),
                        std::string_view noun) {

@@ -74,7 +74,8 @@ void AddFigures(Result& result, const Comparison& comparison) {
   result.figures.ratio = {ratio.estimate, ratio.low, ratio.high};
   result.figures.pairs = static_cast<double>(comparison.pairs.size());
   for (const PairSample& pair : comparison.pairs) {
-    if (std::isfinite(std::exp(pair.typical))) result.pair_ratios.push_back(std::exp(pair.typical));
+    const double value = std::exp(comparison.judgement.is_of_totals ? pair.total : pair.typical);
+    if (std::isfinite(value)) result.pair_ratios.push_back(value);
   }
   if (schedule == Schedule::kOneAtATime || schedule == Schedule::kBeforeTheTest ||
       schedule == Schedule::kApart) {
@@ -82,6 +83,30 @@ void AddFigures(Result& result, const Comparison& comparison) {
   } else if (schedule == Schedule::kAtOnceOnOneCpu || schedule == Schedule::kWholeRuns) {
     result.figures.shared_cpu = schedule == Schedule::kAtOnceOnOneCpu ? 1 : 0;
   }
+}
+
+void AddLayouts(const Wording& wording, const Layouts& layouts, Change change) {
+  Result& result = wording.result;
+  if (layouts.count == 0) {
+    return result.Add("note",
+                      fmt::format("{} has moved, which can cost time by itself. Other layouts "
+                                  "could not be tried: {}.",
+                                  Printable(layouts.function), layouts.fault));
+  }
+  result.Add("layouts",
+             fmt::format("The verdict is the mean over {} of both versions, since {} has "
+                         "moved. As they were built, the time is {}.",
+                         FormatCount(static_cast<std::int64_t>(layouts.count), "layout"),
+                         Printable(layouts.function), FormatChange(layouts.as_built)));
+  if (IsWorse(change) || change == Change::kUnknown) return;
+  result.notices.push_back(fmt::format("it is {} as built, but only because {} has moved",
+                                       FormatChange(layouts.as_built),
+                                       Printable(layouts.function)));
+  wording.AddFinding(
+      {.id = NameOf(FindingId::kCodeMoved),
+       .serious = false,
+       .cause = "The same instructions are slower at their new address.",
+       .fix = "To keep that from changing, build them with -O2 -falign-functions=64."});
 }
 
 void AddMeasurement(const Wording& wording, const Comparison& comparison) {
@@ -102,8 +127,12 @@ void AddMeasurement(const Wording& wording, const Comparison& comparison) {
                                    MethodOf(*wording.judgement.against, *wording.judgement.run),
                                    FormatCount(std::ssize(comparison.pairs), "pair"),
                                    MannerOf(comparison.schedule)));
-  if (comparison.judgement.change == Change::kStalls)
-    result.Add("stalls", "Most calls are as fast as before, but a few now stall.");
+  if (comparison.judgement.change == Change::kStalls) {
+    result.Add("stalls",
+               "That is the typical call. The verdict is on the total, which has grown more: some "
+               "calls or some processes are much slower than the rest.");
+  }
+  if (comparison.layouts) AddLayouts(wording, *comparison.layouts, comparison.judgement.change);
   if (comparison.bias) {
     result.figures.bias = comparison.bias->estimate;
     result.Add(
@@ -151,6 +180,13 @@ void SayVerdict(const Wording& wording, const Comparison& comparison) {
         fmt::format("takes less than {}, {} {}, but more than the code differs between them",
                     old_name, metric.name, amount),
         brief + ", not like for like");
+  } else if (change == Change::kFirstCall) {
+    const Interval& first = comparison.first_call_judgement.ratio;
+    wording.Say(
+        fmt::format("has a slower first call than {}: {}; it may take twice as long, or 1 ms more",
+                    old_name, DescribeChange(first)),
+        fmt::format("first call {} against {}", FormatChange(first.estimate),
+                    ShortNameOf(*judgement.against)));
   } else if (change == Change::kUnknown) {
     wording.SayUndecided(fmt::format("{} against {}, with {} allowed", amount, old_name, allowed),
                          comparison.elapsed);

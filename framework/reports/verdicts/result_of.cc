@@ -127,11 +127,11 @@ void NoteSlowFirstCall(const Wording& wording) {
   }
   if (!profile || profile->on_device || profile->first_call <= kFar * profile->time + kUsualExtra)
     return;
-  wording.result.Add("note",
-                     fmt::format("Its first call takes {} and later ones {}. Only the later calls "
-                                 "are judged here; use Metric::kFirstCallTime to check the first.",
-                                 FormatSeconds(profile->first_call.count()),
-                                 FormatSeconds(profile->time.count())));
+  wording.result.Add(
+      "note", fmt::format("Its first call takes {} and later ones {}. To hold the first to a "
+                          "limit or a tolerance of its own, use Metric::kFirstCallTime.",
+                          FormatSeconds(profile->first_call.count()),
+                          FormatSeconds(profile->time.count())));
 }
 
 std::string DescribeThrottling(const GpuDevice& device) {

@@ -22,9 +22,10 @@ Result RunAssertionInTool(const Suite& suite, ProjectCache& projects, AssertionN
   std::unique_ptr<Subject> subject;
   GatherGuarded(assertion, [&] {
     OpenProjectFor(assertion, suite, projects);
-    const std::string& test = assertion.name.test;
-    subject = KindOf(suite).open(assertion.project, {{test, test}}, SuiteCommand(suite));
+    subject = KindOf(suite).open(assertion.project, {{assertion.name.test, assertion.name.key}},
+                                 SuiteCommand(suite));
     assertion.subject = subject.get();
+    assertion.evidence.metric = &subject->metric();
     NoteSurroundings(assertion, explanation);
     gather(assertion, explanation);
     if (!assertion.recorded) return;
@@ -54,6 +55,14 @@ std::vector<Result> RunTestInTool(const Suite& suite, ProjectCache& projects,
         CheckRegression(assertion, std::nullopt, explanation);
       })};
   if (results.front().verdict == Verdict::kSkipped) return results;
+  for (const std::string& metric : suite.metrics) {
+    results.push_back(RunAssertionInTool(
+        suite, projects,
+        {.test = test, .key = test + " @" + metric, .assertion = kMetricNoRegression},
+        [](Assertion& assertion, Explanation& explanation) {
+          CheckRegression(assertion, std::nullopt, explanation);
+        }));
+  }
   for (const auto& entry : peaks) {
     results.push_back(RunAssertionInTool(
         suite, projects, {.test = test, .key = test + " @" + entry.first, .assertion = entry.first},

@@ -34,7 +34,7 @@ class CommandPairs final : public PairSource {
     comparison.schedule = Schedule::kWholeRuns;
     comparison.old_side = old_.warm_up();
     comparison.new_side = new_.warm_up();
-    return true;
+    return comparison.old_side.Ran() && comparison.new_side.Ran();
   }
 
   bool Add(Comparison& comparison) override {
@@ -51,8 +51,8 @@ class CommandPairs final : public PairSource {
       old_runs_.Add(before);
       new_runs_.Add(after);
       log_ratios.push_back(std::log(after.amount / before.amount));
-      old_sum += before.amount;
-      new_sum += after.amount;
+      old_sum += before.amount * before.quiet_share;
+      new_sum += after.amount * after.quiet_share;
       spent += before.totals.wall + after.totals.wall;
     }
     comparison.pairs.push_back({Median(log_ratios), std::log(new_sum / old_sum)});
@@ -60,6 +60,12 @@ class CommandPairs final : public PairSource {
     new_runs_.Update(comparison.new_side);
     comparison.old_quiet_amount = Quantile(old_runs_.amounts, 0.25);
     return true;
+  }
+
+  // Each run is whole, and a process of its own.
+  std::size_t LookLonger(const LongerLook& look, Comparison& comparison) override {
+    return PairsForFreshProcesses(comparison, look,
+                                  new_runs_.amounts.size() / comparison.pairs.size());
   }
 
  private:

@@ -16,6 +16,10 @@ namespace {
 
 bool IsOfAProject(const CommandSetting& setting) { return !setting.project->suite.cmake.empty(); }
 
+bool JudgesMemory(const CommandSetting& setting) {
+  return setting.metric == &DescriptorOf(Metric::kPeakMemory);
+}
+
 Seconds PatienceFor(const CommandSetting& setting) {
   constexpr double kSlownessAllowed = 20;
   const Seconds first =
@@ -47,7 +51,7 @@ CommandRunner::Run CommandRunner::Execute(Command command, const Tracer* tracer,
                                          .keeps_output = setting_->rate.has_value(),
                                          .watch = watch})};
   setting_->longest_run = std::max(setting_->longest_run, run.totals.wall);
-
+  if (setting_->metric == &kTimeMetric) run.quiet_share = QuietShareOf(run.totals);
   try {
     run.amount =
         setting_->rate ? 1 / setting_->rate->In(run.totals.output) : run.totals.wall.count();
@@ -69,14 +73,35 @@ Observation CommandRunner::WarmUp(Tracer* tracer) {
       .use = CoreUseOf(run.totals),
       .libraries = log.Read(),
       .peak_bytes = tracer == nullptr ? run.totals.peak_bytes : tracer->Read().peak_bytes};
+  if (JudgesMemory(*setting_)) {
+    seen.amount = std::exchange(seen.peak_bytes, 0);
+    seen.per = setting_->metric->per;
+    if (seen.amount == 0) {
+      seen.skip = "its peak memory cannot be counted: below peakgate's own, that needs ptrace";
+      seen.is_uncountable = true;
+    }
+  }
   if (IsOfAProject(*setting_)) CheckSide(side_, setting_->project->suite, seen.libraries);
   return seen;
 }
 
-CommandRunner::Run CommandRunner::Measure() { return Execute(command_, nullptr); }
+CommandRunner::Run CommandRunner::Measure() {
+  if (!JudgesMemory(*setting_)) return Execute(command_, nullptr);
+  // A child starts with this process's peak as its own, and only the tracer sees past that.
+  std::optional<Tracer> tracer;
+  if (side_.files ? side_.files->is_known : CanTrace()) tracer.emplace();
+  Run run = Execute(command_, tracer ? &*tracer : nullptr);
+  run.amount = tracer ? tracer->Finish().peak_bytes : run.totals.peak_bytes;
+  return run;
+}
 
 void CommandRunner::Profile(Profiler& profiler) {
   Execute(command_, nullptr, [&](pid_t root) { profiler.Sample(root); });
+}
+
+// A command that has used more CPU time than is left may have waited for its own threads.
+double QuietShareOf(const CommandRun& run) {
+  return std::min(std::max(run.wall - run.waiting, run.cpu) / run.wall, 1.0);
 }
 
 CoreUse CoreUseOf(const CommandRun& run) {

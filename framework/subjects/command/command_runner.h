@@ -13,7 +13,7 @@ namespace peakgate {
 // What all runs of a command have in common, whatever their side.
 struct CommandSetting {
   const Project* project = nullptr;
-
+  const MetricDescriptor* metric = &kTimeMetric;
   std::optional<RatePattern> rate;
   FairStart fair_start;
   TemporaryFolder scratch;
@@ -27,6 +27,7 @@ class CommandRunner {
   struct Run {
     double amount = 0;
     CommandRun totals;
+    double quiet_share = 1;  // of the amount: the rest was spent waiting for a CPU
   };
 
   // The setting must outlive it.
@@ -44,6 +45,9 @@ class CommandRunner {
   Side side_;
   Command command_;
 };
+
+// The part of its time that it would have taken with the machine to itself.
+double QuietShareOf(const CommandRun& run);
 
 // Its cores and its load, from its totals.
 CoreUse CoreUseOf(const CommandRun& run);

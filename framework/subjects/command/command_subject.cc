@@ -39,10 +39,9 @@ CommandRun TypicalOf(const std::vector<CommandRun>& runs) {
           .page_faults = median([](const CommandRun& run) { return run.page_faults; })};
 }
 
-// A record from a busy moment would hide a later slowdown. A command that has used more CPU time
-// than is left may have waited for its own threads.
-double QuietShareOf(const CommandRun& run) {
-  return std::min(std::max(run.wall - run.waiting, run.cpu) / run.wall, 1.0);
+const MetricDescriptor& MetricOfCommand(const Suite& suite, std::optional<Metric> counted) {
+  if (counted) return DescriptorOf(*counted);
+  return suite.rate.empty() ? kTimeMetric : kRateMetric;
 }
 
 WorkCounts CountsOf(const std::vector<CommandRun>& runs) {
@@ -53,11 +52,14 @@ WorkCounts CountsOf(const std::vector<CommandRun>& runs) {
 
 }  // namespace
 
-CommandSubject::CommandSubject(const Project& project, Command today)
-    : Subject(project.suite.rate.empty() ? kTimeMetric : kRateMetric, std::move(today)),
-      setting_{.project = &project, .scratch = TemporaryFolder(), .time_left = &time_left()} {
+CommandSubject::CommandSubject(const Project& project, Command today, std::optional<Metric> counted)
+    : Subject(MetricOfCommand(project.suite, counted), std::move(today)),
+      setting_{.project = &project,
+               .metric = &metric(),
+               .scratch = TemporaryFolder(),
+               .time_left = &time_left()} {
   const Suite& suite = project.suite;
-  if (!suite.rate.empty())
+  if (&metric() == &kRateMetric)
     setting_.rate.emplace(suite.rate, suite.cmake.empty() ? "--rate" : "RATE");
 }
 
@@ -102,7 +104,7 @@ DeclaredWork CommandSubject::Work(const Budget& /*budget*/) {
     const std::string& word = suite.arguments[i];
     words.push_back(i == 0 ? fs::path(word).filename().native() : WithFolderNames(word, suite));
   }
-  if (!suite.rate.empty()) words.push_back("RATE " + suite.rate);
+  if (setting_.rate) words.push_back("RATE " + suite.rate);
   const std::string text = Join(words, " ");
   return {.command = IsUtf8(text) ? CommandWithoutSecrets(text) : HashText(text)};
 }
@@ -117,7 +119,8 @@ SoloRuns CommandSubject::MeasureAlone(const Side& side, const Budget& budget) {
   const Stopwatch stopwatch(RealClock());
   do {
     const CommandRunner::Run run = runner.Measure();
-    logs.push_back(std::log(run.amount * (setting_.rate ? 1 : QuietShareOf(run.totals))));
+    // A record from a busy moment would hide a later slowdown.
+    logs.push_back(std::log(run.amount * run.quiet_share));
     runs.figures.cores = std::max(runs.figures.cores, CoreUseOf(run.totals).cores);
   } while (logs.size() < kMostRuns && budget.Allows(setting_.longest_run) &&
            (logs.size() < kFewestRuns || stopwatch.Elapsed() < kEnough));
@@ -151,6 +154,7 @@ std::unique_ptr<PairSource> CommandSubject::StartPairs(const Side& old_side, con
 
 TracedRun CommandSubject::TraceSide(const Side& side, Seconds duration, Seconds call) {
   TracedRun run{WarmUp(side)};
+  if (metric().exact) return run;  // samples tell only where time goes
   Seconds wall{0};
   if (const std::vector<CommandRun>& runs = Known(side).runs; !runs.empty()) {
     const CommandRun typical = TypicalOf(runs);
@@ -184,7 +188,9 @@ std::pair<WorkCounts, WorkCounts> CommandSubject::CountWork(const Side& old_side
 constinit const Kind kCommandKind = {
     .name = "command",
     .noun = "command",
-    .open = [](const Project& project, const WorkloadChoice& /*choice*/, const Command& today)
-        -> std::unique_ptr<Subject> { return std::make_unique<CommandSubject>(project, today); }};
+    .open = [](const Project& project, const WorkloadChoice& choice,
+               const Command& today) -> std::unique_ptr<Subject> {
+      return std::make_unique<CommandSubject>(project, today, MetricInKey(choice.name.key));
+    }};
 
 }  // namespace peakgate

@@ -7,11 +7,11 @@
 
 namespace peakgate {
 
-// Any program or script, timed as a whole or judged by the rate that it prints.
+// Any program or script, timed as a whole, or judged by the rate that it prints or by its memory.
 class CommandSubject final : public Subject {
  public:
   // The project must outlive it. Throws Error for a bad pattern.
-  CommandSubject(const Project& project, Command today);
+  CommandSubject(const Project& project, Command today, std::optional<Metric> counted = {});
 
   // One whole run, which is also its warm-up.
   std::uint64_t RunTrial(const Side& side, const Trial& trial) override;

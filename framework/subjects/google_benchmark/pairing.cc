@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <utility>
 
 #include <fmt/format.h>
 #include "core/statistics/summary.h"
@@ -135,10 +136,49 @@ class BenchmarkPairs final : public PairSource {
     return true;
   }
 
+  // A process cannot be told to run on, so both parts are pairs.
+  std::size_t LookLonger(const LongerLook& look, Comparison& comparison) override {
+    if (!std::exchange(has_run_long_, true) && RunLong(look, comparison)) return 0;
+    brief_pairs_ = PairsForFreshProcesses(comparison, look);
+    return brief_pairs_;
+  }
+
  private:
+  // Returns whether that showed something, so that all pairs are long from now on.
+  bool RunLong(const LongerLook& look, Comparison& comparison) {
+    const Execution& first = new_runs_.front();
+    const double cost = std::max(first.cost_of_a_second, old_runs_.front().cost_of_a_second);
+    // The library aims at 1.4 times the time that it is given.
+    const double seconds =
+        std::min(std::max(kLongRun.count(), kLongRunCalls * QuietSeconds(first)) / 1.4,
+                 look.time.count() / (2 * cost));
+    if (SetsItsOwnLength(first.benchmark) ||
+        seconds < 2 * std::max(Plan().min_seconds, QuietSeconds(first)))
+      return false;
+    const double usual = std::log(comparison.judgement.ratio.estimate);
+    long_seconds_ = seconds;
+    if (!Add(comparison)) return true;
+    const double gap = pairs_.back().total - usual;
+    if ((look.at_old ? -gap : gap) > look.room) {
+      ForgetPairs();
+      comparison.pairs.clear();
+      return true;
+    }
+    long_seconds_ = 0;
+    return false;
+  }
+
+  void ForgetPairs() {
+    pairs_.clear();
+    old_times_.clear();
+    new_times_.clear();
+  }
+
   RunPlan Plan() const {
+    if (long_seconds_ > 0) return {.min_seconds = long_seconds_};
     // Where the first pairs did not decide, noise is high, and longer runs average it out.
-    const double seconds = kSecondsInARun * (pairs_.size() < 12 ? 1 : 2);
+    double seconds = kSecondsInARun * (pairs_.size() < 12 ? 1 : 2);
+    if (together_ && pairs_.size() < brief_pairs_) seconds = 0;
     const RunPlan a = PlanAfter(old_runs_.front(), seconds);
     const RunPlan b = PlanAfter(new_runs_.front(), seconds);
     return {std::max(a.min_seconds, b.min_seconds), std::min(a.repetitions, b.repetitions)};
@@ -194,9 +234,7 @@ class BenchmarkPairs final : public PairSource {
       if (!CopiesCollide()) throw;
     }
     together_ = false;
-    pairs_.clear();
-    old_times_.clear();
-    new_times_.clear();
+    ForgetPairs();
     return false;
   }
 
@@ -221,6 +259,9 @@ class BenchmarkPairs final : public PairSource {
   bool together_ = false;                             // at once on one CPU
   bool old_first_ = std::random_device{}() % 2 == 0;  // then in turn, which cancels its effect
   int doubts_ = 0;
+  bool has_run_long_ = false;
+  double long_seconds_ = 0;      // of every repetition, unless it is 0
+  std::size_t brief_pairs_ = 0;  // until there are so many, they only meet fresh processes
   // Longer than the other side's turn, where the library goes by the wall clock.
   double least_repetition_ = 0;
   std::vector<double> old_times_;

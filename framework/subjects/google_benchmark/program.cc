@@ -10,7 +10,6 @@
 #include "base/affinity.h"
 #include "base/tasks.h"
 #include "core/system/text.h"
-#include "observe/preload/settings.h"
 #include "subjects/google_benchmark/flags.h"
 #include "subjects/loader_log.h"
 #include "subjects/suite_command.h"
@@ -19,12 +18,13 @@
 namespace peakgate::gbench {
 namespace {
 
-bool TimedForLongerThanItRan(const Execution& run) {
+// Over the time that its process ran. A manual time need not be the host's at all.
+double ShareTimed(const Execution& run) {
+  if (TimerOf(run.benchmark.name) == Timer::kManual) return 0;
   double timed = 0;
   for (const Repetition& row : run.benchmark.repetitions)
     timed += row.real_seconds * row.iterations;
-  return run.benchmark.threads > 1 && TimerOf(run.benchmark.name) != Timer::kManual &&
-         timed > run.use.wall_seconds;
+  return timed / run.use.wall_seconds;
 }
 
 class BenchmarkProcess {
@@ -45,7 +45,6 @@ class BenchmarkProcess {
          "--benchmark_report_aggregates_only=false"});
     fair_start.Prepare(command, tracer);
     fair_start.AddPreloadLibrary(command);
-    command.variables[kSettleHeapVariable] = "1";
     const Descriptor no_input = MakeMemoryFile();
     try {
       child_.emplace(command, ChildOptions{.input = no_input.get(),
@@ -63,8 +62,8 @@ class BenchmarkProcess {
   // Takes a glance, and tells whether the process has ended.
   bool Poll(Seconds patience) {
     if (ended_) return true;
-    use_.wall_seconds = stopwatch_.Elapsed().count();
     ended_ = child_->HasExited();
+    use_.wall_seconds = stopwatch_.Elapsed().count();
     if (ended_) return true;
     if (stopwatch_.Elapsed() > patience) {
       Fault(WorkerFault::Kind::kDied,
@@ -104,7 +103,15 @@ class BenchmarkProcess {
 
     Execution execution{.benchmark = *benchmark, .use = use_};
     if (!file.has_schema_version) execution.benchmark.library_version.clear();
-    if (TimedForLongerThanItRan(execution)) execution.benchmark.sums_threads = true;
+    const double timed = ShareTimed(execution);
+    if (timed > 1.1 * benchmark->threads) {
+      Fault(
+          WorkerFault::Kind::kDied,
+          fmt::format("reports that it timed {}, but its process ran for only {}; PauseTiming "
+                      "and ResumeTiming belong inside the benchmark's loop",
+                      FormatSeconds(timed * use_.wall_seconds), FormatSeconds(use_.wall_seconds)));
+    }
+    if (timed > 1 && benchmark->threads > 1) execution.benchmark.sums_threads = true;
     return execution;
   }
 

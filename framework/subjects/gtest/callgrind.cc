@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 #include "base/strings.h"
+#include "core/system/content_hash.h"
 #include "core/system/error.h"
+#include "elf/elf_file.h"
 
 namespace peakgate {
 namespace {
@@ -18,6 +21,27 @@ std::vector<std::string> CallgrindLauncher(const fs::path& folder) {
           "--instr-atstart=no", "--dump-instr=yes", "--dump-line=no", "--compress-pos=no",
           "--compress-strings=no", "--collect-jumps=yes",
           "--callgrind-out-file=" + ReplaceAll(folder / kCountsFile, "%", "%%")};
+}
+
+std::map<fs::path, fs::path> CopiesWithoutDwarf5(const std::vector<fs::path>& files,
+                                                 const fs::path& folder) {
+  std::map<fs::path, fs::path> copies;
+  for (const fs::path& file : files) {
+    const std::optional<ElfFile> elf = ElfFile::TryOpen(file);
+    if (!elf || elf->Section(".debug_str_offsets").empty()) continue;
+    const fs::path copy = copies[file] =
+        folder / HashText(file.native() + StampOfFile(file)) / file.filename();
+    if (!fs::create_directories(copy.parent_path())) continue;
+    fs::copy_file(file, copy);
+    fs::permissions(copy, fs::perms::owner_write, fs::perm_options::add);
+    const std::uint64_t names = elf->sections().at(elf->header().e_shstrndx).header.sh_offset;
+    std::fstream bytes(copy, std::ios::in | std::ios::out | std::ios::binary);
+    for (const ElfSection& section : elf->sections()) {
+      if (section.name.starts_with(".debug_"))
+        bytes.seekp(static_cast<std::streamoff>(names + section.header.sh_name)).put('_');
+    }
+  }
+  return copies;
 }
 
 SimulatedCounts ParseCallgrindFile(const std::string& text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 #include "core/system/files.h"
@@ -10,6 +11,11 @@ namespace peakgate {
 
 // What comes before a worker's command, for it to write its counts into the folder.
 std::vector<std::string> CallgrindLauncher(const fs::path& folder);
+
+// Valgrind before 3.20 gives up on Clang's DWARF 5, which counting does not need. Makes copies of
+// the files that have it, each in a folder below `folder`, in which it is hidden.
+std::map<fs::path, fs::path> CopiesWithoutDwarf5(const std::vector<fs::path>& files,
+                                                 const fs::path& folder);
 
 struct SimulatedCounts {
   double instructions = 0;

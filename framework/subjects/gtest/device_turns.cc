@@ -13,9 +13,9 @@ std::size_t MatchedTurns(const PairTimes& pair) {
 }
 
 // 0 where most turns do not know it.
-double HostSecondsOf(const std::vector<DeviceTurn>& turns) {
+double HostSecondsOf(const std::vector<Turn>& turns) {
   std::vector<double> known;
-  for (const DeviceTurn& turn : turns) {
+  for (const Turn& turn : turns) {
     if (turn.host_seconds > 0) known.push_back(turn.host_seconds);
   }
   return 2 * known.size() > turns.size() ? Median(known) : 0;

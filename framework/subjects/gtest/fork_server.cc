@@ -97,6 +97,7 @@ std::shared_ptr<ForkServer> ForkServers::For(const std::string& side, std::size_
   if (servers_.size() >= kMostServers) servers_.clear();
   try {
     fair_start.Prepare(command);
+    fair_start_ = fair_start;
     auto server = std::make_shared<ForkServer>(std::move(command));
     if (server->AwaitReady()) return servers_[key] = server;
   } catch (const BasicError&) {

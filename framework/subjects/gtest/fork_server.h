@@ -49,6 +49,7 @@ class ForkServers {
                                   FairStart& fair_start);
 
  private:
+  FairStart fair_start_;  // keeps the folder that their commands name, so that later ones match
   std::map<std::string, std::shared_ptr<ForkServer>> servers_;
   std::set<std::string> unfit_programs_;
 };

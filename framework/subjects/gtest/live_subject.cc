@@ -49,15 +49,14 @@ std::optional<double> LiveSubject::OwnAmountIfFarFrom(double amount, const Budge
   double own = profile().time.count();
   // A percentile may rightly lie far from the mean.
   if (Work(budget).percentile > 0) return std::nullopt;
+  if (!is_far_above(own, amount) && !is_far_above(amount, own)) return std::nullopt;
+  // Where its blocks lie decides whether glibc gives memory back after each call.
+  workload_->SettleHeap();
   // Noise only slows, so the slower one is measured again.
-  if (is_far_above(own, amount)) {
-    workload_->RaiseHeapThresholds();
-    own = BestQuietFigure(*workload_, profile(), Seconds(kSeveral * amount), budget).count();
-    if (is_far_above(own, amount)) return own;
-  } else if (is_far_above(amount, own) &&
-             is_far_above(MeasureAlone(Today(), budget).best.amount, own)) {
+  own = BestQuietFigure(*workload_, profile(), Seconds(kSeveral * amount), budget).count();
+  if (is_far_above(own, amount) ||
+      (is_far_above(amount, own) && is_far_above(MeasureAlone(Today(), budget).best.amount, own)))
     return own;
-  }
   return std::nullopt;
 }
 

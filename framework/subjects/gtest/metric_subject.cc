@@ -26,11 +26,19 @@ class MetricPairs final : public PairSource {
     const auto layout = static_cast<std::uint32_t>(random_()) | 1U;
     Observation& before = comparison.old_side;
     Observation& after = comparison.new_side;
+    const bool simulated = subject_->Simulates();
     old_first_ = !old_first_;
     if (old_first_) before = subject_->Measure(sides_.first, layout);
     after = subject_->Measure(sides_.second, layout);
     if (!old_first_) before = subject_->Measure(sides_.first, layout);
     if (!before.Ran() || !after.Ran()) return false;
+    // The CPU and Valgrind do not count alike, so all are taken again with the one that is left.
+    if (subject_->Simulates() != simulated) {
+      comparison.pairs.clear();
+      old_amounts_.clear();
+      new_amounts_.clear();
+      return true;
+    }
     const double value = std::log(subject_->metric().Ratio(before.amount, after.amount));
     comparison.pairs.push_back({value, value});
     old_amounts_.push_back(before.amount);
@@ -48,20 +56,6 @@ class MetricPairs final : public PairSource {
   std::vector<double> old_amounts_;
   std::vector<double> new_amounts_;
 };
-
-// Adds a trace of another process of the same program.
-void Merge(const Trace& more, Trace& trace) {
-  if (trace.files.empty()) trace.files = more.files;
-  if (more.files != trace.files || more.samples == 0) return;
-  const double weight = static_cast<double>(more.samples) / (trace.samples + more.samples);
-  for (TracedStack& stack : trace.stacks) stack.share *= 1 - weight;
-  for (TracedStack stack : more.stacks) {
-    stack.share *= weight;
-    trace.stacks.push_back(std::move(stack));
-  }
-  trace.samples += more.samples;
-  trace.seconds = more.seconds;
-}
 
 }  // namespace
 
@@ -129,17 +123,9 @@ std::unique_ptr<PairSource> MetricSubject::StartPairs(const Side& old_side, cons
 }
 
 TracedRun MetricSubject::TraceSide(const Side& side, Seconds duration, Seconds /*call*/) {
-  const Stopwatch stopwatch(RealClock());
-  const CountOrder order{.metric = metric_, .calls = calls_, .traces = true};
-  Counted counted = Count(side, order);
-  TracedRun run{SeenIn(counted), counted.trace};
-  if (metric_ != Metric::kFirstCallTime || !run.trace) return run;
-  run.seen.amount = run.trace->seconds;
-  // A process has only one first call.
-  while (stopwatch.Elapsed() < 4 * duration && run.trace->samples < duration / Seconds(300e-6)) {
-    Merge(Count(side, order).trace.value_or(Trace()), *run.trace);
-  }
-  return run;
+  if (metric_ == Metric::kFirstCallTime) return TraceFirstCall(side, duration);
+  const Counted counted = Count(side, {.metric = metric_, .calls = calls_, .traces = true});
+  return {SeenIn(counted), counted.trace};
 }
 
 }  // namespace peakgate

@@ -35,7 +35,7 @@ Seconds PairLength::Next(const std::vector<PairSample>& pairs, Seconds start_tim
     for (const PairSample& pair : pairs) values.push_back(pair.typical);
     const double error = Median(errors_at_usual_length_);
     // A stall may be too rare for a short pair. The first is never short.
-    const bool may_be_short = turn && !MayStall(pairs.front(), tolerance_);
+    const bool may_be_short = turn && !MayStall(pairs, tolerance_);
     const double distance = std::abs(Median(values) - std::log1p(tolerance_));
     const double enough = std::pow(error / (kErrorForAQuickVerdict * distance), 2);
     if (may_be_short && enough < 1) length_ = enough * kUsualPair;
@@ -55,7 +55,7 @@ Seconds PairLength::Next(const std::vector<PairSample>& pairs, Seconds start_tim
          may_be_short ? std::clamp<Seconds>(2 * kLeastTurns * *turn, kShortestPair, kUsualPair)
                       : kUsualPair});
   }
-  return length_ = std::min(length_, kLongestPair);
+  return length_ = std::max(std::min(length_, kLongestPair), least_);
 }
 
 void PairLength::Learn(const std::vector<double>& turns) {

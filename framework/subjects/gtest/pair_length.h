@@ -21,9 +21,13 @@ class PairLength {
                std::optional<Seconds> turn);
   // The log ratios of the turns that this pair took.
   void Learn(const std::vector<double>& turns);
+  // For all that follow.
+  void Lengthen(Seconds least) { least_ = least; }
+  bool is_lengthened() const { return least_ > Seconds(0); }
 
  private:
   double tolerance_;
+  Seconds least_{};
   Seconds length_{};            // of the latest pair
   std::vector<double> errors_;  // of each pair's median
   std::vector<double> errors_at_usual_length_;

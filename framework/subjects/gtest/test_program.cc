@@ -108,9 +108,7 @@ double RemoteWorkload::TypicalTime(const Profile& profile, Seconds duration) {
       {.kind = WorkloadOrder::Kind::kTypicalTime, .duration = duration, .profile = profile});
 }
 
-void RemoteWorkload::RaiseHeapThresholds() const {
-  Ask({.kind = WorkloadOrder::Kind::kRaiseHeapThresholds});
-}
+void RemoteWorkload::SettleHeap() const { Ask({.kind = WorkloadOrder::Kind::kSettleHeap}); }
 
 void RemoteWorkload::InItsPlace(const std::function<void()>& probe) {
   // A GPU's peak is a constant, and its driver's threads are better left alone.

@@ -59,7 +59,7 @@ class RemoteWorkload final : public LiveWorkload {
   double Sample(const Slice& slice) override;
   double TypicalTime(const Profile& profile, Seconds duration) override;
   void InItsPlace(const std::function<void()>& probe) override;
-  void RaiseHeapThresholds() const;
+  void SettleHeap() const;
 
  private:
   WorkloadReport Ask(WorkloadOrder order) const;

@@ -15,13 +15,6 @@ constexpr Seconds kThreadedSlice{0.0005};
 constexpr Seconds kDeviceSlice{0.004};
 constexpr Seconds kLongestLeadIn{0.02};
 
-int TurnsFor(const TurnPlan& plan, Seconds duration) {
-  // Three turns let a median drop one disturbed call. Slow calls average out their own noise.
-  const int least = plan.TurnCost() < Seconds(0.25) ? 3 : 1;
-  constexpr double kMostTurns = 5000;
-  return std::max(least, static_cast<int>(std::min(duration / plan.TurnCost(), kMostTurns)));
-}
-
 // Tells whether a worker's first slice after the other side's turn is slower than it need be.
 class ColdStarts {
  public:
@@ -101,18 +94,47 @@ void FitLeadIn(Worker& first, Worker& second, TurnPlan& plan) {
   }
 }
 
-PairTimes TakeTurns(Worker& old_side, Worker& new_side, const TurnPlan& plan, Seconds duration,
+int TurnsFor(const TurnPlan& plan, Seconds duration) {
+  // Three turns let a median drop one disturbed call. Slow calls average out their own noise.
+  const int least = plan.TurnCost() < Seconds(0.25) ? 3 : 1;
+  constexpr double kMostTurns = 5000;
+  return std::max(least, static_cast<int>(std::min(duration / plan.TurnCost(), kMostTurns)));
+}
+
+void CatchUp(Worker& first, Worker& second) {
+  Worker& behind = first.calls() < second.calls() ? first : second;
+  const std::uint64_t lag = std::max(first.calls(), second.calls()) - behind.calls();
+  if (lag > 0 && behind.ready().profile.cost * lag < kLongestLeadIn) behind.Run({{.calls = lag}});
+}
+
+std::vector<double> OwnTimesOf(const std::vector<Turn>& turns) {
+  std::vector<double> times;
+  std::vector<double> waits;
+  for (const Turn& turn : turns) {
+    times.push_back(turn.whole_seconds);
+    waits.push_back(turn.wait);
+  }
+  // One thread's wait need not hold up the others, so it explains no more than a turn's excess.
+  // The wait that every turn has may be for the workload's own threads.
+  const double quiet = Quantile(times, 0.25);
+  const double usual_wait = Quantile(waits, 0.25);
+  for (std::size_t i = 0; i < times.size(); ++i)
+    times[i] = std::max(times[i] - std::max(waits[i] - usual_wait, 0.0), std::min(times[i], quiet));
+  return times;
+}
+
+PairTimes TakeTurns(Worker& old_side, Worker& new_side, const TurnPlan& plan, int turns,
                     std::mt19937& random) {
   const Order order{plan.slice};
   PairTimes times;
   bool old_first = false;
-  for (int turn = 0, turns = TurnsFor(plan, duration / 2); turn < turns; ++turn) {
+  for (int turn = 0; turn < turns; ++turn) {
     // Each random order is followed by its mirror, which cancels a steady drift.
     old_first = turn % 2 == 0 ? random() % 2 == 0 : !old_first;
     for (const bool is_old : {old_first, !old_first}) {
       Worker& worker = is_old ? old_side : new_side;
       const double seconds = worker.Run(order).front();
-      times.Add(is_old, seconds, worker.last_turn());
+      times.Add(is_old, seconds, worker.turn(0));
     }
   }
   return times;
@@ -128,9 +150,8 @@ void AddRunAlone(Worker& worker, bool is_old, const TurnPlan& plan, Seconds dura
   // A GPU's clocks are read between orders.
   const int repeats = worker.ready().profile.on_device ? 1 : turns;
   for (int turn = 0; turn < turns; turn += repeats) {
-    for (const double seconds : worker.Run({plan.slice, repeats})) {
-      times.Add(is_old, seconds, worker.last_turn());
-    }
+    const std::vector<double> samples = worker.Run({plan.slice, repeats});
+    for (std::size_t i = 0; i < samples.size(); ++i) times.Add(is_old, samples[i], worker.turn(i));
   }
 }
 

@@ -27,11 +27,11 @@ void FitLeadIn(Worker& first, Worker& second, TurnPlan& plan);
 
 struct PairTimes {
   std::vector<double> old_seconds;
-  std::vector<double> new_seconds;    // each taken next to the old one of the same index
-  std::vector<DeviceTurn> old_turns;  // one for each time
-  std::vector<DeviceTurn> new_turns;
+  std::vector<double> new_seconds;  // each taken next to the old one of the same index
+  std::vector<Turn> old_turns;      // one for each time
+  std::vector<Turn> new_turns;
 
-  void Add(bool is_old, double seconds, const DeviceTurn& turn) {
+  void Add(bool is_old, double seconds, const Turn& turn) {
     (is_old ? old_seconds : new_seconds).push_back(seconds);
     (is_old ? old_turns : new_turns).push_back(turn);
   }
@@ -43,11 +43,21 @@ struct PairTimes {
   }
 };
 
-// Alternates turns in random order for about `duration`.
-PairTimes TakeTurns(Worker& old_side, Worker& new_side, const TurnPlan& plan, Seconds duration,
+// Those of one side that fill about `duration`.
+int TurnsFor(const TurnPlan& plan, Seconds duration);
+
+// Has the worker that lags make the calls that the other one has made, so that a stall or a growth
+// that both have comes in the same turn.
+void CatchUp(Worker& first, Worker& second);
+
+// Alternates so many turns of each, in random order.
+PairTimes TakeTurns(Worker& old_side, Worker& new_side, const TurnPlan& plan, int turns,
                     std::mt19937& random);
 
-// The same number of slices from one worker alone.
+// The whole times of one side's turns, less what waits for a CPU explain.
+std::vector<double> OwnTimesOf(const std::vector<Turn>& turns);
+
+// Slices of one worker alone, for about `duration`.
 std::vector<double> RunAlone(Worker& worker, const TurnPlan& plan, Seconds duration);
 // The same, as one side of a pair.
 void AddRunAlone(Worker& worker, bool is_old, const TurnPlan& plan, Seconds duration,

@@ -75,18 +75,24 @@ class WorkerProcess final : public StartingWorker {
   }
 
   std::vector<double> Run(const Order& order) override {
-    auto samples =
-        Ask(order, ready_.profile.cost * (order.slice.lead_in + order.slice.calls) * order.repeats);
-    if (std::ssize(samples.seconds) != order.repeats ||
-        !std::all_of(samples.seconds.begin(), samples.seconds.end(),
-                     [](double seconds) { return seconds > 0 && std::isfinite(seconds); })) {
+    const std::uint64_t calls = (order.slice.lead_in + order.slice.calls) * order.repeats;
+    samples_ = Ask(order, ready_.profile.cost * calls);
+    calls_ += calls;
+    const auto is_usable = [&](const std::vector<double>& all) {
+      return std::ssize(all) == order.repeats &&
+             std::all_of(all.begin(), all.end(),
+                         [](double seconds) { return seconds > 0 && std::isfinite(seconds); });
+    };
+    if (!is_usable(samples_.seconds) || !is_usable(samples_.whole_seconds))
       Fault(WorkerFault::Kind::kDied, "sent samples that cannot be used");
-    }
-    host_seconds_ = samples.host_seconds;
-    return std::move(samples.seconds);
+    return samples_.seconds;
   }
 
-  DeviceTurn last_turn() const override { return {host_seconds_}; }
+  Turn turn(std::size_t repeat) const override {
+    return {samples_.whole_seconds.at(repeat), samples_.waits.at(repeat), samples_.host_seconds};
+  }
+
+  std::uint64_t calls() const override { return ready_.calls + calls_; }
 
   std::string Trace(Seconds duration) override {
     return Ask({.repeats = 0, .trace_seconds = duration.count()}, duration + ready_.profile.cost)
@@ -206,7 +212,8 @@ class WorkerProcess final : public StartingWorker {
   Descriptor output_;
   std::optional<Child> child_;
   Ready ready_;
-  double host_seconds_ = 0;
+  Samples samples_;  // of the last order
+  std::uint64_t calls_ = 0;
   bool is_set_up_ = false;
   bool is_sound_ = false;  // it waits for an order
 

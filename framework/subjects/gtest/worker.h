@@ -15,10 +15,12 @@
 
 namespace peakgate {
 
-// What else is known of the last order that a worker followed on a GPU.
-struct DeviceTurn {
-  double host_seconds = 0;  // as in Samples
-  bool throttled = false;
+// What else is known of one sample.
+struct Turn {
+  double whole_seconds = 0;  // these three as in Samples
+  double wait = 0;
+  double host_seconds = 0;
+  bool throttled = false;  // its GPU
 };
 
 // A process that has reached its workload. It takes no CPU time except while it follows an order,
@@ -29,7 +31,10 @@ class Worker {
   virtual const Ready& ready() const = 0;
   // One sample for each repeat.
   virtual std::vector<double> Run(const Order& order) = 0;
-  virtual DeviceTurn last_turn() const { return {}; }
+  // Of the last order.
+  virtual Turn turn(std::size_t repeat) const = 0;
+  // So far, with its warm-up.
+  virtual std::uint64_t calls() const = 0;
   // Where its time goes, as EncodeTrace gives it.
   virtual std::string Trace(Seconds /*duration*/) { return ""; }
   // Why no other worker may live beside it, as a clause; empty when one may.

@@ -1,8 +1,10 @@
 // The workers of a WorkerSubject that count, and are never timed.
 
 #include <algorithm>
+#include "core/system/paths.h"
 #include "core/system/text.h"
 #include "elf/libraries.h"
+#include "subjects/copied_side.h"
 #include "subjects/gtest/callgrind.h"
 #include "subjects/gtest/worker_subject.h"
 #include "subjects/suite_command.h"
@@ -19,6 +21,10 @@ bool MetUnknownInstruction(const WorkerFault& fault) {
 std::string WhyValgrindFailed(const WorkerFault& fault) {
   if (MetUnknownInstruction(fault))
     return "Valgrind does not know one of its instructions, as with AVX-512";
+  if (fault.output().find("debuginfo reader") != std::string::npos) {
+    return "Valgrind cannot read the debug information of a library that is loaded by its path; "
+           "build that with -gdwarf-4, or install Valgrind 3.20 or later";
+  }
   const std::vector<std::string> lines = Split(fault.output(), '\n');
   return fmt::format("under Valgrind it {}{}", fault.clause(),
                      lines.empty() ? "" : fmt::format(" ({})", lines.back()));
@@ -48,9 +54,13 @@ WorkerSubject::Counted WorkerSubject::CountOnce(const Side& side, const CountOrd
 }
 
 WorkerSubject::Counted WorkerSubject::CountUnderValgrind(Side side, const CountOrder& order) {
-  // A thread that spins while it waits runs as many instructions as it gets time for.
-  side.command.variables["OMP_WAIT_POLICY"] = "passive";
-  side.command.variables["OPENBLAS_THREAD_TIMEOUT"] = "4";
+  const LoadedLibraries& loaded = natively_run_.at(side.command.arguments.front());
+  const std::vector<fs::path> libraries = AllOf(loaded);
+  std::vector<fs::path> files = libraries;
+  files.emplace_back(side.command.arguments.front());
+  if (!copies_) copies_.emplace();
+  const std::map<fs::path, fs::path> copies = CopiesWithoutDwarf5(files, copies_->path());
+  if (!copies.empty()) side = WithCopies(side, copies, libraries);
   const TemporaryFolder folder;
   launcher_ = CallgrindLauncher(folder.path());
   Counted counted;
@@ -68,7 +78,9 @@ WorkerSubject::Counted WorkerSubject::CountUnderValgrind(Side side, const CountO
   SimulatedCounts simulated = ReadCallgrindCounts(folder.path());
   counted.counts.instructions = simulated.instructions / order.calls;
   // Valgrind names a file by its real path.
-  const std::map<fs::path, fs::path> names = NamesByRealPath(counted.seen.libraries);
+  std::map<fs::path, fs::path> names = NamesByRealPath(counted.seen.libraries);
+  for (const auto& [original, copy] : copies) names[RealPath(copy)] = original;
+  counted.seen.libraries = loaded;
   for (std::string& file : simulated.trace.files) {
     if (names.contains(file)) file = names.at(file);
   }
@@ -83,12 +95,17 @@ WorkerSubject::Counted WorkerSubject::Count(Side side, CountOrder order, bool ma
     if (fair_start_.HookAllocator(side)) return CountOnce(side, order);
     return {.counts = {.why_not = "libpeakgate_heap.so is missing; install peakgate again"}};
   }
+  // A thread that spins while it waits runs as many instructions as it gets time for.
+  side.command.variables["OMP_WAIT_POLICY"] = "passive";
+  side.command.variables["KMP_BLOCKTIME"] = "0";
+  side.command.variables["OPENBLAS_THREAD_TIMEOUT"] = "4";
   // The first run of each side is native: it shows a fault as the side's own, and not as
   // Valgrind's.
   Counted counted;
-  if (natively_run_.insert(side.command.arguments.front()).second || why_no_counter_.empty() ||
-      order.calls == 0) {
+  const std::string& program = side.command.arguments.front();
+  if (!natively_run_.contains(program) || !Simulates() || order.calls == 0) {
     counted = CountOnce(side, order);
+    natively_run_[program] = counted.seen.libraries;
     if (why_no_counter_.empty()) why_no_counter_ = counted.counts.why_not;
     // Only Valgrind tells where the instructions are.
     if (counted.counts.calls == 0 || (why_no_counter_.empty() && !order.traces)) return counted;
@@ -127,7 +144,9 @@ std::pair<WorkCounts, WorkCounts> WorkerSubject::CountWork(const Side& old_side,
                       .page_faults = of_heap.page_faults};
   };
   const WorkCounts before = count(sides.first);
-  return {before, count(sides.second)};
+  const bool simulated = Simulates();
+  const WorkCounts after = count(sides.second);
+  return {simulated == Simulates() ? before : count(sides.first), after};
 }
 
 }  // namespace peakgate

@@ -10,6 +10,7 @@
 #include "base/affinity.h"
 #include "core/statistics/summary.h"
 #include "subjects/gtest/device_turns.h"
+#include "subjects/gtest/longer_look.h"
 #include "subjects/gtest/pair_length.h"
 #include "subjects/gtest/quiet_figure.h"
 #include "subjects/gtest/quiet_turns.h"
@@ -22,7 +23,18 @@ constexpr std::uint32_t kHeapOffsets = 4096;
 
 PairSample SampleOf(const PairTimes& times, double typical, bool judges_percentile) {
   if (judges_percentile) return {typical, typical};
-  return {typical, std::log(Mean(times.new_seconds) / Mean(times.old_seconds))};
+  const PairTimes own{OwnTimesOf(times.old_turns), OwnTimesOf(times.new_turns)};
+  // A lead-in may hold a stall too, but runs from cold caches. So only what the sums add to the
+  // median counts.
+  return {typical, typical + std::log(Mean(own.new_seconds) / Mean(own.old_seconds)) -
+                       Median(AllLogRatiosOf(own))};
+}
+
+void NoteFirstCalls(Seconds old_side, Seconds new_side, Comparison& comparison) {
+  Seconds& shortest = comparison.new_side.first_call;
+  shortest = std::min(shortest, new_side);  // noise only slows
+  if (old_side > Seconds(0) && new_side > Seconds(0))
+    comparison.first_calls.push_back({old_side.count(), new_side.count()});
 }
 
 // Settles the heap.
@@ -50,6 +62,7 @@ class WorkerPairs final : public PairSource {
     };
     length_.Learn(log_ratios_of(times));
     turns_.push_back(times);
+    ++started_;
     const auto add = [&](const PairTimes& pair) {
       comparison.pairs.push_back(
           SampleOf(pair, Median(log_ratios_of(pair)), comparison.new_side.work.percentile > 0));
@@ -81,10 +94,68 @@ class WorkerPairs final : public PairSource {
     return comparison.same_work && !comparison.old_side.does_nothing;
   }
 
+  std::size_t LookLonger(const LongerLook& look, Comparison& comparison) override {
+    const Observation& seen = look.at_old ? comparison.old_side : comparison.new_side;
+    if (length_.is_lengthened() && look.at_old) return 0;
+    if (Seconds(4 * seen.amount) > look.time || comparison.pair_time / 4 > look.time) return 0;
+    const bool takes_turns = pairing_.schedule == Schedule::kTurns;
+    std::optional<ScopedAffinity> pin;
+    if (takes_turns && plan_->pinned) pin.emplace(std::vector{::sched_getcpu()});
+    std::size_t number = started_;
+    const auto start = [&] {
+      return StartAlone(look.at_old, number++ % kFreshProcesses, pin.has_value());
+    };
+
+    std::unique_ptr<Worker> aged = start();
+    const Ready& ready = aged->ready();
+    const TurnPlan plan =
+        takes_turns ? *plan_ : PlanTurns(ready.profile, ready.profile, ready.work);
+    LongRun run;
+    if (seen.work.percentile == 0) run = RunLong(*aged, plan, look, *clock_);
+    double odd = 0;
+    const bool has_yardstick = takes_turns && pairing_.new_may_run_twice;
+    if (!look.at_old && has_yardstick && comparison.pairs.size() < kFreshProcesses)
+      odd = FindOddProcess(*aged, start, kFreshProcesses - 1, plan, look, *clock_, random_);
+    aged.reset();
+
+    // The machine's own changes of speed look like growth, unless a fresh process is faster too.
+    const bool grows = run.has_grown && (odd < 0 || !has_yardstick || look.at_old);
+    if ((run.has_stalls || grows) && !length_.is_lengthened()) {
+      // With room for a stall that came at its very end.
+      length_.Lengthen(1.25 * plan.call_cost * run.calls * (takes_turns ? 2 : 1));
+      ForgetPairs(comparison);
+    }
+    if (odd != 0 && !grows) return kPairsForOddProcesses;
+    return has_yardstick ? 0 : PairsForFreshProcesses(comparison, look);
+  }
+
  private:
+  // They were too short to tell.
+  void ForgetPairs(Comparison& comparison) {
+    comparison.pairs.clear();
+    old_times_.clear();
+    new_times_.clear();
+    turns_.clear();
+  }
+
+  // With the layout of the last pair, so that it differs from another only by what it draws itself.
+  std::unique_ptr<Worker> StartAlone(bool is_old, std::size_t number, bool is_pinned) {
+    if (pairing_.announce) {
+      pairing_.announce(
+          {.number = number, .may_be_copies = true, .old_first = is_old, .is_alone = true});
+    }
+    assignment_.count_cores = false;
+    assignment_.brief_warm_up = may_be_brief_;
+    auto worker = (is_old ? pairing_.start_old : pairing_.start_new)(assignment_);
+    Order first_order = FirstOrder(layout_);
+    if (is_pinned) first_order.cpu = ::sched_getcpu();
+    worker->Run(first_order);
+    return worker;
+  }
+
   // The first pair also shows both sides and sets the plan.
   PairTimes Run(Comparison& comparison) {
-    Assignment assignment = pairing_.assignment;
+    Assignment& assignment = assignment_ = pairing_.assignment;
     assignment.heap_offset = static_cast<std::uint32_t>(random_() % kHeapOffsets);
     assignment.count_cores = !plan_;
     assignment.brief_warm_up = may_be_brief_;
@@ -103,7 +174,7 @@ class WorkerPairs final : public PairSource {
     // What looks like a failure is confirmed by new processes, as in any other run.
     const bool looks_worse = comparison.pairs.size() >= 3 &&
                              comparison.judgement.ratio.estimate > 1 + pairing_.tolerance;
-    pairing_.announce({turns_.size(), !looks_worse, may_be_brief_, old_first_, assignment});
+    pairing_.announce({started_, !looks_worse, may_be_brief_, old_first_, assignment});
   }
 
   // Nothing when the first pair shows that its workers cannot live side by side.
@@ -133,8 +204,8 @@ class WorkerPairs final : public PairSource {
       may_be_brief_ = plan_->pinned;
     }
     std::optional<ScopedAffinity> pin;
-    Seconds& first_call = comparison.new_side.first_call;
-    first_call = std::min(first_call, new_side->ready().profile.first_call);  // noise only slows
+    NoteFirstCalls(old_side->ready().profile.first_call, new_side->ready().profile.first_call,
+                   comparison);
     Order first_order = FirstOrder(layout_);
     if (plan_->pinned) {
       // This process joins them, so that no turn starts on a core that has just been idle.
@@ -144,7 +215,9 @@ class WorkerPairs final : public PairSource {
     (old_first_ ? old_side : new_side)->Run(first_order);
     (old_first_ ? new_side : old_side)->Run(first_order);
     if (is_first) FitLeadIn(*old_side, *new_side, *plan_);
-    if (plan_->pinned) return TakeTurns(*old_side, *new_side, *plan_, sampling, random_);
+    CatchUp(*old_side, *new_side);
+    if (plan_->pinned)
+      return TakeTurns(*old_side, *new_side, *plan_, TurnsFor(*plan_, sampling / 2), random_);
     return TakeQuietTurns(*old_side, *new_side, sampling);
   }
 
@@ -158,7 +231,8 @@ class WorkerPairs final : public PairSource {
     PairTimes times;
     std::size_t wanted = 0;
     for (int batch = 0; batch < kMostBatches; ++batch) {
-      const PairTimes more = TakeTurns(old_side, new_side, *plan_, length, random_);
+      const PairTimes more =
+          TakeTurns(old_side, new_side, *plan_, TurnsFor(*plan_, length / 2), random_);
       quiet_.Learn(more);
       times.Append(more);
       if (batch == 0) wanted = std::min<std::size_t>(kWantedTurns, more.old_seconds.size() + 1) / 2;
@@ -171,6 +245,7 @@ class WorkerPairs final : public PairSource {
     const int cpu = ::sched_getcpu();
     Announce(assignment, comparison);
     PairTimes times;
+    std::pair<Seconds, Seconds> first_calls;
     for (const bool is_old : {old_first_, !old_first_}) {
       const Stopwatch start(*clock_);
       const auto worker = (is_old ? pairing_.start_old : pairing_.start_new)(assignment);
@@ -182,11 +257,13 @@ class WorkerPairs final : public PairSource {
         first_order.cpu = cpu;
       }
       if (!plan_) (is_old ? comparison.old_side : comparison.new_side) = ObservationOf(ready);
+      (is_old ? first_calls.first : first_calls.second) = ready.profile.first_call;
       worker->Run(first_order);
       AddRunAlone(*worker, is_old, PlanTurns(ready.profile, ready.profile, ready.work),
                   length_.Next(comparison.pairs, start.Elapsed(), /*turn=*/std::nullopt), times);
     }
     plan_.emplace();
+    NoteFirstCalls(first_calls.first, first_calls.second, comparison);
     quiet_.Learn(times);
     return times;
   }
@@ -198,7 +275,9 @@ class WorkerPairs final : public PairSource {
   std::optional<TurnPlan> plan_;
   bool may_be_brief_ = false;  // in the warm-up
   bool old_first_ = false;
-  std::uint32_t layout_ = 0;  // of this pair
+  std::size_t started_ = 0;  // pairs
+  Assignment assignment_;    // of this pair
+  std::uint32_t layout_ = 0;
   std::vector<double> old_times_;
   std::vector<double> new_times_;
   std::vector<double> quiet_times_;

@@ -14,6 +14,7 @@ struct NextPair {
   bool may_start_together = false;
   bool old_first = false;
   Assignment assignment;
+  bool is_alone = false;  // only the first of the two is started
 };
 
 struct WorkerPairing {
@@ -24,6 +25,7 @@ struct WorkerPairing {
   Seconds expected_pair_time{};
   std::uint32_t seed = 0;
   bool may_pin = true;
+  bool new_may_run_twice = false;                 // side by side
   double tolerance = 0;                           // see PairOptions
   std::function<void(const NextPair&)> announce;  // if set, it is called before each pair
 };

@@ -28,7 +28,12 @@ class WatchedWorker final : public Worker {
     });
     return samples;
   }
-  DeviceTurn last_turn() const override { return {worker_->last_turn().host_seconds, throttled_}; }
+  Turn turn(std::size_t repeat) const override {
+    Turn turn = worker_->turn(repeat);
+    turn.throttled = throttled_;
+    return turn;
+  }
+  std::uint64_t calls() const override { return worker_->calls(); }
   std::string Trace(Seconds duration) override { return worker_->Trace(duration); }
   std::string WhyAlone() const override { return worker_->WhyAlone(); }
 
@@ -58,6 +63,20 @@ Trace TakeTrace(Worker& worker, Seconds duration, Seconds measured) {
     throw Error("the workload ran differently under the profiler");
   if (trace.stacks.empty()) throw Error("the profiler took no samples");
   return trace;
+}
+
+// Adds a trace of another process of the same program.
+void Merge(const Trace& more, Trace& trace) {
+  if (trace.files.empty()) trace.files = more.files;
+  if (more.files != trace.files || more.samples == 0) return;
+  const double weight = static_cast<double>(more.samples) / (trace.samples + more.samples);
+  for (TracedStack& stack : trace.stacks) stack.share *= 1 - weight;
+  for (TracedStack stack : more.stacks) {
+    stack.share *= weight;
+    trace.stacks.push_back(std::move(stack));
+  }
+  trace.samples += more.samples;
+  trace.seconds = more.seconds;
 }
 
 // Returns them, with the one that the warm-up has made at the least.
@@ -188,6 +207,7 @@ std::unique_ptr<PairSource> WorkerSubject::StartPairs(const Side& old_side, cons
   pairing.start_old = WorkersOf(sides.first);
   pairing.start_new = WorkersOf(sides.second);
   why_apart_ = WhyApart(old_side, new_side);
+  pairing.new_may_run_twice = LeavesNothing(new_side);
   pairing.announce = [this, sides, options](NextPair pair) {
     pair.may_be_copies &= options.may_share_starts;
     PreparePair(sides.first, sides.second, pair);
@@ -216,6 +236,20 @@ TracedRun WorkerSubject::TraceSide(const Side& side, Seconds duration, Seconds c
     duration = std::min(duration,
                         worker->ready().profile.cost * static_cast<double>(*side.most_calls) / 3);
   return {ObservationOf(worker->ready()), TakeTrace(*worker, duration, call)};
+}
+
+TracedRun WorkerSubject::TraceFirstCall(const Side& side, Seconds duration) {
+  const Stopwatch stopwatch(RealClock());
+  const CountOrder order{.metric = Metric::kFirstCallTime, .traces = true};
+  const Counted counted = Count(side, order);
+  TracedRun run{counted.seen, counted.trace};
+  if (!run.trace) return run;
+  run.seen.amount = run.trace->seconds;
+  // A process has only one first call.
+  while (stopwatch.Elapsed() < 4 * duration && run.trace->samples < duration / Seconds(300e-6)) {
+    Merge(Count(side, order).trace.value_or(Trace()), *run.trace);
+  }
+  return run;
 }
 
 Assignment WorkerSubject::AssignmentOfWorkers() const {
@@ -247,7 +281,9 @@ void WorkerSubject::PreparePair(const Side& old_side, const Side& new_side, cons
   // A long set-up makes large data, whose place in memory depends on who else is asking for some.
   constexpr Seconds kLongestLightSetUp{0.05};
   launched_.clear();
-  if (pair.may_be_copies) ShareStarts({old_side, new_side}, pair.number);
+  std::vector sides = {old_side, new_side};
+  if (pair.is_alone) sides = {pair.old_first ? old_side : new_side};
+  if (pair.may_be_copies) ShareStarts(sides, pair.number);
   if (!may_overlap_starts_ || !pair.may_start_together || plan_.set_up_time > kLongestLightSetUp ||
       !LeavesNothing(new_side) || !LeavesNothing(old_side))
     return;

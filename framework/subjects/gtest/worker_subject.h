@@ -3,7 +3,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <set>
 #include <string>
 #include <vector>
 #include "machine/gpu/device.h"
@@ -48,11 +47,14 @@ class WorkerSubject : public Subject {
                                          const PairOptions& options) override;
   SoloRuns MeasureAlone(const Side& side, const Budget& budget) override;
   TracedRun TraceSide(const Side& side, Seconds duration, Seconds call) override;
-
+  TracedRun TraceFirstCall(const Side& side, Seconds duration) override;
   std::pair<WorkCounts, WorkCounts> CountWork(const Side& old_side, const Budget& budget) override;
 
   // For the rest of the test, where workers have overwritten the files of its set-up.
   void RewriteSharedFiles();
+
+  // Once the CPU's counter has failed, all counts of instructions are Valgrind's.
+  bool Simulates() const { return !why_no_counter_.empty(); }
 
  protected:
   // One fresh worker that has followed a CountOrder.
@@ -94,10 +96,12 @@ class WorkerSubject : public Subject {
   std::string why_apart_;       // of the sides of the latest pairs
   std::map<std::string, std::shared_ptr<ForkServer>> next_servers_;  // by side
   std::map<std::string, std::unique_ptr<StartingWorker>>
-      launched_;                        // by side, ahead of their Start
-  std::vector<std::string> launcher_;   // that workers are started through for now
-  std::string why_no_counter_;          // of instructions; empty until one has failed
-  std::set<std::string> natively_run_;  // programs that have counted instructions without Valgrind
+      launched_;                       // by side, ahead of their Start
+  std::vector<std::string> launcher_;  // that workers are started through for now
+  std::string why_no_counter_;         // of instructions; empty until one has failed
+  // What each program has loaded when it counted instructions without Valgrind.
+  std::map<std::string, LoadedLibraries> natively_run_;
+  std::optional<TemporaryFolder> copies_;  // for Valgrind
   bool may_overlap_starts_ = true;
   bool calls_the_rest_ = false;
   bool runs_earlier_tests_ = false;

@@ -63,16 +63,6 @@ std::string GroupTable(const std::string& title, const Trials& trials,
   return table;
 }
 
-std::string UnalignedTable(const Trials& trials) {
-  if (trials.empty()) return "";
-  const Trials named = Where(trials, [](const Trial& trial) {
-    return trial.message.find("alignment") != std::string::npos;
-  });
-  return TableHead("Code that moved in a library that cannot be aligned",
-                   {"Fails", "Of those, names alignment"}) +
-         TableRow({Tally(trials, kAlarm), std::to_string(CountOf(named, kCaught))});
-}
-
 }  // namespace
 
 std::string FormatClassTables(const Trials& trials) {
@@ -89,11 +79,9 @@ std::string FormatClassTables(const Trials& trials) {
                     [](const Trial& trial) {
                       return trial.old_side + (trial.jemalloc ? ", jemalloc" : "");
                     }) +
-         GroupTable("Workloads", own,
-                    [](const Trial& trial) {
-                      return trial.workload + (trial.held_out ? " (held out)" : "");
-                    }) +
-         UnalignedTable(Of(trials, "unaligned"));
+         GroupTable("Workloads", own, [](const Trial& trial) {
+           return trial.workload + (trial.held_out ? " (held out)" : "");
+         });
 }
 
 }  // namespace peakgate::accuracy

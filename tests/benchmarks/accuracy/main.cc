@@ -29,12 +29,13 @@ Counts how often peakgate and two rival gates are right, and prints Markdown tab
   --work-dir DIR      holds the scratch project and the trials; reused between runs
   --minutes M         start no trial after M minutes, set-up included (default 60)
   --scale X           multiply the number of trials (default 1)
-  --only FILTER       cases, as a GoogleTest filter: same, unchanged, unaligned, plus5, plus10, double,
+  --only FILTER       cases, as a GoogleTest filter: same, unchanged, plus5, plus10, stalls, double,
                       cache, thread, tight_unchanged, tight_plus2, fine_unchanged, fine_plus1,
                       stored_unchanged, stored_double, overhead;
-                      through Google Benchmark: benchmark_unchanged, benchmark_plus10,
+                      through Google Benchmark: benchmark_unchanged, benchmark_plus10, benchmark_stalls,
                       benchmark_parallel_unchanged, benchmark_parallel_plus10, benchmark_thread
-  --workloads FILTER  a name starts with its class: allocating, compute, file, memory, system, threaded
+  --workloads FILTER  a name starts with its class: allocating, compute, file, memory, system,
+                      threaded, unaligned, uneven
   --half tuning       leave out the held-out workloads, as you must while you tune peakgate
   --large STEPS       in place of the cases, time suites of 1,000 and 10,000 tests; a filter on the
                       steps unchanged, clean, compare_py, shared_cause and growth

@@ -26,6 +26,8 @@ constexpr const char* kOwnWorkloads =
 
 // Half of all workloads, spread over the classes, and none of the benchmark's own.
 std::set<std::string> HeldOut(std::vector<std::string> workloads) {
+  std::erase_if(workloads,
+                [](const std::string& name) { return MatchesFilter(name, "uneven_*:*_small"); });
   const std::size_t half = workloads.size() / 2;
   std::erase_if(workloads,
                 [](const std::string& name) { return MatchesFilter(name, kOwnWorkloads); });
@@ -41,8 +43,11 @@ void AddTrials(const Case& tried, const std::string& judge, std::vector<std::str
   const int count = judge == kPeakgate ? tried.trials : tried.rival_trials;
   const bool by_workers = judge == kPeakgate && !tried.benchmark() && !tried.stored_only;
   const std::set<std::string> held_out = HeldOut(workloads);
-  std::erase_if(workloads,
-                [&](const std::string& name) { return !MatchesFilter(name, tried.subjects); });
+  // The rivals' program lacks the unaligned ones.
+  std::erase_if(workloads, [&](const std::string& name) {
+    return !MatchesFilter(name, tried.subjects) ||
+           (judge != kPeakgate && ClassOf(name) == "unaligned");
+  });
   const std::vector<Variant> variants = tried.variants == "baseline"
                                             ? std::vector<Variant>{{"baseline"}}
                                             : Matching(Variants(), tried.variants);
@@ -90,6 +95,12 @@ const std::vector<Variant>& Variants() {
       {"plus5_b", Fault::kAddedWork, 105, 6480, 528, 410},
       {"plus10_a", Fault::kAddedWork, 110, 1104, 7344, 61},
       {"plus10_b", Fault::kAddedWork, 110, 5008, 272, 5},
+      {"stalls_periodic", Fault::kNone, 100, 336, 4800, 9, 1},
+      {"stalls_rare", Fault::kNone, 100, 928, 4096, 40, 2},
+      {"stalls_random", Fault::kNone, 100, 1520, 3392, 71, 3},
+      {"stalls_process", Fault::kNone, 100, 2112, 2688, 102, 4},
+      {"stalls_inputs", Fault::kNone, 100, 2704, 1984, 133, 5},
+      {"stalls_growth", Fault::kNone, 100, 3296, 1280, 164, 6},
       {"double", Fault::kAddedWork, 200, 848, 3216, 19},
       {"cache", Fault::kOutgrownCache, 100, 1552, 656, 33},
       {"thread", Fault::kLostThread, 100, 2384, 976, 75}};
@@ -99,28 +110,31 @@ const std::vector<Variant>& Variants() {
 std::string ClassOf(const std::string& workload) { return workload.substr(0, workload.find('_')); }
 
 const std::vector<Case>& Cases() {
-  constexpr const char* kAligned = "*-unaligned_*";
+  constexpr const char* kAll = "*";
+  // A further call of the chain costs less than the choice to make it.
+  constexpr const char* kEven = "*-unaligned_*:uneven_*:*_chain";
   constexpr const char* kOneThread = "*-unaligned_*:threaded_*";
   // The benchmark's own workloads with calls under 1 ms.
   constexpr const char* kOwnBrief = "*_chain:*_logistic:*_branches:*_matrix:*_sort:*_chase:*_map";
   constexpr const char* kOwnCompute = "*_chain:*_logistic:*_branches:*_matrix:*_sort";
   static const std::vector<Case> kCases = {
-      {"same", "baseline", kAligned, 1000},
-      {"unchanged", "unchanged_*", kAligned, 2000, 63},
-      {"unaligned", "unchanged_*", "unaligned_*", 24},
-      {"plus5", "plus5_*", kAligned, 378, 32},
-      {"plus10", "plus10_*", kAligned, 63},
-      {"double", "double", kAligned, 10},
+      {"same", "baseline", kAll, 1000},
+      {"unchanged", "unchanged_*", kAll, 2000, 200},
+      {"plus5", "plus5_*", kAll, 378, 200},
+      {"plus10", "plus10_*", kAll, 63},
+      {"stalls", "stalls_*", kEven, 240},
+      {"double", "double", kAll, 10},
       {"cache", "cache", "*_chase", 6},
       {"thread", "thread", "*_tasks", 6},
-      {"tight_unchanged", "unchanged_*", kOwnBrief, 140, 21, "1%"},
+      {"tight_unchanged", "unchanged_*", kOwnBrief, 500, 21, "1%"},
       {"tight_plus2", "plus2_*", kOwnBrief, 140, 21, "1%"},
       {"fine_unchanged", "unchanged_*", kOwnCompute, 1000, 20, "0.5%"},
       {"fine_plus1", "plus1_*", kOwnCompute, 100, 20, "0.5%"},
-      {"stored_unchanged", "unchanged_*", kAligned, 63, 0, "", true},
-      {"stored_double", "double", kAligned, 32, 0, "", true},
+      {"stored_unchanged", "unchanged_*", kAll, 63, 0, "", true},
+      {"stored_double", "double", kAll, 32, 0, "", true},
       {"benchmark_unchanged", "unchanged_*", kOneThread, 290},
       {"benchmark_plus10", "plus10_*", kOneThread, 58},
+      {"benchmark_stalls", "stalls_*", "*-unaligned_*:uneven_*:*_chain:threaded_*", 60},
       {"benchmark_parallel_unchanged", "unchanged_*", "threaded_*", 10},
       {"benchmark_parallel_plus10", "plus10_*", "threaded_*", 5},
       {"benchmark_thread", "thread", "*_tasks", 3}};

@@ -22,6 +22,7 @@ struct Variant {
   int added_library_bytes = 0;
   int added_test_bytes = 0;
   int earlier_allocations = 0;
+  int stalls = 0;  // as the consumer's Stalls
 };
 
 // A workload's name starts with its class: "memory_triad".

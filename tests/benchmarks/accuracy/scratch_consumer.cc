@@ -8,6 +8,7 @@
 #include "core/results/result_files.h"
 #include "core/system/content_hash.h"
 #include "core/system/error.h"
+#include "core/system/paths.h"
 #include "core/system/text.h"
 #include "machine/cpu/facts.h"
 #include "peakgate/machine.h"
@@ -41,10 +42,21 @@ std::string EditHeader(const Variant& variant) {
       "inline constexpr int kWorkPercent = {};\n"
       "inline constexpr int kChaseBytes = {};\n"
       "inline constexpr int kThreads = {};\n"
+      "inline constexpr int kStalls = {};\n"
       "}}\n",
       variant.added_library_bytes, variant.added_test_bytes, variant.earlier_allocations,
       variant.work_percent, variant.fault == Fault::kOutgrownCache ? cache * 2 : cache / 4,
-      variant.fault == Fault::kLostThread ? 1 : 2);
+      variant.fault == Fault::kLostThread ? 1 : 2, variant.stalls);
+}
+
+// With the objects, which come first, since peakgate links again only what is up to date.
+std::vector<fs::path> FilesOfVariant(const fs::path& build) {
+  std::vector<fs::path> files = FilesBelow(build, build / "peakgate");
+  std::erase_if(files, [](const fs::path& file) {
+    return file.extension() != ".o" && file.extension() != ".a";
+  });
+  files.insert(files.end(), {kLibraryFile, kSuiteFile, kJemallocFile, kRivalFile});
+  return files;
 }
 
 std::string HashFolder(const fs::path& folder) {
@@ -172,8 +184,8 @@ void ScratchConsumer::Build(const Variant& variant) const {
   GitIn(source_, {"add", "--all"});
   GitIn(source_, {"commit", "--quiet", "--message", variant.name});
   RunChecked(CommandFor({"cmake", "--build", build_}));
-  fs::create_directories(variants_ / variant.name);
-  for (const char* file : {kSuiteFile, kJemallocFile, kLibraryFile, kRivalFile}) {
+  for (const fs::path& file : FilesOfVariant(build_)) {
+    fs::create_directories((variants_ / variant.name / file).parent_path());
     fs::copy_file(build_ / file, variants_ / variant.name / file);
   }
 }
@@ -205,7 +217,7 @@ fs::path ScratchConsumer::Library(const std::string& variant) const {
 }
 
 Trial ScratchConsumer::Judge(Trial trial) const {
-  for (const char* file : {kSuiteFile, kJemallocFile, kLibraryFile, kRivalFile}) {
+  for (const fs::path& file : FilesOfVariant(variants_ / trial.variant)) {
     fs::remove(build_ / file);
     fs::create_hard_link(variants_ / trial.variant / file, build_ / file);
   }

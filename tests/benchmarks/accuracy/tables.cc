@@ -89,10 +89,16 @@ std::string TargetTable(const Trials& all) {
     table += TargetRow(label, brief, MedianVerdictTime, target);
   };
   share("False alarms on unchanged code", kNoSlower, kAlarm, AtMost(0));
-  share("Inconclusive on unchanged code", kNoSlower, "inconclusive", AtMost(0.03));
+  share("Inconclusive on unchanged code", kNoSlower, "inconclusive", AtMost(0.02));
   share("Unchanged code called improved", kNoSlower, "improved");
-  share("+5% caught", "plus5", kCaught, AtLeast(0.95));
+  share("+5% caught", "plus5", kCaught, AtLeast(0.98));
   share("+10% caught", "plus10", kCaught, AtLeast(0.995));
+  share("+10% as stalls caught", "stalls", kCaught, AtLeast(0.95));
+  for (const Variant& variant : Variants()) {
+    const Trials of_shape =
+        Where(Of(all, "stalls"), [&](const Trial& trial) { return trial.variant == variant.name; });
+    table += TargetRow("Of those, " + variant.name, of_shape, ShareOf(kCaught));
+  }
   share("2× caught", "double", kCaught);
   share("Outgrown cache caught", "cache", kCaught);
   share("Lost thread caught", "thread", kCaught);
@@ -101,7 +107,7 @@ std::string TargetTable(const Trials& all) {
   time("The same for +5% and +10%, with the cause", "plus5:plus10",
        Target{.text = "at most 2 s", .most = 2});
   share("Tolerance 1%: +2% caught", "tight_plus2", kCaught, AtLeast(0.99));
-  share("Tolerance 1%: false alarms", "tight_unchanged", kAlarm, AtMost(0.01));
+  share("Tolerance 1%: false alarms", "tight_unchanged", kAlarm, AtMost(0));
   share("Tolerance 1%: inconclusive on unchanged code", "tight_unchanged", "inconclusive");
   table += TargetRow("Tolerance 0.5%: +1% caught within 1 s", Of(all, "fine_plus1"),
                      CaughtWithinASecond, AtLeast(0.9));
@@ -129,6 +135,7 @@ std::string GoogleBenchmarkTable(const Trials& all) {
   share("One thread: false alarms", "benchmark_unchanged", kAlarm, AtMost(0.001));
   share("One thread: inconclusive on unchanged code", "benchmark_unchanged", "inconclusive");
   share("One thread: +10% caught", "benchmark_plus10", kCaught, AtLeast(0.95));
+  share("One thread: +10% as stalls caught", "benchmark_stalls", kCaught, AtLeast(0.95));
   rows += TargetRow("One thread: median time to a verdict",
                     Of(all, "benchmark_unchanged:benchmark_plus10"), MedianVerdictTime);
   share("Two threads: false alarms", "benchmark_parallel_unchanged", kAlarm);

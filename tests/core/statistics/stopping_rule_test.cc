@@ -23,6 +23,8 @@ TEST(StoppingRule, AFailureMustBeConfirmedByFreshValues) {
   values.push_back(1);
   EXPECT_EQ(Decide(values, {}, false), Decision::kBeyond);
   values[5] = values[6] = values[7] = -1;
+  EXPECT_EQ(Decide(values, {}, false), Decision::kUnknown);
+  values.resize(40, -1);
   EXPECT_EQ(Decide(values, {}, false), Decision::kWithin);
 }
 
@@ -32,6 +34,12 @@ TEST(StoppingRule, AFewFreshValuesDoNotPassWhatAllTogetherPutBeyondTheLimit) {
   EXPECT_EQ(Decide(values, {.first_test = 40}, false), Decision::kUnknown);
   values.insert(values.end(), 30, 1.0);
   EXPECT_EQ(Decide(values, {.first_test = 40}, false), Decision::kBeyond);
+}
+
+TEST(StoppingRule, ThreeSlowPairsAndThreeFastOnesAreNoPass) {
+  std::vector values(3, std::log(1.5));
+  values.resize(6, 0);
+  EXPECT_EQ(Decide(values, {.limit = std::log(1.03), .first_test = 3}, true), Decision::kUnknown);
 }
 
 TEST(StoppingRule, TheLastChanceLooksAtTwoValuesButNeverAtOne) {
@@ -166,7 +174,6 @@ ChangeJudgement JudgeAlike(std::size_t pairs, double typical, double total) {
 TEST(Change, IsSlowerOnlyBeyondTheTolerance) {
   EXPECT_EQ(JudgeAlike(8, 1.029, 1.029).change, Change::kWithinTolerance);
   EXPECT_EQ(JudgeAlike(8, 1.031, 1.031).change, Change::kSlower);
-  EXPECT_NEAR(JudgeAlike(8, 1.031, 1.5).ratio.estimate, 1.031, 1e-9);
 }
 
 TEST(Change, IsNeverLeftUnknownWithAnIntervalWithinTheTolerance) {
@@ -180,8 +187,10 @@ TEST(Change, IsNeverLeftUnknownWithAnIntervalWithinTheTolerance) {
   }
 }
 
-TEST(Change, StallsShowInTheTotalsAndNeedAWiderMargin) {
-  EXPECT_EQ(JudgeAlike(8, 1, 1.1).change, Change::kWithinTolerance);
+TEST(Change, TotalsDecideWhereTheyDifferFromTheTypicalTurn) {
+  EXPECT_EQ(JudgeAlike(8, 1, 1.029).change, Change::kWithinTolerance);
+  EXPECT_EQ(JudgeAlike(8, 1, 1.04).change, Change::kStalls);
+  EXPECT_EQ(JudgeAlike(8, 1.5, 1).change, Change::kWithinTolerance);
   EXPECT_EQ(JudgeAlike(5, 1, 1.5).change, Change::kUnknown);
   EXPECT_EQ(JudgeAlike(8, 1, 1.5).change, Change::kStalls);
   EXPECT_NEAR(JudgeAlike(8, 1, 1.5).ratio.estimate, 1.5, 1e-9);
@@ -195,7 +204,9 @@ TEST(Change, OnlyALargeGainWithoutStallsIsImproved) {
 }
 
 TEST(Change, AnUnclearGainWaitsAndThenPasses) {
-  const std::vector<PairSample> pairs = {{-0.04}, {-0.08}, {-0.12}, {-0.16}, {-0.2}};
+  std::vector<PairSample> pairs(5);
+  double gain = 0;
+  for (PairSample& pair : pairs) pair.typical = pair.total = gain -= 0.04;
   EXPECT_EQ(JudgeChange(pairs, 0.03, 5, false).change, Change::kUnknown);
   EXPECT_EQ(JudgeChange(pairs, 0.03, 5, true).change, Change::kWithinTolerance);
 }

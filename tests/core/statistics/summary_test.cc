@@ -37,13 +37,13 @@ TEST(Summary, OneValueIsItsOwnQuantileAndHasNoSpread) {
 }
 
 TEST(Interval, FewValuesGiveStudentsInterval) {
-  ExpectInterval(TrimmedInterval(kFiveValues, 0.025), {1.5416515397, 3.48, 5.4183484603});
+  ExpectInterval(IntervalOf(kFiveValues, 0.025), {1.5416515397, 3.48, 5.4183484603});
 }
 
 TEST(Interval, ThirteenValuesLoseTwoAtEachEnd) {
   const std::vector values = {0.3, -0.1, 0.25, 9.0, 0.12, 0.05, -4.0,
                               0.2, 0.18, 0.01, 0.4, -0.2, 0.09};
-  ExpectInterval(TrimmedInterval(values, 0.025), {-0.0233493502, 0.1222222222, 0.2677937947});
+  ExpectInterval(IntervalOf(values, 0.025), {-0.0233493502, 0.1222222222, 0.2677937947});
 }
 
 TEST(Interval, RatiosGetNinetyNinePercent) {
@@ -53,7 +53,7 @@ TEST(Interval, RatiosGetNinetyNinePercent) {
 }
 
 TEST(Interval, OneValueBoundsNothing) {
-  const Interval interval = TrimmedInterval(std::vector{2.0}, 0.05);
+  const Interval interval = IntervalOf(std::vector{2.0}, 0.05);
   EXPECT_EQ(interval.low, -INFINITY);
   EXPECT_EQ(interval.estimate, 2);
   EXPECT_EQ(interval.high, INFINITY);

@@ -52,6 +52,11 @@ TEST(CommandRun, GetsNoInputAndKeepsOutputOnlyIfAsked) {
             "out\nerrors\n");
 }
 
+TEST(CommandRun, AWaitForACpuIsTakenOffUnlessItMayBeForItsOwnThreads) {
+  EXPECT_EQ(QuietShareOf({.wall = Seconds(4), .cpu = Seconds(1), .waiting = Seconds(2)}), 0.5);
+  EXPECT_EQ(QuietShareOf({.wall = Seconds(4), .cpu = Seconds(8), .waiting = Seconds(2)}), 1);
+}
+
 TEST(CommandPairs, CancelWhatTheFirstToRunPaysAndBatchShortRuns) {
   for (const double seconds : {0.001, 60.0}) {
     int runs = 0;

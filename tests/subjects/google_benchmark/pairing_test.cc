@@ -56,7 +56,9 @@ class ModelRunner final : public Runner, public Clock {
  private:
   Execution Model(const Behaviour& side, const RunPlan& plan, double cores) {
     const double asleep =
-        side.sleeps_in_long_runs_only && plan.repetitions == 1 ? 0 : side.asleep_seconds;
+        side.sleeps_in_long_runs_only && plan.repetitions == 1 && plan.min_seconds < 0.02
+            ? 0
+            : side.asleep_seconds;
     const double cpu = side.cpu_seconds * std::uniform_real_distribution(0.995, 1.005)(random_);
     Repetition row{.real_seconds = cpu / std::min<double>(cores, side.threads) + asleep,
                    .cpu_seconds = cpu / side.threads,

@@ -76,17 +76,64 @@ TEST_F(ComparisonTest, ALargeGainIsImproved) {
   EXPECT_EQ(Judge({}, {.call_seconds = 0.5e-4}).judgement.change, Change::kImproved);
 }
 
-TEST_F(ComparisonTest, RareStallsFailUnlessAPercentileIsJudged) {
-  EXPECT_EQ(Judge({}, {.stall_every = 10}).judgement.change, Change::kStalls);
-  const DeclaredWork median{.percentile = 0.5};
-  EXPECT_EQ(Judge({.work = median}, {.work = median, .stall_every = 10}).judgement.change,
+// Each adds 10% to the total, or more.
+TEST_F(ComparisonTest, StallsOfEveryShapeFailOnABusyMachineAndPassWhereBothSidesHaveThem) {
+  host.process_bias = [&] { return 0.005 * normal(host.random); };
+  host.slice_noise = [&] { return 0.02 * normal(host.random); };
+  host.wait = [&] { return host.random() % 20 == 0 ? 0.003 : 0.0; };
+  const std::map<std::string, FakeProgram> shapes = {
+      {"every tenth call", {.stall_every = 10, .stall_seconds = 1e-4}},
+      {"a rare compaction", {.stall_every = 800, .stall_seconds = 0.008}},
+      {"at random", {.stall_chance = 0.01, .stall_seconds = 0.001}},
+      {"growing state", {.growth = 2e-4}},
+      {"some processes", {.slow_share = 0.3}}};
+  for (auto [name, program] : shapes) {
+    program.caller_only = true;
+    int caught = 0;
+    int passed = 0;
+    for (int trial = 0; trial < 20; ++trial) {
+      caught += IsWorse(Judge({.caller_only = true}, program).judgement.change) ? 1 : 0;
+      const Change alike = Judge(program, program).judgement.change;
+      EXPECT_FALSE(IsWorse(alike)) << name;
+      passed += alike == Change::kUnknown ? 0 : 1;
+    }
+    EXPECT_GE(caught, 19) << name;
+    EXPECT_GE(passed, 19) << name;
+  }
+}
+
+TEST_F(ComparisonTest, TheRatioOfAStallIsThatOfTheTotals) {
+  const Comparison comparison = Judge({}, {.stall_every = 200, .stall_seconds = 0.001});
+  EXPECT_EQ(comparison.judgement.change, Change::kStalls);
+  EXPECT_NEAR(comparison.judgement.ratio.estimate, 1.05, 0.005);
+}
+
+TEST_F(ComparisonTest, AStallThatIsSpreadOverAllCallsIsNoSlowdown) {
+  EXPECT_EQ(Judge({.stall_every = 300, .stall_seconds = 0.012}, {.call_seconds = 1.3e-4})
+                .judgement.change,
             Change::kWithinTolerance);
 }
 
+TEST_F(ComparisonTest, StallsDoNotCountWhereAPercentileIsJudged) {
+  const DeclaredWork median{.percentile = 0.5};
+  EXPECT_EQ(Judge({.work = median}, {.work = median, .stall_every = 100, .stall_seconds = 0.01})
+                .judgement.change,
+            Change::kWithinTolerance);
+}
+
+TEST_F(ComparisonTest, AFirstCallFailsFromTwiceAsSlowAndAMillisecond) {
+  const auto change = [&](double before, double after) {
+    return Judge({.first_call_seconds = before}, {.first_call_seconds = after}).judgement.change;
+  };
+  EXPECT_EQ(change(0.005, 0.011), Change::kFirstCall);
+  EXPECT_EQ(change(0.005, 0.009), Change::kWithinTolerance);
+  EXPECT_EQ(change(0.0001, 0.001), Change::kWithinTolerance);
+}
+
 TEST_F(ComparisonTest, BothWorkersOfAPairShareAHeapOffsetAndPairsDiffer) {
-  Judge({}, {});
+  const std::size_t pairs = Judge({}, {}).pairs.size();
   std::set<std::uint32_t> offsets;
-  for (std::size_t i = 0; i < host.assignments.size(); i += 2) {
+  for (std::size_t i = 0; i < 2 * pairs; i += 2) {
     EXPECT_EQ(host.assignments[i].heap_offset, host.assignments.at(i + 1).heap_offset);
     offsets.insert(host.assignments[i].heap_offset);
   }
@@ -164,7 +211,7 @@ TEST_F(ComparisonTest, AClearCaseEndsEarlyAndACloseOneGetsTheTime) {
     request.tolerance = 0.03;
     const Budget budget(host.clock, {});
     const Comparison comparison = Compare(request, budget, host.clock);
-    return std::pair(comparison, budget.Elapsed().count() / comparison.pairs.size());
+    return std::pair(comparison, comparison.pair_time.count());
   };
   const auto [clear, clear_pair] = time_of({.set_up_seconds = 0.001, .caller_only = true});
   EXPECT_EQ(clear.judgement.change, Change::kWithinTolerance);
@@ -174,7 +221,10 @@ TEST_F(ComparisonTest, AClearCaseEndsEarlyAndACloseOneGetsTheTime) {
   EXPECT_GT(close.pairs.size(), 3);
   EXPECT_GT(close_pair, 1.3 * clear_pair);
   // A short pair has too few slices to meet this stall.
-  EXPECT_EQ(time_of({.set_up_seconds = 0.001, .caller_only = true, .stall_every = 40})
+  EXPECT_EQ(time_of({.set_up_seconds = 0.001,
+                     .caller_only = true,
+                     .stall_every = 120,
+                     .stall_seconds = 0.004})
                 .first.judgement.change,
             Change::kStalls);
 }
@@ -184,6 +234,7 @@ TEST_F(ComparisonTest, OnlyWhatLooksLikeAPassIsMeasuredOnCopies) {
   WorkerPairing request = RequestFor(host, {}, {.call_seconds = 2e-4});
   request.tolerance = 0.03;
   request.announce = [&](const NextPair& pair) {
+    if (pair.is_alone) return;
     EXPECT_EQ(pair.number, copies.size());
     copies.push_back(pair.may_be_copies);
   };

@@ -21,6 +21,7 @@ struct FakeHost {
   std::mt19937 random{1};
   std::function<double()> process_bias = [] { return 0.0; };  // both are logarithms
   std::function<double()> slice_noise = [] { return 0.0; };
+  std::function<double()> wait = [] { return 0.0; };  // for a CPU, in one slice
   const Worker* cache_owner = nullptr;
   int alive = 0;
   int most_alive = 0;
@@ -33,8 +34,13 @@ struct FakeProgram {
   DeclaredWork work;
   bool does_nothing = false;
   bool caller_only = false;
-  std::uint64_t cold_calls = 0;     // these take three times as long after another worker's turn
-  int stall_every = 0;              // one slice in so many takes twenty times as long
+  std::uint64_t cold_calls = 0;   // these take three times as long after another worker's turn
+  std::uint64_t stall_every = 0;  // calls
+  double stall_chance = 0;        // of each call
+  double stall_seconds = 0;
+  double growth = 0;      // of each call over the first, for each that came before
+  double slow_share = 0;  // of the processes, which take twice as long
+  double first_call_seconds = 0;
   std::function<bool()> throttles;  // for a turn on a GPU, which then takes half as long again
 };
 
@@ -49,6 +55,9 @@ class FakeWorker final : public Worker {
                 Seconds(seconds_),
                 {.caller_only = program.caller_only},
                 program.does_nothing}} {
+    if (program.slow_share > 0 && std::bernoulli_distribution(program.slow_share)(host.random))
+      seconds_ *= 2;
+    ready_.profile.first_call = Seconds(program.first_call_seconds);
     ready_.profile.on_device = static_cast<bool>(program.throttles);
     host.most_alive = std::max(host.most_alive, ++host.alive);
     host.clock.Advance(program.set_up_seconds);
@@ -63,21 +72,35 @@ class FakeWorker final : public Worker {
     if (std::exchange(host_->cache_owner, this) != this) cold_left_ = program_.cold_calls;
     std::vector<double> samples(order.repeats);
     throttled_ = program_.throttles && program_.throttles();
+    turns_.clear();
     for (double& sample : samples) {
-      Call(order.slice.lead_in);
-      sample = Call(order.slice.calls) / order.slice.calls * (throttled_ ? 1.5 : 1);
-      if (program_.stall_every > 0 && ++slices_ % program_.stall_every == 0) sample *= 20;
+      const double lead_in = Call(order.slice.lead_in);
+      const double wait = host_->wait();
+      host_->clock.Advance(wait);
+      const double slice = (Call(order.slice.calls) + wait) * (throttled_ ? 1.5 : 1);
+      const auto calls = static_cast<double>(order.slice.lead_in + order.slice.calls);
+      sample = slice / order.slice.calls;
+      turns_.push_back({(lead_in + slice) / calls, wait / calls, 0, throttled_});
     }
     return samples;
   }
 
-  DeviceTurn last_turn() const override { return {.throttled = throttled_}; }
+  Turn turn(std::size_t repeat) const override { return turns_.at(repeat); }
+  std::uint64_t calls() const override { return calls_; }
 
  private:
   double Call(std::uint64_t calls) {
     const std::uint64_t cold = std::min(calls, cold_left_);
     cold_left_ -= cold;
-    const double seconds = (calls + 2 * cold) * seconds_ * std::exp(host_->slice_noise());
+    double seconds = (calls + 2 * cold) * seconds_ * std::exp(host_->slice_noise()) *
+                     (1 + program_.growth * calls_);
+    std::uint64_t stalls = 0;
+    if (const std::uint64_t every = program_.stall_every) stalls = (calls_ % every + calls) / every;
+    if (program_.stall_chance > 0)
+      stalls =
+          std::binomial_distribution<std::uint64_t>(calls, program_.stall_chance)(host_->random);
+    seconds += stalls * program_.stall_seconds;
+    calls_ += calls;
     host_->clock.Advance(seconds);
     return seconds;
   }
@@ -87,7 +110,8 @@ class FakeWorker final : public Worker {
   double seconds_;
   Ready ready_;
   std::uint64_t cold_left_ = 0;
-  int slices_ = 0;
+  std::uint64_t calls_ = 0;
+  std::vector<Turn> turns_;
   bool throttled_ = false;
 };
 
@@ -103,6 +127,7 @@ inline WorkerPairing RequestFor(FakeHost& host, const FakeProgram& old_program,
   WorkerPairing request;
   request.start_old = StarterOf(host, old_program);
   request.start_new = StarterOf(host, new_program);
+  request.new_may_run_twice = true;
   request.seed = static_cast<std::uint32_t>(host.random());
   return request;
 }

@@ -20,13 +20,14 @@ std::unique_ptr<Worker> StartScript(const std::string& script, Seconds patience 
     say() { echo "$1" >&"$socket"; }
     hear() { read -r -u "$socket"; }
   )sh";
-  std::unique_ptr<StartingWorker> worker = StartWorkerProcess(
-      {.side = "old",
-       .command = {{"bash", "-c", preamble + script, "worker",
-                    Encode(Ready{.work = {.flops = 128}}), Encode(Samples{{0.25, 2e-9}}),
-                    Encode(Absent{false, "lacks it"}), Encode(Threw{"a fit"})}},
-       .patience = patience},
-      {});
+  std::unique_ptr<StartingWorker> worker =
+      StartWorkerProcess({.side = "old",
+                          .command = {{"bash", "-c", preamble + script, "worker",
+                                       Encode(Ready{.work = {.flops = 128}}),
+                                       Encode(Samples{{0.25, 2e-9}, {0.25, 2e-9}, {0, 0}}),
+                                       Encode(Absent{false, "lacks it"}), Encode(Threw{"a fit"})}},
+                          .patience = patience},
+                         {});
   worker->AwaitReady();
   return worker;
 }

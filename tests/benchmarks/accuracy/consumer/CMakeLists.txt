@@ -10,7 +10,7 @@ find_package(peakgate REQUIRED)
 
 # The unrelated code is linked first, so that an edit to it moves all the rest.
 add_library(workloads SHARED unrelated_library_code.cc chain.cc container_steps.cc library_steps.cc
-            memory_steps.cc steps.cc system_steps.cc thread_steps.cc workloads.cc)
+            memory_steps.cc stalls.cc steps.cc system_steps.cc thread_steps.cc workloads.cc)
 target_link_libraries(workloads PRIVATE OpenMP::OpenMP_CXX Threads::Threads
                       crypto re2 sqlite3 xxhash z zstd)
 
@@ -22,7 +22,9 @@ if(LARGE_SUITE_TESTS)
 endif()
 
 set(tests unrelated_test_code.cc suite.cc unaligned.cc unrelated_last_code.cc)
-set(libraries libbz2.a libexpat.a workloads)
+add_library(small_code STATIC small_code.cc)
+target_compile_options(small_code PRIVATE -Os)
+set(libraries small_code libbz2.a libexpat.a workloads)
 peakgate_add_suite(accuracy_suite SOURCES ${tests} LIBRARIES ${libraries})
 peakgate_add_suite(jemalloc_suite SOURCES ${tests} LIBRARIES ${libraries} jemalloc)
 target_link_options(jemalloc_suite PRIVATE LINKER:--no-as-needed)

@@ -9,5 +9,6 @@ inline constexpr int kEarlierAllocations = 0;
 inline constexpr int kWorkPercent = 100;
 inline constexpr int kChaseBytes = 262144;
 inline constexpr int kThreads = 2;
+inline constexpr int kStalls = 0;
 
 }  // namespace accuracy

@@ -1,4 +1,4 @@
-// Libraries that are linked in as Debian built them, so that peakgate cannot align their code.
+// Code that peakgate cannot align: libraries as Debian built them, and one that is built for size.
 
 #include <bzlib.h>
 #include <expat.h>
@@ -26,14 +26,21 @@ Work MakeExpat() {
   };
 }
 
+Work MakeSmall() {
+  return [values = std::vector(4000, 1)] { return SumOfSmallCode(values); };
+}
+
 class Prebuilt : public testing::TestWithParam<std::string> {};
 
 TEST_P(Prebuilt, IsNoSlower) {
-  EXPECT_NO_REGRESSION(
-      peakgate::Workload(InSteps(GetParam() == "unaligned_bzip2" ? MakeBzip2() : MakeExpat())));
+  const Makers makers = {{"unaligned_bzip2", MakeBzip2},
+                         {"unaligned_expat", MakeExpat},
+                         {"unaligned_small", MakeSmall}};
+  EXPECT_NO_REGRESSION(peakgate::Workload(InSteps(makers.at(GetParam())())));
 }
 
-INSTANTIATE_TEST_SUITE_P(, Prebuilt, testing::Values("unaligned_bzip2", "unaligned_expat"),
+INSTANTIATE_TEST_SUITE_P(, Prebuilt,
+                         testing::Values("unaligned_bzip2", "unaligned_expat", "unaligned_small"),
                          [](const auto& test) { return test.param; });
 
 }  // namespace

@@ -7,6 +7,6 @@ namespace accuracy {
 void UnrelatedLibraryCode() { asm volatile(".skip %c0" : : "i"(56 + kAddedLibraryBytes)); }
 
 // Hidden from the workloads' compiler, so that every variant runs the same instructions.
-Sizes EditedSizes() { return {kWorkPercent, kChaseBytes, kThreads}; }
+Sizes EditedSizes() { return {kWorkPercent, kChaseBytes, kThreads, static_cast<Stalls>(kStalls)}; }
 
 }  // namespace accuracy

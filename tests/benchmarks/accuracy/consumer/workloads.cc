@@ -165,12 +165,28 @@ Work MakeDistance() {
   };
 }
 
+// Both sides have these stalls.
+template <Stalls kShape>
+Work MakeUneven() {
+  return WithStalls(MakeMatrix(), kShape);
+}
+
 Makers WholeCalls() {
-  return {{"compute_chain", MakeChain},    {"compute_logistic", MakeLogistic},
-          {"compute_matrix", MakeMatrix},  {"memory_stream", MakeStream},
-          {"memory_chase", MakeChase},     {"compute_branches", MakeBranches},
-          {"compute_sort", MakeSort},      {"allocating_map", MakeAllocate},
-          {"threaded_tasks", MakeThreads}, {"compute_distance", MakeDistance}};
+  return {{"uneven_periodic", MakeUneven<Stalls::kPeriodic>},
+          {"uneven_random", MakeUneven<Stalls::kRandom>},
+          {"uneven_process", MakeUneven<Stalls::kProcess>},
+          {"uneven_inputs", MakeUneven<Stalls::kInputs>},
+          {"uneven_growth", MakeUneven<Stalls::kGrowth>},
+          {"compute_chain", MakeChain},
+          {"compute_logistic", MakeLogistic},
+          {"compute_matrix", MakeMatrix},
+          {"memory_stream", MakeStream},
+          {"memory_chase", MakeChase},
+          {"compute_branches", MakeBranches},
+          {"compute_sort", MakeSort},
+          {"allocating_map", MakeAllocate},
+          {"threaded_tasks", MakeThreads},
+          {"compute_distance", MakeDistance}};
 }
 
 Makers AllSteps() {
@@ -191,7 +207,9 @@ std::vector<std::string> WorkNames() {
 }
 
 Work MakeWork(const std::string& name) {
-  return WholeCalls().contains(name) ? WholeCalls().at(name)() : InSteps(AllSteps().at(name)());
+  return WithStalls(
+      WholeCalls().contains(name) ? WholeCalls().at(name)() : InSteps(AllSteps().at(name)()),
+      EditedSizes().stalls);
 }
 
 }  // namespace accuracy

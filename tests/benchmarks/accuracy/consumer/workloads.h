@@ -13,13 +13,19 @@ std::vector<std::string> WorkNames();
 // Does the set-up and returns one call's work.
 Work MakeWork(const std::string& name);
 
+// Each adds 10% to the total, as further calls of the work.
+enum class Stalls { kNone, kPeriodic, kRare, kRandom, kProcess, kInputs, kGrowth };
+Work WithStalls(Work work, Stalls shape);
+
 struct Sizes {
   int work_percent;
   int chase_bytes;
   int threads;
+  Stalls stalls;
 };
 
 Sizes EditedSizes();
 Work MakeChain();
+std::uint64_t SumOfSmallCode(const std::vector<int>& values);
 
 }  // namespace accuracy

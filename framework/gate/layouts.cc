@@ -1,0 +1,202 @@
+#include "gate/layouts.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <map>
+
+#include "base/averages.h"
+#include "core/system/paths.h"
+#include "elf/elf_file.h"
+#include "elf/libraries.h"
+#include "gate/moved_code.h"
+#include "gate/pairs.h"
+#include "sides/relink/relinker.h"
+#include "subjects/copied_side.h"
+
+namespace peakgate {
+namespace {
+
+// Beyond these, pairs take the same ones again.
+constexpr std::size_t kMostLayouts = 24;
+
+// Linking is no measuring.
+class ClockWithoutLinks final : public Clock {
+ public:
+  std::chrono::nanoseconds Now() override { return RealClock().Now() - left_out_; }
+  void LeaveOutSince(std::chrono::nanoseconds start) { left_out_ += Now() - start; }
+
+ private:
+  std::chrono::nanoseconds left_out_{};
+};
+
+std::string SymbolAt(const ElfFile& file, std::uint64_t address) {
+  for (const ElfSymbol& symbol : file.Symbols()) {
+    if (symbol.is_function && symbol.is_defined && symbol.address == address)
+      return std::string(symbol.name);
+  }
+  return "";
+}
+
+// One side, with the files whose code has moved.
+class RelinkedSide {
+ public:
+  RelinkedSide(Side side, const Observation& seen)
+      : side_(std::move(side)), libraries_(AllOf(seen.libraries)) {}
+
+  // `step` is what both sides' functions are aligned to.
+  void Add(const Project& project, const CodePlace& place, std::uint64_t step, const Terms& terms) {
+    const OldProgram* program = side_.old_program;
+    const ElfFile running(place.file);
+    fs::path built = place.file;
+    // A snapshot has no objects.
+    if (program != nullptr && program->snapshot) {
+      if (!rebuilt_ && terms.rebuild) rebuilt_ = terms.rebuild();
+      if (!rebuilt_) throw Error("a rebuild of the baseline would not be its snapshot's code");
+      built = Rebase(RealPath(built), program->tree.build, rebuilt_->tree.build).value_or(built);
+      if (ElfFile(built).Section(".text").size() != running.Section(".text").size())
+        throw Error("a rebuild of the baseline is not its snapshot's code");
+      program = &*rebuilt_;
+    }
+    if (program != nullptr) hold_ = HoldEntry(program->entry, {});
+    const std::uint64_t address = place.function.address;
+    files_.push_back(
+        {place.file, Relinker(project, built, program == nullptr ? Variables() : program->secrets,
+                              SymbolAt(running, address), address, step)});
+  }
+
+  // Both sides get each function at the same place in a page, so that the same code compares equal
+  // in every layout, and not only in their mean.
+  Side In(std::size_t layout) {
+    std::map<fs::path, fs::path> copies;
+    for (File& file : files_) copies[file.path] = file.relinker.Layout(layout);
+    return WithCopies(side_, copies, libraries_);
+  }
+
+  // The loader may prefer an RPATH, and a plug-in is opened by its path.
+  void RequireLoaded(const Observation& seen) const {
+    for (const fs::path& library : AllOf(seen.libraries)) {
+      for (const File& file : files_) {
+        if (RealPath(library) == RealPath(file.path))
+          throw Error("{} is loaded by its path", library.filename().string());
+      }
+    }
+  }
+
+ private:
+  struct File {
+    fs::path path;
+    Relinker relinker;
+  };
+
+  Side side_;
+  std::vector<fs::path> libraries_;
+  std::optional<OldProgram> rebuilt_;
+  std::shared_ptr<FileLock> hold_;
+  std::vector<File> files_;
+};
+
+// Each of its pairs is the mean of some in one layout.
+class LayoutPairs final : public PairSource {
+ public:
+  LayoutPairs(Subject& subject, RelinkedSide& old_side, RelinkedSide& new_side, PairOptions options,
+              std::size_t pairs_in_each, ClockWithoutLinks& clock)
+      : subject_(&subject),
+        old_(&old_side),
+        new_(&new_side),
+        options_(options),
+        pairs_in_each_(pairs_in_each),
+        clock_(&clock) {}
+
+  bool Begin(Comparison& /*comparison*/) override { return true; }
+
+  bool Add(Comparison& comparison) override {
+    const std::size_t layout = comparison.pairs.size() % kMostLayouts;
+    const auto start = clock_->Now();
+    const std::pair sides(old_->In(layout), new_->In(layout));
+    clock_->LeaveOutSince(start);
+    const std::unique_ptr<PairSource> source =
+        subject_->StartPairs(sides.first, sides.second, options_);
+    Comparison inner;
+    bool goes_on = source->Begin(inner);
+    for (std::size_t i = 0; goes_on && i < pairs_in_each_; ++i) goes_on = source->Add(inner);
+    if (!inner.HasRatio()) throw Error("it does not run the same work once it is linked again");
+    old_->RequireLoaded(inner.old_side);
+    new_->RequireLoaded(inner.new_side);
+    const double value = std::log(RatioOf(inner.pairs).estimate);
+    comparison.pairs.push_back({value, value});
+    return true;
+  }
+
+ private:
+  Subject* subject_;
+  RelinkedSide* old_;
+  RelinkedSide* new_;
+  PairOptions options_;
+  std::size_t pairs_in_each_;
+  ClockWithoutLinks* clock_;
+};
+
+std::size_t MedianLayoutOf(const std::vector<PairSample>& pairs) {
+  std::multimap<double, std::size_t> sorted;
+  for (const PairSample& pair : pairs) sorted.emplace(pair.typical, sorted.size() % kMostLayouts);
+  return std::next(sorted.begin(), (std::ssize(sorted) - 1) / 2)->second;
+}
+
+void CompareLayouts(const Assertion& assertion, RelinkedSide& old_side, RelinkedSide& new_side,
+                    PairOptions options, Comparison& comparison) {
+  Subject& subject = *assertion.subject;
+  const double tolerance = options.tolerance = comparison.tolerance;
+  options.may_share_starts = false;
+  ClockWithoutLinks clock;
+  // A link costs more than a pair, so a noisy workload gets several.
+  LayoutPairs source(subject, old_side, new_side, options,
+                     std::clamp<std::size_t>(comparison.pairs.size() / 3, 1, 10), clock);
+  const Comparison mean = RunPairs(
+      source, subject.metric(), tolerance,
+      Budget(clock, assertion.project.settings.budget, assertion.StartBudget().assertions()),
+      clock);
+  if (mean.pairs.empty()) throw Error("the time ran out");
+  Comparison judged = mean;
+  if (mean.judgement.change != Change::kUnknown && !IsWorse(mean.judgement.change)) {
+    // A pass still needs its longer look.
+    const std::size_t layout = MedianLayoutOf(mean.pairs);
+    const Comparison whole = CompareSides(subject, old_side.In(layout), new_side.In(layout),
+                                          tolerance, assertion.StartBudget(), options);
+    if (IsWorse(whole.judgement.change) && (whole.judgement.change != Change::kSlower ||
+                                            whole.judgement.ratio.low > mean.judgement.ratio.high))
+      judged = whole;
+  }
+  comparison.layouts->count = std::min(mean.pairs.size(), kMostLayouts);
+  comparison.judgement = judged.judgement;
+  comparison.first_call_judgement = judged.first_call_judgement;
+  comparison.pairs = judged.pairs;
+}
+
+}  // namespace
+
+void JudgeOverLayouts(const Assertion& assertion, const Side& old_side, const Side& new_side,
+                      const Terms& terms, Comparison& comparison) try {
+  const std::vector<MovedCode> moved =
+      FindMovedCode(*assertion.subject, old_side, new_side, comparison);
+  if (moved.empty()) return;
+  comparison.layouts = {.function = moved.front().after.function.name,
+                        .as_built = comparison.judgement.ratio.estimate};
+  RelinkedSide before(old_side, comparison.old_side);
+  RelinkedSide after(new_side, comparison.new_side);
+  for (const auto& [old_place, new_place] : moved) {
+    constexpr std::uint64_t kLineBytes = 64;
+    const std::uint64_t step = std::uint64_t{1}
+                               << std::countr_zero(old_place.function.address |
+                                                   new_place.function.address | kLineBytes);
+    after.Add(assertion.project, new_place, step, terms);  // first, since it needs no rebuild
+    before.Add(assertion.project, old_place, step, terms);
+  }
+  CompareLayouts(assertion, before, after, terms.pairs, comparison);
+} catch (const NotAllOld&) {
+  throw;
+} catch (const std::exception& error) {
+  if (comparison.layouts) comparison.layouts->fault = error.what();
+}
+
+}  // namespace peakgate

@@ -1,0 +1,65 @@
+#include "gate/moved_code.h"
+
+#include <algorithm>
+#include <map>
+
+#include "elf/libraries.h"
+
+namespace peakgate {
+namespace {
+
+constexpr std::uint64_t kLineBytes = 64;
+constexpr std::uint64_t kPageBytes = 4096;
+// What a move by whole cache lines can cost, through the branch predictor and the caches' sets.
+constexpr double kMostForWholeLines = 1.25;
+
+struct Running {
+  CodePlace place;
+  double share = 0;
+};
+
+// The innermost frames, by name.
+std::map<std::string, Running> RunningFunctions(Subject& subject, const Side& side, double call) {
+  constexpr Seconds kTraceTime{0.04};
+  const TracedRun run = subject.TraceSide(side, kTraceTime, Seconds(call));
+  std::map<std::string, Running> functions;
+  if (!run.trace) return functions;
+  Symbols symbols;
+  for (const Hotspot& hotspot : FindHotspots(
+           *run.trace, [](const fs::path& /*file*/) { return true; }, symbols)) {
+    const CodePlace& place = hotspot.frames.front();
+    if (hotspot.asleep || place.function.name.empty() || IsHostLibrary(place.file)) continue;
+    functions.try_emplace(place.function.name, Running{place}).first->second.share += hotspot.share;
+  }
+  return functions;
+}
+
+}  // namespace
+
+std::vector<MovedCode> FindMovedCode(Subject& subject, const Side& old_side, const Side& new_side,
+                                     const Comparison& comparison) {
+  const double ratio = comparison.judgement.ratio.low;
+  if (ratio > kMostForAlignment) return {};
+  const auto before = RunningFunctions(subject, old_side, comparison.old_side.amount);
+  std::map<fs::path, std::pair<double, MovedCode>> busiest;
+  double share = 0;
+  for (const auto& [name, now] : RunningFunctions(subject, new_side, comparison.new_side.amount)) {
+    const auto old = before.find(name);
+    if (old == before.end()) continue;
+    const std::uint64_t move = now.place.function.address - old->second.place.function.address;
+    if (move % (ratio > kMostForWholeLines ? kLineBytes : kPageBytes) == 0 ||
+        !HaveSameInstructions(old->second.place, now.place))
+      continue;
+    share += now.share;
+    auto& most = busiest[now.place.file];
+    if (now.share > most.first) most = {now.share, {old->second.place, now.place}};
+  }
+  // The added time must fit into them, with room for the error of so few samples.
+  if (share < std::max(0.05, (1 - 1 / ratio) / 2)) return {};
+  std::vector<MovedCode> moved;
+  for (const auto& [file, most] : busiest)
+    moved.insert(most.first > share / 2 ? moved.begin() : moved.end(), most.second);
+  return moved;
+}
+
+}  // namespace peakgate

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "diagnosis/profiling/hotspots.h"
+#include "subjects/subject.h"
+
+namespace peakgate {
+
+// The busiest function of one file that has the same instructions on both sides, and has moved.
+struct MovedCode {
+  CodePlace before;
+  CodePlace after;
+};
+
+// Profiles both sides. Empty where no move could explain a slowdown of that ratio.
+std::vector<MovedCode> FindMovedCode(Subject& subject, const Side& old_side, const Side& new_side,
+                                     const Comparison& comparison);
+
+}  // namespace peakgate

@@ -1,0 +1,101 @@
+// The verdict is on the total that a user pays, and on no one layout.
+
+#include <fmt/format.h>
+
+#include "end_to_end/consumer.h"
+
+namespace peakgate {
+namespace {
+
+// The engine, with `body` as its call.
+void WriteCall(const Consumer& project, const std::string& before, const std::string& body) {
+  project.Write("call.cc", fmt::format(R"(#include <malloc.h>
+#include <vector>
+#include "engine.h"
+{}
+std::uint64_t EngineRun() {{ {} }}
+)",
+                                       before, body));
+}
+
+// The engine's own EngineRun makes way for that of a further source.
+Plan PlanWith(const std::string& kind, const std::string& source, const std::string& lines = "") {
+  return {.library = fmt::format("add_library(engine {} engine.cc {})\n"
+                                 "set_source_files_properties(engine.cc PROPERTIES "
+                                 "COMPILE_DEFINITIONS EngineRun=Unused)\n{}",
+                                 kind, source, lines),
+          .start = false};
+}
+
+void Begin(Consumer& project) {
+  project.repository().Commit();
+  project.Start();
+  project.Accept();
+}
+
+TEST(Total, ARareStallASlowFirstCallAndALostMalloptFail) {
+  Consumer project(PlanWith("STATIC", "call.cc"));
+  const std::string tuned = "const int kTuned = mallopt(M_TRIM_THRESHOLD, 64 << 20);";
+  const std::string send =
+      "std::vector<char> a(99000), b(99000), c(99000), d(99000);"
+      "asm volatile(\"\" : : \"r\"(a.data()), \"r\"(b.data()), \"r\"(c.data()), \"r\"(d.data()));"
+      "return EngineSpin(2000);";
+  WriteCall(project, tuned, send);
+  Begin(project);
+
+  WriteCall(project, tuned, "static int n; if (++n % 3000 == 0) EngineSpin(60000000);" + send);
+  project.Commit();
+  EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"is slower", "stalls"}));
+
+  WriteCall(project, tuned, "static const auto kOnce = EngineSpin(20000000);" + send);
+  project.Commit();
+  EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"has a slower first call", "EngineSpin"}));
+#if !defined(__SANITIZE_ADDRESS__)
+  WriteCall(project, "", send);
+  project.Commit();
+  EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"is slower", "page faults"}));
+#endif
+}
+
+// Like a loop on some CPUs, it is slower at some addresses; unlike one, on all of them.
+void WriteWalk(const Consumer& project, int offset, int rounds) {
+  project.Write("walk.cc", fmt::format(R"(#include <cstdint>
+#include "engine.h"
+asm(".text\n.balign 64\n.fill {},1,0");
+int rounds = {};
+std::uint64_t EngineRun() {{
+  auto state = reinterpret_cast<std::uintptr_t>(&EngineRun);
+  asm volatile("" : "+r"(state));
+  for (int i = rounds * (state % 64 < 32 ? 10 : 22); i > 0; --i) state = (state ^ state >> 7) * 99;
+  return state;
+}}
+)",
+                                       offset, rounds));
+}
+
+TEST(Layouts, MovedCodeDoesNotFailAndASlowdownBesideItDoes) {
+  for (const std::string kind : {"STATIC", "SHARED"}) {
+    Consumer project(
+        PlanWith(kind, "walk.cc",
+                 "set_source_files_properties(walk.cc PROPERTIES COMPILE_OPTIONS -Os)\n"
+                 "target_link_options(engine PUBLIC LINKER:-Map=link.map)"));
+    WriteWalk(project, 0, 300);
+    Begin(project);
+
+    WriteWalk(project, 34, 300);
+    project.Commit();
+    const auto linked = fs::last_write_time(project.build() / "link.map");
+    EXPECT_TRUE(Ended(project.Ctest(), 0, {"layouts*EngineRun has", "[code-moved]"})) << kind;
+    EXPECT_EQ(fs::last_write_time(project.build() / "link.map"), linked);
+    if (kind == "SHARED") continue;
+
+    WriteWalk(project, 98, 360);
+    project.Commit();
+    const Ran slower = project.Ctest({{"PEAKGATE_TOLERANCE", "5%"}});
+    EXPECT_TRUE(Ended(slower, kCtestFailed, {"is slower", "layouts*EngineRun has"}));
+    EXPECT_EQ(slower.Count("[code-moved]"), 0);
+  }
+}
+
+}  // namespace
+}  // namespace peakgate
