@@ -37,8 +37,6 @@ struct Columns {
 
   // Where both sides have processes of two speeds, only the pairs of like ones tell much.
   Centre CentreOfTypical() const {
-    constexpr std::size_t kLeastPairs = 24;
-    if (typical.size() < kLeastPairs) return Centre::kTrimmedMean;
     const double middle = Quantile(typical, 2.0 / 3) - Quantile(typical, 1.0 / 3);
     return StandardDeviation(typical) > 8 * middle ? Centre::kMiddleThird : Centre::kTrimmedMean;
   }

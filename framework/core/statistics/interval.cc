@@ -29,7 +29,7 @@ Interval IntervalOf(std::span<const double> values, double alpha, Centre centre)
   std::vector<double> sorted(values.begin(), values.end());
   std::sort(sorted.begin(), sorted.end());
   std::size_t trimmed = count < 3 || centre == Centre::kMean ? 0 : (count - 3) / 5;
-  if (centre == Centre::kMiddleThird) trimmed = count / 3;
+  if (centre == Centre::kMiddleThird && count >= 24) trimmed = count / 3;
   const std::vector<double> middle(sorted.begin() + trimmed, sorted.end() - trimmed);
   const double estimate = Mean(middle);
   const double lowest = middle.front();

@@ -18,7 +18,7 @@ enum class Centre {
   // After Tukey and McLaughlin. Trimming starts at 8 values and tends to a fifth on each side, so
   // that one unlucky process cannot hold up a verdict.
   kTrimmedMean,
-  kMiddleThird,
+  kMiddleThird,  // from 24 values on
   kMean,
 };
 

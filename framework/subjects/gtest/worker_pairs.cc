@@ -124,6 +124,8 @@ class WorkerPairs final : public PairSource {
       // With room for a stall that came at its very end.
       length_.Lengthen(1.25 * plan.call_cost * run.calls * (takes_turns ? 2 : 1));
       ForgetPairs(comparison);
+      // Stalls could hide in the lead-ins, and the short pairs have cleared the warm calls.
+      if (!look.at_old) plan_->slice = {.calls = plan.slice.lead_in + plan.slice.calls};
     }
     if (odd != 0 && !grows) return kPairsForOddProcesses;
     return has_yardstick ? 0 : PairsForFreshProcesses(comparison, look);

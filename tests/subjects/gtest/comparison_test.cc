@@ -108,6 +108,16 @@ TEST_F(ComparisonTest, TheRatioOfAStallIsThatOfTheTotals) {
   EXPECT_NEAR(comparison.judgement.ratio.estimate, 1.05, 0.005);
 }
 
+TEST_F(ComparisonTest, StallsThatFallIntoLongLeadInsAreSeen) {
+  for (const std::uint64_t every : {90, 96, 100, 110}) {
+    const FakeProgram evicted{.caller_only = true, .cold_calls = 20};
+    FakeProgram stalling = evicted;
+    stalling.stall_every = every;
+    stalling.stall_seconds = 0.002;
+    EXPECT_TRUE(IsWorse(Judge(evicted, stalling).judgement.change)) << every;
+  }
+}
+
 TEST_F(ComparisonTest, AStallThatIsSpreadOverAllCallsIsNoSlowdown) {
   EXPECT_EQ(Judge({.stall_every = 300, .stall_seconds = 0.012}, {.call_seconds = 1.3e-4})
                 .judgement.change,
