@@ -56,12 +56,13 @@ std::vector<Result> RunTestInTool(const Suite& suite, ProjectCache& projects,
       })};
   if (results.front().verdict == Verdict::kSkipped) return results;
   for (const std::string& metric : suite.metrics) {
-    results.push_back(RunAssertionInTool(
-        suite, projects,
-        {.test = test, .key = test + " @" + metric, .assertion = kMetricNoRegression},
-        [](Assertion& assertion, Explanation& explanation) {
-          CheckRegression(assertion, std::nullopt, explanation);
-        }));
+    results.push_back(RunAssertionInTool(suite, projects,
+                                         {.test = test,
+                                          .key = fmt::format("{} @{}", test, metric),
+                                          .assertion = kMetricNoRegression},
+                                         [](Assertion& assertion, Explanation& explanation) {
+                                           CheckRegression(assertion, std::nullopt, explanation);
+                                         }));
   }
   for (const auto& entry : peaks) {
     results.push_back(RunAssertionInTool(

@@ -37,7 +37,8 @@ std::optional<LinkCommand> LinkOf(const fs::path& file, std::string script,
                                   const Variables& secrets, LinkCommand link) {
   for (const auto& [name, value] : secrets) {
     // Ninja has taken "$ENV" for a variable of its own.
-    script = ReplaceAll(ReplaceAll(script, "$ENV{" + name + "}", value), "{" + name + "}", value);
+    const std::string braced = fmt::format("{{{}}}", name);
+    script = ReplaceAll(ReplaceAll(script, "$ENV" + braced, value), braced, value);
   }
   for (const std::string& step : Split(ReplaceAll(script, " && ", "\n"), '\n')) {
     if (step.find(file.filename().native()) == std::string::npos) continue;
