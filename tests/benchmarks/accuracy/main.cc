@@ -37,6 +37,7 @@ Counts how often peakgate and two rival gates are right, and prints Markdown tab
   --workloads FILTER  a name starts with its class: allocating, compute, file, memory, system,
                       threaded, unaligned, uneven
   --half tuning       leave out the held-out workloads, as you must while you tune peakgate
+  --rivals off        judge by peakgate alone
   --large STEPS       in place of the cases, time suites of 1,000 and 10,000 tests; a filter on the
                       steps unchanged, clean, compare_py, shared_cause and growth
   --runs N            clean runs of the 1,000 tests (default 20)
@@ -87,6 +88,8 @@ Options ParseOptions(const std::vector<std::string>& words) {
       options.selection.cases = value;
     } else if (option == "--half" && value == "tuning") {
       options.selection.tuning_half = true;
+    } else if (option == "--rivals" && value == "off") {
+      options.selection.with_rivals = false;
     } else if (option == "--workloads") {
       options.selection.workloads = value;
     } else {

@@ -154,6 +154,7 @@ std::vector<Trial> PlanTrials(const std::vector<std::string>& workloads,
   std::vector<Trial> trials;
   for (const Case& tried : Matching(Cases(), selection.cases)) {
     for (const char* judge : {kPeakgate, kComparePy, kTenPercent}) {
+      if (std::string_view(judge) != kPeakgate && !selection.with_rivals) continue;
       if (std::string_view(judge) == kTenPercent && !tried.tolerance.empty()) continue;
       AddTrials(tried, judge, workloads, selection, random, trials);
     }

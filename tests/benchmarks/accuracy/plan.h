@@ -73,6 +73,7 @@ struct Selection {
   std::string cases = "*";
   std::string workloads = "*";
   bool tuning_half = false;
+  bool with_rivals = true;
   std::uint32_t seed = 1;
 };
 
