@@ -69,6 +69,14 @@ std::optional<Interval> MeasureBias(const Assertion& assertion, const Side& old_
   return !comparison.pairs.empty() && ratio.low > negligible ? std::optional(ratio) : std::nullopt;
 }
 
+// A move that costs about the tolerance leaves the verdict open.
+bool MayBeOfLayout(const Assertion& assertion, const Comparison& comparison, const Terms& terms) {
+  const auto& [change, ratio, is_of_totals] = comparison.judgement;
+  const bool is_open = change == Change::kUnknown && !terms.precision && ratio.low > 1;
+  return (change == Change::kSlower || is_open) && comparison.HasRatio() &&
+         !assertion.subject->metric().exact && !comparison.new_side.on_device;
+}
+
 void AllowForBias(const Assertion& assertion, const Side& old_side, const Side& new_side,
                   const Terms& terms, Comparison& comparison) {
   std::optional<Interval> bias;
@@ -109,8 +117,7 @@ Comparison Compare(const Assertion& assertion, ReadySide& old_side, ReadySide& n
   }
   if (NeedsControl(assertion, comparison, terms))
     AllowForBias(assertion, old_side.side(), new_side.side(), terms, comparison);
-  if (comparison.HasRatio() && comparison.judgement.change == Change::kSlower &&
-      !assertion.subject->metric().exact && !comparison.new_side.on_device)
+  if (MayBeOfLayout(assertion, comparison, terms))
     JudgeOverLayouts(assertion, old_side.side(), new_side.side(), terms, comparison);
   return comparison;
 }

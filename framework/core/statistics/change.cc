@@ -46,10 +46,16 @@ struct Columns {
   std::vector<double> gaps;
 };
 
-ChangeJudgement JudgeValues(const std::vector<double>& values, const StoppingRule& rule,
+ChangeJudgement JudgeValues(const std::vector<double>& values, StoppingRule rule,
                             bool last_chance) {
   const Interval ratio = RatioInterval(values, rule.centre);
   Decision decision = Decide(values, rule, last_chance);
+  // The pairs may have gone on for another reason, and the later ones may undo an early pass.
+  while (decision == Decision::kWithin && rule.first_test < values.size() &&
+         IntervalOf(values, kStageErrorRate, rule.centre).high > rule.limit) {
+    rule.first_test *= 2;
+    decision = Decide(values, rule, last_chance);
+  }
   // Late tests are stricter than the interval that is shown, which has the last word.
   if (decision == Decision::kUnknown && last_chance) {
     if (std::log(ratio.high) <= rule.limit) decision = Decision::kWithin;

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "base/averages.h"
-#include "subjects/gtest/quiet_turns.h"
 
 namespace peakgate {
 
@@ -45,14 +44,16 @@ double FindOddProcess(Worker& aged, const std::function<std::unique_ptr<Worker>(
     return std::abs(value) > std::max(kLeastOddness, look.room);
   };
   const Stopwatch stopwatch(clock);
+  const int first_turns = plan.TurnCost() < look.time / 200 ? 3 : 1;
   Seconds process = 3 * plan.TurnCost();
   for (std::size_t i = 0; i < count && stopwatch.Elapsed() + process < look.time; ++i) {
     const Stopwatch one(clock);
     const std::unique_ptr<Worker> fresh = start();
     double value = 0;
-    // Noise seldom lasts through all three.
-    for (const int turns : {1, 3, 9}) {
-      value = Median(AllLogRatiosOf(TakeTurns(aged, *fresh, plan, turns, random)));
+    // Noise seldom lasts through all three. By the mean, since only some of its calls may be slow.
+    for (const int turns : {first_turns, 3 * first_turns, 9 * first_turns}) {
+      const PairTimes times = TakeTurns(aged, *fresh, plan, turns, random);
+      value = std::log(Mean(OwnTimesOf(times.new_turns)) / Mean(OwnTimesOf(times.old_turns)));
       if (!is_odd(value) || stopwatch.Elapsed() > look.time) break;
     }
     if (is_odd(value)) return value;

@@ -196,6 +196,13 @@ TEST(Change, TotalsDecideWhereTheyDifferFromTheTypicalTurn) {
   EXPECT_NEAR(JudgeAlike(8, 1, 1.5).ratio.estimate, 1.5, 1e-9);
 }
 
+TEST(Change, FastFirstPairsDoNotOutlastSlowLaterOnes) {
+  std::vector<PairSample> pairs(200);
+  for (std::size_t i = 5; i < pairs.size(); i += 3) pairs[i] = {std::log(2), std::log(2)};
+  const Change change = JudgeChange(pairs, 0.03, 5, false).change;
+  EXPECT_TRUE(change == Change::kSlower || change == Change::kStalls);
+}
+
 TEST(Change, OnlyALargeGainWithoutStallsIsImproved) {
   EXPECT_EQ(JudgeAlike(5, 0.95, 0.95).change, Change::kWithinTolerance);
   EXPECT_EQ(JudgeAlike(5, 0.5, 0.5).change, Change::kImproved);

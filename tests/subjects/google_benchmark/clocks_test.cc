@@ -4,7 +4,9 @@
 
 #include "gate/judged.h"
 #include "gate/regression/benchmark_files.h"
+#include "subjects/google_benchmark/program.h"
 #include "subjects/google_benchmark/rows.h"
+#include "subjects/worker_fault.h"
 
 namespace peakgate::gbench {
 namespace {
@@ -27,6 +29,20 @@ Result Compare(const Rows& before, const Rows& after, const std::string& old_ver
       CompareFiles(ParseBenchmarkFile(FileText(before, old_version), "old").benchmarks.at(0),
                    ParseBenchmarkFile(FileText(after, new_version), "new").benchmarks.at(0), 0.03);
   return JudgedResult({.tolerance = 0.03, .baselines = {{.label = "old", .files = files}}});
+}
+
+TEST(GbenchClocks, MoreTimeThanItsProcessRanIsAFault) {
+  const std::string script =
+      R"(for word; do case $word in --benchmark_out=*) echo "$0" >"${word#*=}";; esac; done)";
+  const Project project;
+  const auto run = [&](double nanoseconds) {
+    const std::string report = FileText({RowText("A", nanoseconds, 1)});
+    ProgramRunner runner("A", {"old", {{"sh", "-c", script, report}}}, {}, project);
+    return runner.Traced(Role::kOld, {}, nullptr);
+  };
+  EXPECT_TRUE(run(1).benchmark.Ran());
+  EXPECT_THAT([&] { run(1e14); },
+              testing::ThrowsMessage<WorkerFault>(testing::HasSubstr("PauseTiming")));
 }
 
 TEST(GbenchClocks, RealTimeThatGrowsAloneIsNoPass) {
