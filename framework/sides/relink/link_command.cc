@@ -38,7 +38,8 @@ std::optional<LinkCommand> LinkOf(const fs::path& file, std::string script,
   for (const auto& [name, value] : secrets) {
     // Ninja has taken "$ENV" for a variable of its own.
     const std::string braced = fmt::format("{{{}}}", name);
-    script = ReplaceAll(ReplaceAll(script, "$ENV" + braced, value), braced, value);
+    for (const std::string& reference : {fmt::format("$ENV{}", braced), braced})
+      script = ReplaceAll(script, reference, value);
   }
   for (const std::string& step : Split(ReplaceAll(script, " && ", "\n"), '\n')) {
     if (step.find(file.filename().native()) == std::string::npos) continue;

@@ -198,7 +198,7 @@ TEST(Change, TotalsDecideWhereTheyDifferFromTheTypicalTurn) {
 
 TEST(Change, FastFirstPairsDoNotOutlastSlowLaterOnes) {
   std::vector<PairSample> pairs(200);
-  for (std::size_t i = 5; i < pairs.size(); i += 3) pairs[i] = {std::log(2), std::log(2)};
+  for (std::size_t i = 5; i < pairs.size(); i += 3) pairs[i] = {0.7, 0.7};
   const Change change = JudgeChange(pairs, 0.03, 5, false).change;
   EXPECT_TRUE(change == Change::kSlower || change == Change::kStalls);
 }
