@@ -112,14 +112,14 @@ TEST(Wording, FindingsComeAfterTheFiguresLikeliestFirst) {
       .stops = {{SearchStep::kLoad, "no /proc"}}};
   const Result result = JudgedResult({.interruption = {{Reason::kFewCores, "needs more"}}},
                                      explanation, {{FindingId::kNarrowIsa, "portable"}});
-  EXPECT_PRED2(MatchesPattern, MessageOf(result), R"(T needs more.
+  EXPECT_EQ(MessageOf(result), R"(T needs more.
   work      1 allocation, as before
-  cause     A change in the code*  [unoptimized-build]
+  cause     A change in the code or its build caused this, not the machine: the old and new versions ran here in the same minute.  [unoptimized-build]
   cause     It uses 1 core; the baseline uses 2.  [narrow-isa]
   waived    portable
-  fix       Look for a lost -fopenmp*
-  maybe     Each iteration spends*  [cpu-contended]
-  fix       Look for a new sleep*
+  fix       Look for a lost -fopenmp, a new lock, or a lower thread count.
+  maybe     Each iteration spends 1.00 s longer asleep or blocked.  [cpu-contended]
+  fix       Look for a new sleep, lock or I/O call.
   note      The machine's load could not be read: no /proc.)");
 }
 

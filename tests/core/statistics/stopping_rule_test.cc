@@ -174,6 +174,8 @@ ChangeJudgement JudgeAlike(std::size_t pairs, double typical, double total) {
 TEST(Change, IsSlowerOnlyBeyondTheTolerance) {
   EXPECT_EQ(JudgeAlike(8, 1.029, 1.029).change, Change::kWithinTolerance);
   EXPECT_EQ(JudgeAlike(8, 1.031, 1.031).change, Change::kSlower);
+  EXPECT_NEAR(JudgeAlike(8, 1.031, 1.031).ratio.estimate, 1.031, 1e-9);
+  EXPECT_NEAR(JudgeAlike(8, 1.031, 1.5).ratio.estimate, 1.5, 1e-9);
 }
 
 TEST(Change, IsNeverLeftUnknownWithAnIntervalWithinTheTolerance) {

@@ -34,6 +34,7 @@ TEST_F(KernelChanges, ASpillLostOccupancyALostArchitectureAndDebugCodeFail) {
   EXPECT_THAT(After(both + "-DTILE=8000 sound.cu"),
               Prints("1: *fail: Stage falls from 100% to 31.2% occupancy in blocks of 128 "
                      "threads*32000 bytes of shared memory where it had 4000 (sm_80)"));
+  EXPECT_THAT(Kernels("old new"), Prints("1: fail: Stage falls from 100% to "));
   EXPECT_THAT(After("-fatbin -arch=sm_80 sound.cu"),
               Prints("1: fail: Gemm<4> lost its native code (sm_90)"));
   EXPECT_THAT(After(both + "-G sound.cu"), Prints("1: fail: Gemm<4> is now built with -G"));
