@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "elf/code_placement.h"
+
 namespace peakgate {
 namespace {
 
-constexpr std::uint64_t kCacheLineBytes = 64;
 // The same for all, so that they stay in the order of their gains.
 constexpr double kSlowerFunctionLikelihood = 0.8;
 

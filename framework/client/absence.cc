@@ -6,10 +6,10 @@
 
 #include <algorithm>
 #include <array>
-#include <ctime>
 
 #include "base/strings.h"
 #include "base/tasks.h"
+#include "client/core_use.h"
 
 namespace peakgate {
 namespace {
@@ -18,12 +18,6 @@ Seconds WaitOfThread(const Descriptor& file) {
   std::array<char, 96> text{};
   if (!file || ::pread(file.get(), text.data(), text.size() - 1, 0) <= 0) return {};
   return ParseSchedulerTimes(text.data()).waiting;
-}
-
-Seconds CpuTimeOfCaller() {
-  timespec time{};
-  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
 }  // namespace

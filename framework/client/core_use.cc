@@ -35,6 +35,8 @@ CpuTime ReadCpuTime() {
 
 }  // namespace
 
+Seconds CpuTimeOfCaller() { return ReadCpuClock(CLOCK_THREAD_CPUTIME_ID); }
+
 void AddCpuTime(const std::function<void()>& work, CpuTime& spent) {
   CpuTime before = ReadCpuTime();
   work();

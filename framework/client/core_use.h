@@ -24,6 +24,8 @@ struct CpuTime {
   pid_t caller = 0;
 };
 
+Seconds CpuTimeOfCaller();
+
 // Runs `work` and adds what it spent.
 void AddCpuTime(const std::function<void()>& work, CpuTime& spent);
 

@@ -24,7 +24,7 @@ double WatchedMeanOf(Sampler& sampler, std::uint64_t calls, CpuTime& spent) {
   sampler.Prepare();
   double last = 0;
   AddCpuTime([&] { last = sampler.Time(sampler.description().body, 1); }, spent);
-  return calls > 1 ? seconds : std::max(last, 1e-11);
+  return calls > 1 ? seconds : std::max(last, kLeastCallSeconds);
 }
 
 bool DoesNothing(Sampler& sampler, const Profile& profile) {

@@ -11,9 +11,6 @@
 namespace peakgate {
 namespace {
 
-// Keeps a time positive, and so its logarithm finite, when it is lost in the clock's own cost.
-constexpr double kLeastSeconds = 1e-11;
-
 void ReadEveryLine(const char* bytes, std::size_t size) {
   constexpr std::size_t kLineBytes = 64;
   int sum = 0;
@@ -98,7 +95,7 @@ double Sampler::MeanOf(std::uint64_t calls) {
   } else {
     seconds = Time(description_->body, calls);
   }
-  return std::max(seconds / static_cast<double>(calls), kLeastSeconds);
+  return std::max(seconds / static_cast<double>(calls), kLeastCallSeconds);
 }
 
 std::vector<double> Sampler::EachOf(std::uint64_t calls) {

@@ -13,6 +13,9 @@ namespace peakgate {
 
 class DeviceTimer;
 
+// Keeps a time positive, and so its logarithm finite, when it is lost in the clock's own cost.
+inline constexpr double kLeastCallSeconds = 1e-11;
+
 // The workload would be called more often than it may be.
 struct OutOfCalls : std::exception {};
 

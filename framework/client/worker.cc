@@ -54,7 +54,6 @@ std::optional<Order> NextOrder(Channel& channel) {
 // Fills in one of the samples.
 void TakeTurn(Sampler& sampler, const Slice& slice, const Absence& absence, bool is_pinned,
               std::size_t index, Samples& samples) {
-  constexpr double kLeastWholeSeconds = 1e-11;
   const std::uint64_t earlier_calls = sampler.calls();
   const double earlier_seconds = sampler.seconds();
   const Absence::Reading before = absence.Now();
@@ -70,7 +69,7 @@ void TakeTurn(Sampler& sampler, const Slice& slice, const Absence& absence, bool
   } else {
     samples.waits[index] = (absent + (after.others_waited - before.others_waited).count()) / calls;
   }
-  samples.whole_seconds[index] = std::max(timed / calls, kLeastWholeSeconds);
+  samples.whole_seconds[index] = std::max(timed / calls, kLeastCallSeconds);
   if (slice.lead_in == 0 && !PercentileOf(sampler.description()))
     samples.seconds[index] = samples.whole_seconds[index];
 }

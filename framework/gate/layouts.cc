@@ -5,8 +5,8 @@
 #include <cmath>
 #include <map>
 
-#include "base/averages.h"
 #include "core/system/paths.h"
+#include "elf/code_placement.h"
 #include "elf/elf_file.h"
 #include "elf/libraries.h"
 #include "gate/moved_code.h"
@@ -185,10 +185,9 @@ void JudgeOverLayouts(const Assertion& assertion, const Side& old_side, const Si
   RelinkedSide before(old_side, comparison.old_side);
   RelinkedSide after(new_side, comparison.new_side);
   for (const auto& [old_place, new_place] : moved) {
-    constexpr std::uint64_t kLineBytes = 64;
     const std::uint64_t step = std::uint64_t{1}
                                << std::countr_zero(old_place.function.address |
-                                                   new_place.function.address | kLineBytes);
+                                                   new_place.function.address | kCacheLineBytes);
     after.Add(assertion.project, new_place, step, terms);  // first, since it needs no rebuild
     before.Add(assertion.project, old_place, step, terms);
   }

@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <map>
 
+#include "elf/code_placement.h"
 #include "elf/libraries.h"
 
 namespace peakgate {
 namespace {
 
-constexpr std::uint64_t kLineBytes = 64;
-constexpr std::uint64_t kPageBytes = 4096;
 // What a move by whole cache lines can cost, through the branch predictor and the caches' sets.
 constexpr double kMostForWholeLines = 1.25;
 
@@ -47,7 +46,7 @@ std::vector<MovedCode> FindMovedCode(Subject& subject, const Side& old_side, con
     const auto old = before.find(name);
     if (old == before.end()) continue;
     const std::uint64_t move = now.place.function.address - old->second.place.function.address;
-    if (move % (ratio > kMostForWholeLines ? kLineBytes : kPageBytes) == 0 ||
+    if (move % (ratio > kMostForWholeLines ? kCacheLineBytes : kCodePageBytes) == 0 ||
         !HaveSameInstructions(old->second.place, now.place))
       continue;
     share += now.share;

@@ -41,7 +41,9 @@ inline std::vector<std::string> IdsOf(const Facts& facts) {
 // The evidence and the fix of the first finding.
 inline std::string FirstText(const Facts& facts) {
   const Findings findings = Diagnose(facts);
-  return findings.empty() ? "(none)" : Worded(findings[0]).cause + " " + Worded(findings[0]).fix;
+  if (findings.empty()) return "(none)";
+  const ResultFinding first = Worded(findings[0]);
+  return first.cause + " " + first.fix;
 }
 
 }  // namespace peakgate

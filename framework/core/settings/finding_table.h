@@ -6,7 +6,7 @@
 //   name      stable: users waive it and scripts match it
 //   rule      the function in diagnosis/rules/ that finds it in the Facts. It is FindNothing for a
 //             finding that takes two sides or an experiment.
-//   bears on  the results that it can explain; the flags are in diagnosis/bearing.cc
+//   bears on  the results that it can explain; the flags are in diagnosis/relevance.cc
 //   change    what must have changed since a record for it to explain a failure against that record
 //
 // Of two findings that are equally likely, the earlier row comes first. The table is a macro so

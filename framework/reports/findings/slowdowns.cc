@@ -8,10 +8,6 @@ namespace {
 
 constexpr const char* kBuildWithLines = "To see the source line, build with -g and do not strip.";
 
-std::string SeeChangesSince(const std::string& commit) {
-  return "See what changed: git diff " + commit;
-}
-
 std::string FileAndLine(const SourceLine& source) {
   return fmt::format("{}:{}", source.file.string(), source.line);
 }
@@ -36,7 +32,6 @@ std::string ShareOfBlame(const cause::ChangedEnvironment& cause) {
 
 Words Word(const cause::ChangedEnvironment& cause) {
   Words words{.cause = Split(DescribeChanges(cause.changes), '\n')};
-  std::erase(words.cause, "");
   words.cause.insert(words.cause.begin(), ShareOfBlame(cause));
   std::vector<std::string> settings;
   for (const Difference& change : cause.changes) {
@@ -190,6 +185,10 @@ Words Word(const cause::Shared& cause) {
 }
 
 }  // namespace
+
+std::string SeeChangesSince(const std::string& commit) {
+  return "See what changed: git diff " + commit;
+}
 
 Words WordSlowdown(const cause::OfSlowdown& cause) {
   return std::visit([](const auto& one) { return Word(one); }, cause);

@@ -16,6 +16,9 @@ std::vector<ResultFinding> Worded(const Findings& findings);
 
 std::string DescribeStop(const StoppedStep& stop);
 
+// The fix for a slowdown that the code has caused.
+std::string SeeChangesSince(const std::string& commit);
+
 // Tells more work from the same work done more slowly, and gives the counts that show it. Empty
 // where nothing was counted on both sides.
 std::string DescribeWork(const CountedWork& work);

@@ -421,11 +421,10 @@ void WordStoredNumbers(const Wording& wording) {
                          DescribeObstacle(judgement.run->side, wording.assertion.project.suite),
                          FormatShare(limit - 1)));
   if (judgement.measured != Verdict::kFail) return;
-  wording.AddFinding(
-      FindingId::kCodeChanged, likelihood::kPossible,
-      "Either the code or the machine got slower. To tell which, peakgate must be "
-      "able to run the baseline's binary.",
-      "See what changed: git diff " + ShortCommit(judgement.against->baseline.commit));
+  wording.AddFinding(FindingId::kCodeChanged, likelihood::kPossible,
+                     "Either the code or the machine got slower. To tell which, peakgate must be "
+                     "able to run the baseline's binary.",
+                     SeeChangesSince(ShortCommit(judgement.against->baseline.commit)));
 }
 
 void WordFiles(const Wording& wording) {

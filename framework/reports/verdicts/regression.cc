@@ -160,7 +160,7 @@ void WordDrift(const Wording& wording, const BaselineEvidence& against) {
 // Where only what differs besides the code costs the time.
 void AddFindingOfDifference(const Wording& wording, const BaselineEvidence& against) {
   const std::string same = "the baseline's code is not measurably faster than today's.";
-  const std::string diff = "See what changed: git diff " + ShortCommit(against.baseline.commit);
+  const std::string diff = SeeChangesSince(ShortCommit(against.baseline.commit));
   const Reason reason = wording.judgement.reason;
   if (reason == Reason::kTestChanged) {
     wording.AddFinding(

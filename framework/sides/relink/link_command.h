@@ -17,7 +17,7 @@ struct LinkCommand {
 
 // From the build folder that the file lies in: Ninja's, or that of CMake's Makefiles. Nothing where
 // there is none, or it does not make the file. `secrets` are those of a rebuild.
-std::optional<LinkCommand> FindLinkCommand(const fs::path& file, const Variables& secrets = {});
+std::optional<LinkCommand> FindLinkCommand(const fs::path& file, const Variables& secrets);
 
 // Whether the word names an object, a static library, or a list of those.
 bool IsLinkInput(const std::string& word);

@@ -8,6 +8,7 @@
 #include "core/system/error.h"
 #include "core/system/paths.h"
 #include "core/system/text.h"
+#include "elf/code_placement.h"
 #include "elf/elf_file.h"
 #include "elf/objects.h"
 #include "observe/tracer/tracer.h"
@@ -15,9 +16,6 @@
 
 namespace peakgate {
 namespace {
-
-constexpr std::uint64_t kPageBytes = 4096;
-constexpr std::uint64_t kLineBytes = 64;
 
 std::string MarkOf(std::size_t word) { return fmt::format("peakgate_padding_{}", word); }
 
@@ -116,13 +114,14 @@ fs::path Relinker::Layout(std::size_t number) {
     const std::string name = fs::path(link_.words[padding.before]).filename();
     const std::uint64_t draw =
         std::stoull(HashText(fmt::format("{} {}", name, number)).substr(0, 12), nullptr, 16);
-    if (padding.before == placing_.before || draw / kPageBytes % inputs_.size() >= kMostPaddings)
+    if (padding.before == placing_.before ||
+        draw / kCodePageBytes % inputs_.size() >= kMostPaddings)
       continue;
-    padding.bytes = draw % kPageBytes / kLineBytes * kLineBytes;
+    padding.bytes = draw % kCodePageBytes / kCacheLineBytes * kCacheLineBytes;
     if (padding.before < placing_.before) address += padding.bytes;
     paddings.push_back(padding);
   }
-  paddings.push_back({placing_.before, (offset - address) % kPageBytes, placing_.section});
+  paddings.push_back({placing_.before, (offset - address) % kCodePageBytes, placing_.section});
   return Link(paddings);
 }
 

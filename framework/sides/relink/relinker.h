@@ -12,7 +12,7 @@
 namespace peakgate {
 
 // Links a program or shared library again, in the cache, with its code in other places. It puts
-// padding between the objects, which any linker takes. Each member throws Error, with a clause.
+// padding between the objects, which needs no option. Each member throws Error, with a clause.
 class Relinker {
  public:
   // `symbol` is a function of `file`, which each layout places; `address` tells it from others of

@@ -73,9 +73,7 @@ class WorkerPairs final : public PairSource {
       add(times);
     } else {
       // What is quiet or throttled is known better with each pair, also for the earlier ones.
-      comparison.pairs.clear();
-      old_times_.clear();
-      new_times_.clear();
+      ForgetSamples(comparison);
       if (comparison.new_side.on_device) {
         const std::vector<PairTimes> fair = WithoutThrottledTurns(turns_, comparison.throttling);
         for (const PairTimes& pair : fair) add(pair);
@@ -123,7 +121,9 @@ class WorkerPairs final : public PairSource {
     if ((run.has_stalls || grows) && !length_.is_lengthened()) {
       // With room for a stall that came at its very end.
       length_.Lengthen(1.25 * plan.call_cost * run.calls * (takes_turns ? 2 : 1));
-      ForgetPairs(comparison);
+      // The pairs so far were too short to tell.
+      turns_.clear();
+      ForgetSamples(comparison);
       // Stalls could hide in the lead-ins, and the short pairs have cleared the warm calls.
       if (!look.at_old) plan_->slice = {.calls = plan.slice.lead_in + plan.slice.calls};
     }
@@ -132,12 +132,11 @@ class WorkerPairs final : public PairSource {
   }
 
  private:
-  // They were too short to tell.
-  void ForgetPairs(Comparison& comparison) {
+  // All that was derived from the turns.
+  void ForgetSamples(Comparison& comparison) {
     comparison.pairs.clear();
     old_times_.clear();
     new_times_.clear();
-    turns_.clear();
   }
 
   // With the layout of the last pair, so that it differs from another only by what it draws itself.
