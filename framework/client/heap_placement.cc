@@ -6,6 +6,7 @@
 #include <alloca.h>
 #include <algorithm>
 #include <cstdlib>
+#include <limits>
 
 #include "peakgate/do_not_optimize.h"
 
@@ -30,18 +31,19 @@ std::uintptr_t TakeChunk(std::size_t chunk_bytes) {
 
 std::uintptr_t HeapEnd() { return reinterpret_cast<std::uintptr_t>(::sbrk(0)); }
 
-// Uses up the holes of that size or more. Those of the top of the heap lie above `top_start`.
-void FillHoles(std::size_t chunk_bytes, std::uintptr_t top_start, int most_chunks) {
-  std::size_t from_top = 0;
+// Uses up the holes of that size or more, with at most `chunks_left`. The top of the heap lies
+// above `top_start`.
+void FillHoles(std::size_t chunk_bytes, std::uintptr_t top_start, int& chunks_left) {
   const std::size_t enough = chunk_bytes <= kLargestCachedChunk ? kCachedPerSize + 1 : 1;
-  for (int i = 0; i < most_chunks && from_top < enough; ++i) {
+  for (std::size_t from_top = 0; chunks_left > 0 && from_top < enough;) {
     from_top = TakeChunk(chunk_bytes) >= top_start ? from_top + 1 : 0;
+    if (from_top == 0) --chunks_left;
   }
 }
 
-void FillSmallHoles(std::uintptr_t top_start, int most_chunks) {
+void FillSmallHoles(std::uintptr_t top_start, int chunks_left) {
   for (std::size_t size = kLargestCachedChunk; size >= kLeastChunk; size -= kChunkStep) {
-    FillHoles(size, top_start, most_chunks);
+    FillHoles(size, top_start, chunks_left);
   }
 }
 
@@ -68,7 +70,7 @@ void FillRunsAtRandom(unsigned seed) {
 }  // namespace
 
 void PlaceHeap(std::uint32_t offset) {
-  constexpr int kMostChunks = 4096;
+  constexpr int kMostChunks = 1 << 16;
   const std::uintptr_t top_start = TakeChunk(kLargeChunk);
   if (top_start > HeapEnd()) return;  // another allocator
   FillSmallHoles(top_start, kMostChunks);
@@ -77,14 +79,18 @@ void PlaceHeap(std::uint32_t offset) {
 }
 
 void SettleHeap(std::uint32_t layout) {
-  constexpr int kMostChunks = 1 << 18;
+  // More holes than these are the set-up's own, and the program would meet them too.
+  constexpr int kMostChunks = 1024;
   // A large request also merges the small chunks that were freed.
   if (TakeChunk(kLargeChunk) > HeapEnd() || BytesAtTop() == 0) return FillRunsAtRandom(layout);
   const std::uintptr_t top_start = HeapEnd() - BytesAtTop();
-  for (std::size_t size = kLargeChunk; size > kLargestCachedChunk; size /= 2) {
-    FillHoles(size, top_start, kMostChunks);
+  int chunks_left = std::numeric_limits<int>::max();
+  FillHoles(kLargeChunk, top_start, chunks_left);
+  chunks_left = kMostChunks;
+  for (std::size_t size = kLargeChunk / 2; size > kLargestCachedChunk; size /= 2) {
+    FillHoles(size, top_start, chunks_left);
   }
-  FillSmallHoles(top_start, kMostChunks);
+  FillSmallHoles(top_start, chunks_left);
   // The top ends with a page, so its size also places the next block.
   const std::size_t wanted = kPageBytes + layout % kLargeChunk / kChunkStep * kChunkStep;
   if (BytesAtTop() < wanted + kLeastChunk) TakeChunk(BytesAtTop() + kPageBytes);

@@ -13,9 +13,9 @@ namespace peakgate {
 // offset, and each pair another. It works on glibc's allocator, and does no harm on others.
 void PlaceHeap(std::uint32_t offset);
 
-// The same for the blocks that a workload allocates in each call. The holes that the set-up, the
-// paths and the variables have left are used up, and `layout` decides how much room is left at the
-// top. With another allocator, it decides how full the runs of each size are.
+// The same for the blocks that a workload allocates in each call. The few holes that paths and
+// variables leave are used up, but a fragmented heap stays so. `layout` decides how much room is
+// left at the top. With another allocator, it decides how full the runs of each size are.
 void SettleHeap(std::uint32_t layout);
 
 // Calls `work` from the place within a page of the stack that `layout` decides.
