@@ -50,6 +50,12 @@ TEST(Metrics, AllocationsAreExactAlsoUnderJemalloc) {
   project.Build();
   EXPECT_TRUE(Ended(project.Ctest({}, {"-R", "NoAllocation"}), kCtestFailed,
                     {"cannot be counted: the program has a malloc of its own"}));
+
+  project.Write("pool.cc", "extern \"C\" void* mi_malloc(unsigned long) { return nullptr; }\n");
+  project.WriteLists(CountedPlan(0, "SOURCES pool.cc"));
+  project.Build();
+  EXPECT_TRUE(Ended(project.Ctest({}, {"-R", "NoAllocation"}), kCtestFailed,
+                    {"cannot be counted: perf has its own mi_malloc"}));
 }
 
 TEST(Metrics, MappingsAndTheAllocatorsOwnFunctionsCount) {

@@ -1,8 +1,10 @@
 // The workers of a WorkerSubject that count, and are never timed.
 
 #include <algorithm>
+#include <array>
 #include "core/system/paths.h"
 #include "core/system/text.h"
+#include "elf/elf_file.h"
 #include "elf/libraries.h"
 #include "subjects/copied_side.h"
 #include "subjects/gtest/callgrind.h"
@@ -30,6 +32,24 @@ std::string WhyValgrindFailed(const WorkerFault& fault) {
                      lines.empty() ? "" : fmt::format(" ({})", lines.back()));
 }
 
+// Calls of an allocator's own functions pass no hook where it is linked into the caller's file.
+std::string WhyAllocatorIsHidden(const std::vector<fs::path>& files) {
+  constexpr std::array<std::string_view, 6> kFunctions = {
+      "mi_malloc", "mallocx", "je_malloc", "scalable_malloc", "tc_malloc", "rpmalloc"};
+  for (const fs::path& file : files) {
+    const std::optional<ElfFile> elf = ElfFile::TryOpen(file);
+    if (!elf) continue;
+    for (const ElfSymbol& symbol : elf->Symbols()) {
+      if (symbol.is_defined && (elf->is_program() || !symbol.is_global) &&
+          std::count(kFunctions.begin(), kFunctions.end(), symbol.name) > 0) {
+        return fmt::format("{} has its own {}; link that allocator as a shared library",
+                           file.filename().string(), symbol.name);
+      }
+    }
+  }
+  return "";
+}
+
 bool HasValgrind(const Side& side) try {
   FindProgram({{"valgrind"}, {}, side.command.variables});
   return true;
@@ -50,6 +70,21 @@ WorkerSubject::Counted WorkerSubject::CountOnce(const Side& side, const CountOrd
       return MatchesFilter(file.filename().native(), "libpeakgate_heap.*:vgpreload_*");
     });
   }
+  return counted;
+}
+
+WorkerSubject::Counted WorkerSubject::CountHeapUse(Side side, const CountOrder& order) {
+  if (!fair_start_.HookAllocator(side))
+    return {.counts = {.why_not = "libpeakgate_heap.so is missing; install peakgate again"}};
+  Counted counted = CountOnce(side, order);
+  if (!counted.counts.why_not.empty()) return counted;
+  std::vector<fs::path> own_files = AllOf(counted.seen.libraries);
+  std::erase_if(own_files, [&](const fs::path& file) {
+    return !BelongsToProject(file, side.old_program ? side.old_program->suite : project_->suite);
+  });
+  own_files.emplace_back(side.command.arguments.front());
+  if (std::string why = WhyAllocatorIsHidden(own_files); !why.empty())
+    counted.counts = {.why_not = std::move(why)};
   return counted;
 }
 
@@ -91,10 +126,7 @@ WorkerSubject::Counted WorkerSubject::CountUnderValgrind(Side side, const CountO
 WorkerSubject::Counted WorkerSubject::Count(Side side, CountOrder order, bool may_simulate) {
   next_servers_.clear();
   if (order.metric == Metric::kFirstCallTime) return CountOnce(side, order);
-  if (order.metric != Metric::kInstructions) {
-    if (fair_start_.HookAllocator(side)) return CountOnce(side, order);
-    return {.counts = {.why_not = "libpeakgate_heap.so is missing; install peakgate again"}};
-  }
+  if (order.metric != Metric::kInstructions) return CountHeapUse(std::move(side), order);
   // A thread that spins while it waits runs as many instructions as it gets time for.
   side.command.variables["OMP_WAIT_POLICY"] = "passive";
   side.command.variables["KMP_BLOCKTIME"] = "0";

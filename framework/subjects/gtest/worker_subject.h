@@ -72,6 +72,7 @@ class WorkerSubject : public Subject {
 
  private:
   Counted CountOnce(const Side& side, const CountOrder& order);
+  Counted CountHeapUse(Side side, const CountOrder& order);
   Counted CountUnderValgrind(Side side, const CountOrder& order);
 
   virtual const Profile& profile() const { return profile_; }
