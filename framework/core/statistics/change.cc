@@ -88,6 +88,18 @@ ChangeJudgement JudgeColumns(const Columns& pairs, StoppingRule rule, bool last_
   return totals_object ? open : typical;
 }
 
+// The logarithms of the new calls over what they may take.
+std::vector<double> ExcessesOf(std::span<const FirstCalls> pairs, double tolerance) {
+  constexpr double kLeastFactor = 2;
+  constexpr double kLeastSeconds = 0.001;
+  std::vector<double> excesses;
+  for (const auto& [before, after] : pairs) {
+    excesses.push_back(std::log(
+        after / std::max(std::max(kLeastFactor, 1 + tolerance) * before, before + kLeastSeconds)));
+  }
+  return excesses;
+}
+
 }  // namespace
 
 ChangeJudgement JudgeChange(std::span<const PairSample> pairs, double tolerance,
@@ -107,24 +119,19 @@ ChangeJudgement JudgeChange(std::span<const PairSample> pairs, double tolerance,
   return judgement;
 }
 
+bool LookSlower(std::span<const FirstCalls> pairs, double tolerance) {
+  return Median(ExcessesOf(pairs, tolerance)) > 0;
+}
+
 ChangeJudgement JudgeFirstCalls(std::span<const FirstCalls> pairs, double tolerance,
                                 std::size_t first_test, bool last_chance, int assertions) {
-  constexpr double kLeastFactor = 2;
-  constexpr double kLeastSeconds = 0.001;
   std::vector<double> log_ratios;
-  std::vector<double> excesses;
-  for (const auto& [before, after] : pairs) {
-    log_ratios.push_back(std::log(after / before));
-    excesses.push_back(std::log(
-        after / std::max(std::max(kLeastFactor, 1 + tolerance) * before, before + kLeastSeconds)));
-  }
+  for (const auto& [before, after] : pairs) log_ratios.push_back(std::log(after / before));
   // A process has one first call, so they scatter, and only one that looks slower holds up a pass.
-  const Change change =
-      Median(excesses) <= 0
-          ? Change::kWithinTolerance
-          : JudgeValues(excesses, {.first_test = first_test, .assertions = assertions}, last_chance)
-                .change;
-  return {change, RatioInterval(log_ratios)};
+  if (!LookSlower(pairs, tolerance)) return {Change::kWithinTolerance, RatioInterval(log_ratios)};
+  const StoppingRule rule{.first_test = first_test, .assertions = assertions};
+  return {JudgeValues(ExcessesOf(pairs, tolerance), rule, last_chance).change,
+          RatioInterval(log_ratios)};
 }
 
 Interval RatioOf(std::span<const PairSample> pairs) {

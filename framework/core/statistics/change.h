@@ -43,6 +43,8 @@ ChangeJudgement JudgeChange(std::span<const PairSample> pairs, double tolerance,
 // It gives kSlower from twice as slow and 1 ms more, or from the tolerance where that is larger.
 ChangeJudgement JudgeFirstCalls(std::span<const FirstCalls> pairs, double tolerance,
                                 std::size_t first_test, bool last_chance, int assertions = 1);
+// Whether most of them do, however few there are.
+bool LookSlower(std::span<const FirstCalls> pairs, double tolerance);
 
 // Of the totals where they clearly differ from the typical turns, and otherwise of those.
 Interval RatioOf(std::span<const PairSample> pairs);

@@ -54,7 +54,7 @@ std::uint64_t BenchmarkSubject::RunTrial(const Side& side, const Trial& trial) {
   constexpr double kUsualCalls = 100;
   const bool is_long = trial.length == Trial::Length::kLong;
   ProgramRunner alone(name_, side, {}, *project_);
-  RunPlan plan{.min_seconds = 0.0002};
+  RunPlan plan = kFirstCallPlan;
   for (int count = 1;; ++count) {
     const Execution run = alone.Traced(Role::kOld, plan, trial.tracer);
     if (!run.benchmark.Ran()) return std::numeric_limits<std::uint64_t>::max();  // it is not timed
@@ -140,6 +140,18 @@ TracedRun BenchmarkSubject::TraceSide(const Side& side, Seconds duration, Second
   Profiler profiler(run.seen.libraries);
   alone.Profile(Role::kOld, {.min_seconds = std::max(seconds, 2 * duration.count())}, profiler);
   run.trace = profiler.Finish(Seconds(run.seen.amount));
+  return run;
+}
+
+// Of whole processes, whose start and set-up are the same on both sides.
+TracedRun BenchmarkSubject::TraceFirstCall(const Side& side, Seconds duration) {
+  ProgramRunner alone(name_, side, {}, *project_);
+  const Execution first = alone.Alone(Role::kOld, kFirstCallPlan);
+  TracedRun run{ObservationOf(std::vector{first})};
+  Profiler profiler(run.seen.libraries);
+  for (const Stopwatch stopwatch(RealClock()); stopwatch.Elapsed() < 4 * duration;)
+    alone.Profile(Role::kOld, kFirstCallPlan, profiler);
+  run.trace = profiler.Finish(Seconds(first.use.wall_seconds));
   return run;
 }
 

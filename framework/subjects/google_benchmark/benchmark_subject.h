@@ -26,6 +26,7 @@ class BenchmarkSubject final : public Subject {
                                          const PairOptions& options) override;
   SoloRuns MeasureAlone(const Side& side, const Budget& budget) override;
   TracedRun TraceSide(const Side& side, Seconds duration, Seconds call) override;
+  TracedRun TraceFirstCall(const Side& side, Seconds duration) override;
 
   // Starts today's build as Role::kNew.
   Runner& runner() { return runner_; }

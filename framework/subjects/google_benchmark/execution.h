@@ -33,6 +33,7 @@ struct Execution {
   LoadedLibraries libraries;  // from a side's first run
 
   // What RunFirst has found out.
+  double first_call = 0;        // as FirstCallOf
   double least_repetition = 0;  // a shorter one would time little but the first calls
   double cost_of_a_second = 2;  // of timed work; more where the loop pauses its timer
 };

@@ -5,7 +5,6 @@
 namespace peakgate::gbench {
 namespace {
 
-constexpr double kProbeSeconds = 0.0002;
 constexpr double kLongestCheckedCall = 1.5;  // the library alone would time no second call either
 constexpr double kLibraryDefault = 0.5;
 
@@ -31,8 +30,17 @@ double NextLength(const Execution& last) {
 
 }  // namespace
 
+double FirstCallOf(const Execution& run) {
+  const Benchmark& benchmark = run.benchmark;
+  if (!benchmark.Ran() || SetsItsOwnLength(benchmark)) return 0;
+  const Repetition row = RowsOf(benchmark).front();
+  if (row.iterations > benchmark.threads) return kFirstCallPlan.min_seconds;
+  return SecondsOf(benchmark, row, WholeRunTimer(benchmark));
+}
+
 Execution RunFirst(Runner& runner, Role side) {
-  Execution last = runner.Alone(side, {.min_seconds = kProbeSeconds});
+  Execution last = runner.Alone(side, kFirstCallPlan);
+  last.first_call = FirstCallOf(last);
   if (!last.benchmark.Ran() || SetsItsOwnLength(last.benchmark) || DoesNothing(last.benchmark) ||
       CountedSeconds(last) > kLongestCheckedCall) {
     return last;
@@ -42,6 +50,7 @@ Execution RunFirst(Runner& runner, Role side) {
   for (int count = 1; count < kMostRuns; ++count) {
     Execution run = runner.Alone(side, {.min_seconds = NextLength(last)});
     run.libraries = last.libraries;
+    run.first_call = last.first_call;
     if (!run.benchmark.Ran()) {
       run.benchmark.repetitions = RowsOf(last.benchmark);  // it ran in part
       return run;

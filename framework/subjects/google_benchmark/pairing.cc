@@ -110,6 +110,7 @@ class BenchmarkPairs final : public PairSource {
       comparison.new_side = ObservationOf(new_runs_);
     }
     if (!ran) return false;
+    AddFirstCalls(comparison);
     const Execution& old_run = old_runs_.back();
     const Execution& new_run = new_runs_.back();
     const Timer timer = together_ ? Timer::kCpu : WholeRunTimer(new_run.benchmark);
@@ -144,6 +145,19 @@ class BenchmarkPairs final : public PairSource {
   }
 
  private:
+  // Each takes a process of its own, so only for as long as they look slower.
+  void AddFirstCalls(Comparison& comparison) {
+    FirstCalls calls{old_runs_.front().first_call, new_runs_.front().first_call};
+    if (!comparison.first_calls.empty()) {
+      if (!LookSlower(comparison.first_calls, comparison.tolerance)) return;
+      for (const bool is_old : {old_first_, !old_first_}) {
+        (is_old ? calls.old_side : calls.new_side) =
+            FirstCallOf(runner_->Alone(is_old ? Role::kOld : Role::kNew, kFirstCallPlan));
+      }
+    }
+    if (calls.old_side > 0 && calls.new_side > 0) comparison.first_calls.push_back(calls);
+  }
+
   // Returns whether that showed something, so that all pairs are long from now on.
   bool RunLong(const LongerLook& look, Comparison& comparison) {
     const Execution& first = new_runs_.front();

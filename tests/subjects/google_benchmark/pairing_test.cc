@@ -143,6 +143,16 @@ TEST(GbenchPairing, SlowFirstCallDoesNotHideTheRest) {
   }
 }
 
+TEST(GbenchPairing, FirstIterationFailsFromTwiceAsSlowAndAMillisecond) {
+  const auto judge = [](double before, double after) {
+    return ModelRunner({.first_call_seconds = before}, {.first_call_seconds = after}).Judge();
+  };
+  EXPECT_THAT(judge(0, 0.005).summary, testing::HasSubstr("slower first call"));
+  EXPECT_EQ(judge(0.002, 0.005).verdict, Verdict::kFail);
+  EXPECT_EQ(judge(0.003, 0.005).verdict, Verdict::kPass);
+  EXPECT_EQ(judge(0, 0.0009).verdict, Verdict::kPass);
+}
+
 TEST(GbenchPairing, MostlyPausedLoopEndsWithinTheBudget) {
   for (const double paused : {1e-4, 1e-3, 1e-2}) {
     ModelRunner runner({.paused_seconds = paused}, {.paused_seconds = paused});
