@@ -20,6 +20,14 @@ namespace {
 // Beyond these, pairs take the same ones again.
 constexpr std::size_t kMostLayouts = 24;
 
+// The slowdown as built is proven already, so it stands once it has clearly not vanished.
+bool HasHeld(const Comparison& mean) {
+  constexpr std::size_t kFewestLayouts = 5;
+  if (mean.pairs.size() < kFewestLayouts) return false;
+  const Interval ratio = RatioOf(mean.pairs);
+  return ratio.estimate > 1 + mean.tolerance && ratio.low > 1 + mean.tolerance / 2;
+}
+
 // Linking is no measuring.
 class ClockWithoutLinks final : public Clock {
  public:
@@ -100,12 +108,14 @@ class RelinkedSide {
 class LayoutPairs final : public PairSource {
  public:
   LayoutPairs(Subject& subject, RelinkedSide& old_side, RelinkedSide& new_side, PairOptions options,
-              std::size_t pairs_in_each, ClockWithoutLinks& clock)
+              const Comparison& as_built, ClockWithoutLinks& clock)
       : subject_(&subject),
         old_(&old_side),
         new_(&new_side),
         options_(options),
-        pairs_in_each_(pairs_in_each),
+        // A link costs more than a pair, so a noisy workload gets several.
+        pairs_in_each_(std::clamp<std::size_t>(as_built.pairs.size() / 8, 1, 10)),
+        is_slower_as_built_(IsWorse(as_built.judgement.change)),
         clock_(&clock) {}
 
   bool Begin(Comparison& /*comparison*/) override { return true; }
@@ -125,7 +135,9 @@ class LayoutPairs final : public PairSource {
     new_->RequireLoaded(inner.new_side);
     const double value = std::log(RatioOf(inner.pairs).estimate);
     comparison.pairs.push_back({value, value});
-    return true;
+    if (!is_slower_as_built_ || !HasHeld(comparison)) return true;
+    comparison.judgement = {Change::kSlower, RatioOf(comparison.pairs)};
+    return false;
   }
 
  private:
@@ -134,6 +146,7 @@ class LayoutPairs final : public PairSource {
   RelinkedSide* new_;
   PairOptions options_;
   std::size_t pairs_in_each_;
+  bool is_slower_as_built_;
   ClockWithoutLinks* clock_;
 };
 
@@ -149,9 +162,7 @@ void CompareLayouts(const Assertion& assertion, RelinkedSide& old_side, Relinked
   const double tolerance = options.tolerance = comparison.tolerance;
   options.may_share_starts = false;
   ClockWithoutLinks clock;
-  // A link costs more than a pair, so a noisy workload gets several.
-  LayoutPairs source(subject, old_side, new_side, options,
-                     std::clamp<std::size_t>(comparison.pairs.size() / 3, 1, 10), clock);
+  LayoutPairs source(subject, old_side, new_side, options, comparison, clock);
   const Comparison mean = RunPairs(
       source, subject.metric(), tolerance,
       Budget(clock, assertion.project.settings.budget, assertion.StartBudget().assertions()),

@@ -85,16 +85,20 @@ void AddPairsWhileOpen(PairSource& source, const MetricDescriptor& metric, doubl
                        Comparison& so_far) {
   std::size_t first_test = 0;
   bool last_chance = !budget.Allows(so_far.pair_time, so_far.pairs.size());
-  while (!last_chance && (IsOpen(so_far) || so_far.pairs.size() < least_pairs)) {
-    const Stopwatch stopwatch(clock);
-    if (!source.Add(so_far)) break;
-    so_far.pair_time = stopwatch.Elapsed();
+  const auto judge = [&] {
     // The first pair also makes the plan, so the second shows what a pair costs.
     if (first_test == 0 || so_far.pairs.size() <= 2)
       first_test = std::max(PairsBeforeFirstTest(so_far, budget), least_pairs);
     last_chance = !budget.Allows(so_far.pair_time, so_far.pairs.size()) &&
                   !(LooksWorse(so_far, tolerance) && budget.AllowsToConfirm(so_far.pair_time));
     JudgePairs(so_far, metric, tolerance, first_test, last_chance, budget.assertions());
+  };
+  if (!so_far.pairs.empty()) judge();  // a longer look may have added or dropped some
+  while (!last_chance && (IsOpen(so_far) || so_far.pairs.size() < least_pairs)) {
+    const Stopwatch stopwatch(clock);
+    if (!source.Add(so_far)) break;
+    so_far.pair_time = stopwatch.Elapsed();
+    judge();
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 namespace peakgate {
 namespace {
@@ -11,6 +12,10 @@ double AlphaOfTest(int test, double error_rate) {
   constexpr double kPace = 5;
   return error_rate * kPace / ((test + kPace) * (test + kPace + 1));
 }
+
+// Late tests share most of their values, and so their errors. With this floor they still keep to
+// the stage's error rate over 1,000 values.
+double AlphaOfPass(int test) { return std::max(AlphaOfTest(test, kStageErrorRate), kShownTail); }
 
 std::size_t NextTest(std::size_t values) { return values + std::max<std::size_t>(1, values / 4); }
 
@@ -32,24 +37,23 @@ Stage RunStage(std::span<const double> all, std::size_t earlier, const StoppingR
   for (int test = 0; seen < values.size(); ++test) {
     if (scheduled > values.size() && !(last_chance && values.size() >= 2)) break;
     seen = std::min(scheduled, values.size());
-    const auto interval = [&](std::span<const double> part, double error_rate) {
-      return IntervalOf(part, AlphaOfTest(test, error_rate), rule.centre);
-    };
-    if (interval(all.first(earlier + seen), kStageErrorRate).high <= rule.limit)
+    if (IntervalOf(all.first(earlier + seen), AlphaOfPass(test), rule.centre).high <= rule.limit)
       return {Decision::kWithin, seen};
-    if (interval(values.first(seen), beyond_error_rate).low > rule.limit)
+    const double alpha = AlphaOfTest(test, beyond_error_rate);
+    if (IntervalOf(values.first(seen), alpha, rule.centre).low > rule.limit)
       return {Decision::kBeyond, seen};
     scheduled = NextTest(scheduled);
   }
   return {};
 }
 
-std::optional<std::size_t> ValuesOfStage(double deviations, std::size_t values, double error_rate,
+std::optional<std::size_t> ValuesOfStage(double deviations, std::size_t values,
+                                         const std::function<double(int)>& alpha_of,
                                          std::size_t most) {
   constexpr double kNormal95 = 1.645;
   for (int test = 0; values <= most; ++test, values = NextTest(values)) {
     const auto count = static_cast<double>(values);
-    const double critical = CriticalT(count - 1, AlphaOfTest(test, error_rate));
+    const double critical = CriticalT(count - 1, alpha_of(test));
     // The estimate of the deviation is uncertain too, which matters with few values.
     const double spread = std::sqrt(1 + critical * critical / (2 * (count - 1)));
     if (critical + kNormal95 * spread <= deviations * std::sqrt(count)) {
@@ -71,10 +75,12 @@ Decision Decide(std::span<const double> values, const StoppingRule& rule, bool l
 
 std::optional<std::size_t> ValuesToDecide(double deviations, const StoppingRule& rule,
                                           std::size_t most) {
-  const auto first = ValuesOfStage(std::abs(deviations), rule.first_test, kStageErrorRate, most);
-  if (!first || deviations < 0) return first;
+  if (deviations < 0) return ValuesOfStage(-deviations, rule.first_test, AlphaOfPass, most);
+  const auto with = [](double rate) { return [=](int test) { return AlphaOfTest(test, rate); }; };
+  const auto first = ValuesOfStage(deviations, rule.first_test, with(kStageErrorRate), most);
+  if (!first) return first;
   const auto second = ValuesOfStage(deviations, rule.first_confirming_test,
-                                    ConfirmingErrorRate(rule), most - *first);
+                                    with(ConfirmingErrorRate(rule)), most - *first);
   return second ? std::optional(*first + *second) : std::nullopt;
 }
 

@@ -102,8 +102,8 @@ void Relinker::FindFunction(std::uint64_t near) {
 }
 
 fs::path Relinker::Layout(std::size_t number) {
-  // Odd, and the golden share of a page, so that it spreads over lines and pages alike.
-  constexpr std::uint64_t kStride = 2531;
+  // The golden share of a page and of a line, so that any five spread over both.
+  constexpr std::uint64_t kStride = 2535;
   const std::uint64_t offset = number * kStride / step_ * step_;
   // Each costs a run of the assembler.
   constexpr std::size_t kMostPaddings = 12;

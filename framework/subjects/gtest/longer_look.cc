@@ -2,19 +2,22 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 
 #include "base/averages.h"
 
 namespace peakgate {
+namespace {
 
-LongRun RunLong(Worker& worker, const TurnPlan& plan, const LongerLook& look, Clock& clock) {
+LookOutcome RunLong(Worker& worker, const TurnPlan& plan, const LongerLook& look, Clock& clock) {
   constexpr Seconds kBatch{0.02};
   const Slice slice{.calls = plan.slice.calls};
   const Seconds call = worker.ready().profile.cost;
   const Seconds turn = call * slice.calls;
   const std::uint64_t wanted = std::max(kLongRunCalls, CallsFor(kLongRun, call));
   const Stopwatch stopwatch(clock);
-  LongRun run;
+  LookOutcome run{plan};
+  if (worker.ready().work.percentile > 0) return run;
   std::vector<Turn> turns;
   while (run.calls < wanted && stopwatch.Elapsed() + turn < look.time) {
     const std::uint64_t repeats =
@@ -35,9 +38,12 @@ LongRun RunLong(Worker& worker, const TurnPlan& plan, const LongerLook& look, Cl
   return run;
 }
 
-double FindOddProcess(Worker& aged, const std::function<std::unique_ptr<Worker>()>& start,
-                      std::size_t count, const TurnPlan& plan, const LongerLook& look, Clock& clock,
+// Sets fresh processes against `known` until one clearly differs. Returns the logarithm of its time
+// over the known one's, or 0.
+double FindOddProcess(Worker& known, std::size_t count, const LookPlan& of, Clock& clock,
                       std::mt19937& random) {
+  const LongerLook& look = of.look;
+  const TurnPlan& plan = *of.turns;
   // Healthy processes differ by a few percent, from where their memory lies.
   constexpr double kLeastOddness = 0.1;
   const auto is_odd = [&](double value) {
@@ -48,11 +54,11 @@ double FindOddProcess(Worker& aged, const std::function<std::unique_ptr<Worker>(
   Seconds process = 3 * plan.TurnCost();
   for (std::size_t i = 0; i < count && stopwatch.Elapsed() + process < look.time; ++i) {
     const Stopwatch one(clock);
-    const std::unique_ptr<Worker> fresh = start();
+    const std::unique_ptr<Worker> fresh = of.start(of.cpu);
     double value = 0;
     // Noise seldom lasts through all three. By the mean, since only some of its calls may be slow.
     for (const int turns : {first_turns, 3 * first_turns, 9 * first_turns}) {
-      const PairTimes times = TakeTurns(aged, *fresh, plan, turns, random);
+      const PairTimes times = TakeTurns(known, *fresh, plan, turns, random);
       value = std::log(Mean(OwnTimesOf(times.new_turns)) / Mean(OwnTimesOf(times.old_turns)));
       if (!is_odd(value) || stopwatch.Elapsed() > look.time) break;
     }
@@ -60,6 +66,35 @@ double FindOddProcess(Worker& aged, const std::function<std::unique_ptr<Worker>(
     process = one.Elapsed();
   }
   return 0;
+}
+
+}  // namespace
+
+LookOutcome LookAtSide(const LookPlan& plan, Clock& clock, std::mt19937& random) {
+  const bool compares = plan.may_run_twice && plan.turns;
+  std::size_t others = compares ? plan.processes - 1 : 0;
+  const bool overlaps = plan.spare_cpu && others > 2;
+  const std::unique_ptr<Worker> aged = plan.start(overlaps ? plan.spare_cpu : plan.cpu);
+  const Ready& ready = aged->ready();
+  const TurnPlan turns = plan.turns.value_or(PlanTurns(ready.profile, ready.profile, ready.work));
+  std::future<LookOutcome> long_run =
+      std::async(overlaps ? std::launch::async : std::launch::deferred,
+                 [&] { return RunLong(*aged, turns, plan.look, clock); });
+  double odd = 0;
+  if (overlaps) {
+    odd = FindOddProcess(*plan.start(plan.cpu), others - 2, plan, clock, random);
+    others = 1;
+  }
+  LookOutcome outcome = long_run.get();
+  if (!compares) return outcome;
+
+  if (overlaps) aged->Run({.repeats = 0, .cpu = plan.cpu});
+  if (outcome.has_grown) others = std::max<std::size_t>(others, 1);
+  const double over_aged = FindOddProcess(*aged, others, plan, clock, random);
+  // The machine's own changes of speed look like growth, unless a fresh process is faster too.
+  outcome.has_grown &= over_aged < 0;
+  outcome.has_odd_process = !outcome.has_grown && (odd != 0 || over_aged != 0);
+  return outcome;
 }
 
 }  // namespace peakgate

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <random>
 
 #include "subjects/gtest/turns.h"
@@ -10,19 +11,26 @@
 // What one side shows without a partner, and short pairs would miss.
 namespace peakgate {
 
-struct LongRun {
-  std::uint64_t calls = 0;
-  bool has_stalls = false;  // that add more than the look's room
-  bool has_grown = false;   // its last calls were slower than its first
+struct LookPlan {
+  LongerLook look;
+  std::function<std::unique_ptr<Worker>(std::optional<int> cpu)> start;
+  std::optional<TurnPlan> turns;  // where the pairs have shown them
+  bool may_run_twice = false;     // side by side
+  std::size_t processes = 1;      // to meet
+  std::optional<int> cpu;         // that all take their turns on
+  std::optional<int> spare_cpu;   // where the long run can be made meanwhile
 };
 
-// For kLongRun and kLongRunCalls, as far as the look's time allows.
-LongRun RunLong(Worker& worker, const TurnPlan& plan, const LongerLook& look, Clock& clock);
+struct LookOutcome {
+  TurnPlan turns;
+  std::uint64_t calls = 0;  // of the long run
+  bool has_stalls = false;  // that add more than the look's room
+  bool has_grown = false;   // its last calls were slower than its first
+  bool has_odd_process = false;
+};
 
-// Sets fresh processes against one that has made a long run, until one clearly differs. Returns the
-// logarithm of its time over the aged one's, or 0.
-double FindOddProcess(Worker& aged, const std::function<std::unique_ptr<Worker>()>& start,
-                      std::size_t count, const TurnPlan& plan, const LongerLook& look, Clock& clock,
-                      std::mt19937& random);
+// Runs one process for kLongRun and kLongRunCalls, and the others briefly, as far as the look's
+// time allows.
+LookOutcome LookAtSide(const LookPlan& plan, Clock& clock, std::mt19937& random);
 
 }  // namespace peakgate

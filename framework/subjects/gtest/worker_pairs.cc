@@ -21,13 +21,25 @@ namespace {
 
 constexpr std::uint32_t kHeapOffsets = 4096;
 
-PairSample SampleOf(const PairTimes& times, double typical, bool judges_percentile) {
-  if (judges_percentile) return {typical, typical};
+// The log ratio of a pair's totals, less that of its median turn or, where a side may grow, of its
+// early ones. The bias of its processes is in both.
+double MissedByShortPairs(const PairTimes& times, bool may_grow) {
   const PairTimes own{OwnTimesOf(times.old_turns), OwnTimesOf(times.new_turns)};
-  // A lead-in may hold a stall too, but runs from cold caches. So only what the sums add to the
-  // median counts.
-  return {typical, typical + std::log(Mean(own.new_seconds) / Mean(own.old_seconds)) -
-                       Median(AllLogRatiosOf(own))};
+  std::vector<double> turns = AllLogRatiosOf(own);
+  if (may_grow) turns.resize((turns.size() + 3) / 4);
+  return std::log(Mean(own.new_seconds) / Mean(own.old_seconds)) - Median(turns);
+}
+
+// A lead-in may hold a stall too, but runs from cold caches. So only what the sums add to the
+// median counts.
+PairSample SampleOf(const PairTimes& times, double typical, bool judges_percentile) {
+  return {typical, typical + (judges_percentile ? 0 : MissedByShortPairs(times, false))};
+}
+
+int CpuAfter(int cpu) {
+  const CpuList& cpus = ProcessAffinity();
+  const auto next = std::upper_bound(cpus.begin(), cpus.end(), cpu);
+  return next == cpus.end() ? cpus.front() : *next;
 }
 
 void NoteFirstCalls(Seconds old_side, Seconds new_side, Comparison& comparison) {
@@ -55,38 +67,16 @@ class WorkerPairs final : public PairSource {
   }
 
   bool Add(Comparison& comparison) override {
-    const PairTimes times = Run(comparison);
-    const bool pinned = comparison.schedule == Schedule::kTurnsOnOneCpu;
-    const auto log_ratios_of = [&](const PairTimes& pair) {
-      return pinned ? AllLogRatiosOf(pair) : quiet_.LogRatiosOf(pair);
-    };
-    length_.Learn(log_ratios_of(times));
-    turns_.push_back(times);
+    turns_.push_back(Run(comparison));
     ++started_;
-    const auto add = [&](const PairTimes& pair) {
-      comparison.pairs.push_back(
-          SampleOf(pair, Median(log_ratios_of(pair)), comparison.new_side.work.percentile > 0));
-      old_times_.push_back(Median(pair.old_seconds));
-      new_times_.push_back(Median(pair.new_seconds));
-    };
-    if (pinned) {
-      add(times);
+    length_.Learn(LogRatiosOf(turns_.back(), comparison));
+    // What is quiet or throttled is known better with each pair, also for the earlier ones.
+    if (comparison.schedule == Schedule::kTurnsOnOneCpu) {
+      AddSample(turns_.back(), comparison);
     } else {
-      // What is quiet or throttled is known better with each pair, also for the earlier ones.
-      ForgetSamples(comparison);
-      if (comparison.new_side.on_device) {
-        const std::vector<PairTimes> fair = WithoutThrottledTurns(turns_, comparison.throttling);
-        for (const PairTimes& pair : fair) add(pair);
-        NoteHostTimes(turns_, comparison);
-      } else {
-        for (const PairTimes& pair : turns_) add(pair);
-      }
+      RenewSamples(comparison);
     }
-    if (!comparison.pairs.empty()) {
-      comparison.old_side.amount = Median(old_times_);
-      comparison.new_side.amount = Median(new_times_);
-    }
-    quiet_times_.push_back(QuietFigure(times.old_seconds));
+    quiet_times_.push_back(QuietFigure(turns_.back().old_seconds));
     comparison.old_quiet_amount = Quantile(quiet_times_, 0);
     comparison.same_work = comparison.old_side.work == comparison.new_side.work;
     return comparison.same_work && !comparison.old_side.does_nothing;
@@ -96,51 +86,91 @@ class WorkerPairs final : public PairSource {
     const Observation& seen = look.at_old ? comparison.old_side : comparison.new_side;
     if (length_.is_lengthened() && look.at_old) return 0;
     if (Seconds(4 * seen.amount) > look.time || comparison.pair_time / 4 > look.time) return 0;
-    const bool takes_turns = pairing_.schedule == Schedule::kTurns;
-    std::optional<ScopedAffinity> pin;
-    if (takes_turns && plan_->pinned) pin.emplace(std::vector{::sched_getcpu()});
-    std::size_t number = started_;
-    const auto start = [&] {
-      return StartAlone(look.at_old, number++ % kFreshProcesses, pin.has_value());
-    };
-
-    std::unique_ptr<Worker> aged = start();
-    const Ready& ready = aged->ready();
-    const TurnPlan plan =
-        takes_turns ? *plan_ : PlanTurns(ready.profile, ready.profile, ready.work);
-    LongRun run;
-    if (seen.work.percentile == 0) run = RunLong(*aged, plan, look, *clock_);
-    double odd = 0;
-    const bool has_yardstick = takes_turns && pairing_.new_may_run_twice;
-    if (!look.at_old && has_yardstick && comparison.pairs.size() < kFreshProcesses)
-      odd = FindOddProcess(*aged, start, kFreshProcesses - 1, plan, look, *clock_, random_);
-    aged.reset();
-
-    // The machine's own changes of speed look like growth, unless a fresh process is faster too.
-    const bool grows = run.has_grown && (odd < 0 || !has_yardstick || look.at_old);
-    if ((run.has_stalls || grows) && !length_.is_lengthened()) {
-      // With room for a stall that came at its very end.
-      length_.Lengthen(1.25 * plan.call_cost * run.calls * (takes_turns ? 2 : 1));
-      // The pairs so far were too short to tell.
-      turns_.clear();
-      ForgetSamples(comparison);
-      // Stalls could hide in the lead-ins, and the short pairs have cleared the warm calls.
-      if (!look.at_old) plan_->slice = {.calls = plan.slice.lead_in + plan.slice.calls};
-    }
-    if (odd != 0 && !grows) return kPairsForOddProcesses;
-    return has_yardstick ? 0 : PairsForFreshProcesses(comparison, look);
+    const LookOutcome outcome = LookAlone(look, comparison.pairs.size());
+    if ((outcome.has_stalls || outcome.has_grown) && !length_.is_lengthened())
+      TryLongPairs(look, outcome, comparison);
+    if (outcome.has_odd_process) return kPairsForOddProcesses;
+    const bool has_met_them = pairing_.schedule == Schedule::kTurns && pairing_.new_may_run_twice;
+    return has_met_them ? 0 : PairsForFreshProcesses(comparison, look);
   }
 
  private:
-  // All that was derived from the turns.
-  void ForgetSamples(Comparison& comparison) {
+  std::vector<double> LogRatiosOf(const PairTimes& pair, const Comparison& comparison) const {
+    return comparison.schedule == Schedule::kTurnsOnOneCpu ? AllLogRatiosOf(pair)
+                                                           : quiet_.LogRatiosOf(pair);
+  }
+
+  void AddSample(const PairTimes& pair, Comparison& comparison) {
+    comparison.pairs.push_back(SampleOf(pair, Median(LogRatiosOf(pair, comparison)),
+                                        comparison.new_side.work.percentile > 0));
+    old_times_.push_back(Median(pair.old_seconds));
+    new_times_.push_back(Median(pair.new_seconds));
+    comparison.old_side.amount = Median(old_times_);
+    comparison.new_side.amount = Median(new_times_);
+  }
+
+  void RenewSamples(Comparison& comparison) {
     comparison.pairs.clear();
     old_times_.clear();
     new_times_.clear();
+    if (!comparison.new_side.on_device) {
+      for (const PairTimes& pair : turns_) AddSample(pair, comparison);
+      return;
+    }
+    for (const PairTimes& pair : WithoutThrottledTurns(turns_, comparison.throttling))
+      AddSample(pair, comparison);
+    NoteHostTimes(turns_, comparison);
+  }
+
+  LookOutcome LookAlone(const LongerLook& look, std::size_t pairs) {
+    std::size_t number = started_;
+    LookPlan plan{.look = look, .start = [&](std::optional<int> cpu) {
+                    return StartAlone(look.at_old, number++ % kFreshProcesses, cpu);
+                  }};
+    if (pairing_.schedule == Schedule::kTurns) plan.turns = plan_;
+    plan.may_run_twice = !look.at_old && pairing_.new_may_run_twice;
+    plan.processes = kFreshProcesses - std::min(pairs, kFreshProcesses - 1);
+    std::optional<ScopedAffinity> pin;
+    if (plan.turns && plan.turns->pinned) {
+      plan.cpu = ::sched_getcpu();
+      pin.emplace(std::vector{*plan.cpu});
+      if (pairing_.has_spare_cpu) plan.spare_cpu = CpuAfter(*plan.cpu);
+    }
+    return LookAtSide(plan, *clock_, random_);
+  }
+
+  // Noise looks like a stall too, and both sides may have the same ones. So the short pairs stand
+  // if a few long ones show that they missed nothing. Otherwise only long ones count from now on.
+  void TryLongPairs(const LongerLook& look, const LookOutcome& outcome, Comparison& comparison) {
+    constexpr std::size_t kFewest = 3;
+    constexpr std::size_t kMost = 5;
+    const std::ptrdiff_t short_pairs = std::ssize(turns_);
+    const Slice usual = plan_->slice;
+    const Slice& slice = outcome.turns.slice;
+    const int sides = pairing_.schedule == Schedule::kTurns ? 2 : 1;
+    // With room for a stall that came at its very end.
+    length_.Lengthen(1.25 * sides * outcome.turns.call_cost * outcome.calls);
+    // Stalls could hide in the lead-ins, and the short pairs have cleared the warm calls.
+    if (!look.at_old) plan_->slice = {.calls = slice.lead_in + slice.calls};
+
+    const Stopwatch stopwatch(*clock_);
+    std::vector<double> missed;
+    while (missed.size() < kMost && stopwatch.Elapsed() < kMost * look.time && Add(comparison)) {
+      const double value = MissedByShortPairs(turns_.back(), outcome.has_grown);
+      missed.push_back(look.at_old ? -value : value);
+      if (Mean(missed) > look.room) break;
+      if (missed.size() >= kFewest && IntervalOf(missed, 0.05, Centre::kMean).high < look.room) {
+        length_.Lengthen(Seconds(0));
+        plan_->slice = usual;
+        return;
+      }
+    }
+    turns_.erase(turns_.begin(), turns_.begin() + short_pairs);
+    RenewSamples(comparison);
   }
 
   // With the layout of the last pair, so that it differs from another only by what it draws itself.
-  std::unique_ptr<Worker> StartAlone(bool is_old, std::size_t number, bool is_pinned) {
+  std::unique_ptr<Worker> StartAlone(bool is_old, std::size_t number, std::optional<int> cpu) {
     if (pairing_.announce) {
       pairing_.announce(
           {.number = number, .may_be_copies = true, .old_first = is_old, .is_alone = true});
@@ -149,7 +179,7 @@ class WorkerPairs final : public PairSource {
     assignment_.brief_warm_up = may_be_brief_;
     auto worker = (is_old ? pairing_.start_old : pairing_.start_new)(assignment_);
     Order first_order = FirstOrder(layout_);
-    if (is_pinned) first_order.cpu = ::sched_getcpu();
+    first_order.cpu = cpu;
     worker->Run(first_order);
     return worker;
   }
@@ -158,7 +188,9 @@ class WorkerPairs final : public PairSource {
   PairTimes Run(Comparison& comparison) {
     Assignment& assignment = assignment_ = pairing_.assignment;
     assignment.heap_offset = static_cast<std::uint32_t>(random_() % kHeapOffsets);
-    assignment.count_cores = !plan_;
+    // Noise only lowers a count of cores, so one that looks like a loss is taken again.
+    const int cores_before = std::max(comparison.old_side.use.cores, pairing_.may_pin ? 1 : 2);
+    assignment.count_cores = !plan_ || comparison.new_side.use.cores < cores_before;
     assignment.brief_warm_up = may_be_brief_;
     layout_ = static_cast<std::uint32_t>(random_());
     // Whichever starts first gets other pages, so each does so equally often.
@@ -203,6 +235,8 @@ class WorkerPairs final : public PairSource {
       plan_ = PlanTurns(old_profile, new_side->ready().profile, comparison.new_side.work);
       if (plan_->pinned) comparison.schedule = Schedule::kTurnsOnOneCpu;
       may_be_brief_ = plan_->pinned;
+    } else if (int& cores = comparison.new_side.use.cores; assignment.count_cores) {
+      cores = std::max(cores, new_side->ready().profile.use.cores);
     }
     std::optional<ScopedAffinity> pin;
     NoteFirstCalls(old_side->ready().profile.first_call, new_side->ready().profile.first_call,

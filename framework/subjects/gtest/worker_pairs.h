@@ -26,6 +26,7 @@ struct WorkerPairing {
   std::uint32_t seed = 0;
   bool may_pin = true;
   bool new_may_run_twice = false;                 // side by side
+  bool has_spare_cpu = false;                     // and memory for a third copy
   double tolerance = 0;                           // see PairOptions
   std::function<void(const NextPair&)> announce;  // if set, it is called before each pair
 };

@@ -5,6 +5,7 @@
 #include <random>
 #include <utility>
 #include "core/system/text.h"
+#include "machine/cpu/facts.h"
 #include "machine/gpu/load_watch.h"
 #include "protocol/requests.h"
 #include "subjects/gtest/spinning.h"
@@ -12,6 +13,9 @@
 
 namespace peakgate {
 namespace {
+
+// A long set-up makes large data, whose place in memory depends on who else is asking for some.
+constexpr Seconds kLongestLightSetUp{0.05};
 
 // Lets the watch know when a worker loads the GPUs, and reads their clocks after each order.
 class WatchedWorker final : public Worker {
@@ -208,6 +212,7 @@ std::unique_ptr<PairSource> WorkerSubject::StartPairs(const Side& old_side, cons
   pairing.start_new = WorkersOf(sides.second);
   why_apart_ = WhyApart(old_side, new_side);
   pairing.new_may_run_twice = LeavesNothing(new_side);
+  pairing.has_spare_cpu = HostMachine().usable_cores > 1 && plan_.set_up_time < kLongestLightSetUp;
   pairing.announce = [this, sides, options](NextPair pair) {
     pair.may_be_copies &= options.may_share_starts;
     PreparePair(sides.first, sides.second, pair);
@@ -278,8 +283,6 @@ void WorkerSubject::ShareStarts(const std::vector<Side>& sides, std::size_t slot
 }
 
 void WorkerSubject::PreparePair(const Side& old_side, const Side& new_side, const NextPair& pair) {
-  // A long set-up makes large data, whose place in memory depends on who else is asking for some.
-  constexpr Seconds kLongestLightSetUp{0.05};
   launched_.clear();
   std::vector sides = {old_side, new_side};
   if (pair.is_alone) sides = {pair.old_first ? old_side : new_side};

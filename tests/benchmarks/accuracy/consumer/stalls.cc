@@ -22,10 +22,9 @@ double CallsInALook(const Work& work) {
 
 }  // namespace
 
-Work WithStalls(Work work, Stalls shape) {
+Work WithStalls(Work work, Stalls shape, double look) {
   if (shape == Stalls::kNone) return work;
-  const bool needs_scale = shape == Stalls::kRare || shape == Stalls::kGrowth;
-  const double look = needs_scale ? CallsInALook(work) : 0;
+  if (look == 0 && (shape == Stalls::kRare || shape == Stalls::kGrowth)) look = CallsInALook(work);
   std::minstd_rand random(std::random_device{}());
   const bool is_unlucky = std::random_device{}() % 10 < 3;
   return [=, work = std::move(work), calls = std::uint64_t{0}, owed = 0.0]() mutable {

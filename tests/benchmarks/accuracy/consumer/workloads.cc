@@ -168,7 +168,7 @@ Work MakeDistance() {
 // Both sides have these stalls.
 template <Stalls kShape>
 Work MakeUneven() {
-  return WithStalls(MakeMatrix(), kShape);
+  return WithStalls(MakeMatrix(), kShape, /*look=*/1700);
 }
 
 Makers WholeCalls() {

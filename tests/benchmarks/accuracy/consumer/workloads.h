@@ -15,7 +15,8 @@ Work MakeWork(const std::string& name);
 
 // Each adds 10% to the total, as further calls of the work.
 enum class Stalls { kNone, kPeriodic, kRare, kRandom, kProcess, kInputs, kGrowth };
-Work WithStalls(Work work, Stalls shape);
+// `look` is the calls in 100 ms; with 0, each process times them.
+Work WithStalls(Work work, Stalls shape, double look = 0);
 
 struct Sizes {
   int work_percent;
