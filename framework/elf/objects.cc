@@ -22,10 +22,12 @@ std::optional<std::string> MovableCopy(Elf* object, std::string_view function,
   for (const auto& [name, entry] : file.SymbolTable()) {
     if (name != function || entry.st_shndx == SHN_UNDEF || entry.st_shndx >= file.sections().size())
       continue;
-    Elf64_Shdr header = file.sections()[entry.st_shndx].header;
-    header.sh_addralign = std::min(header.sh_addralign, alignment);
-    std::memcpy(&bytes[file.header().e_shoff + entry.st_shndx * sizeof header], &header,
-                sizeof header);
+    for (std::size_t i = 0; i <= entry.st_shndx; ++i) {
+      Elf64_Shdr header = file.sections()[i].header;
+      if ((header.sh_flags & SHF_EXECINSTR) == 0) continue;
+      header.sh_addralign = std::min(header.sh_addralign, alignment);
+      std::memcpy(&bytes[file.header().e_shoff + i * sizeof header], &header, sizeof header);
+    }
     return bytes;
   }
   return std::nullopt;
@@ -45,6 +47,14 @@ std::optional<std::string> MovableObjectWith(const fs::path& input, std::string_
     next = elf_next(member.get());
   }
   return std::nullopt;
+}
+
+bool AwaitsOptimisation(const fs::path& object) {
+  const std::string bytes = ReadFile(object);
+  if (!bytes.starts_with(ELFMAG)) return true;  // LLVM's bitcode
+  const ElfFile file = ElfFile::InMemory(bytes);
+  return std::any_of(file.sections().begin(), file.sections().end(),
+                     [](const ElfSection& one) { return one.name.starts_with(".gnu.lto_"); });
 }
 
 }  // namespace peakgate

@@ -38,12 +38,22 @@ class ClockWithoutLinks final : public Clock {
   std::chrono::nanoseconds left_out_{};
 };
 
-std::string SymbolAt(const ElfFile& file, std::uint64_t address) {
+ElfSymbol FunctionAt(const ElfFile& file, std::uint64_t address) {
   for (const ElfSymbol& symbol : file.Symbols()) {
-    if (symbol.is_function && symbol.is_defined && symbol.address == address)
-      return std::string(symbol.name);
+    if (symbol.is_function && symbol.is_defined && symbol.address == address) return symbol;
   }
-  return "";
+  return {};
+}
+
+// Other code may differ by the paths that are compiled into it, and a name by what an optimiser
+// has put after a dot.
+ElfSymbol SameFunctionIn(const ElfFile& rebuilt, const ElfSymbol& function) {
+  const auto stem = [](std::string_view name) { return name.substr(0, name.find('.')); };
+  for (const ElfSymbol& symbol : rebuilt.Symbols()) {
+    if (symbol.size == function.size && stem(symbol.name) == stem(function.name)) return symbol;
+  }
+  if (function.name.empty()) return function;
+  throw Error("a rebuild of the baseline is not its snapshot's code");
 }
 
 // One side, with the files whose code has moved.
@@ -53,24 +63,29 @@ class RelinkedSide {
       : side_(std::move(side)), libraries_(AllOf(seen.libraries)) {}
 
   // `step` is what both sides' functions are aligned to.
-  void Add(const Project& project, const CodePlace& place, std::uint64_t step, const Terms& terms) {
+  void Add(const Project& project, const CodePlace& place,
+           const std::vector<std::uint64_t>& functions_that_ran, std::uint64_t step,
+           const Terms& terms) {
     const OldProgram* program = side_.old_program;
     const ElfFile running(place.file);
+    const ElfSymbol function = FunctionAt(running, place.function.address);
+    std::string symbol(function.name);
     fs::path built = place.file;
     // A snapshot has no objects.
     if (program != nullptr && program->snapshot) {
       if (!rebuilt_ && terms.rebuild) rebuilt_ = terms.rebuild();
       if (!rebuilt_) throw Error("a rebuild of the baseline would not be its snapshot's code");
       built = Rebase(RealPath(built), program->tree.build, rebuilt_->tree.build).value_or(built);
-      if (ElfFile(built).Section(".text").size() != running.Section(".text").size())
-        throw Error("a rebuild of the baseline is not its snapshot's code");
+      const ElfFile rebuilt(built);
+      for (const std::uint64_t address : functions_that_ran)
+        SameFunctionIn(rebuilt, FunctionAt(running, address));
+      symbol = SameFunctionIn(rebuilt, function).name;
       program = &*rebuilt_;
     }
     if (program != nullptr) hold_ = HoldEntry(program->entry, {});
-    const std::uint64_t address = place.function.address;
     files_.push_back(
         {place.file, Relinker(project, built, program == nullptr ? Variables() : program->secrets,
-                              SymbolAt(running, address), address, step)});
+                              symbol, function.address, step)});
   }
 
   // Both sides get each function at the same place in a page, so that the same code compares equal
@@ -195,12 +210,12 @@ void JudgeOverLayouts(const Assertion& assertion, const Side& old_side, const Si
                         .as_built = comparison.judgement.ratio.estimate};
   RelinkedSide before(old_side, comparison.old_side);
   RelinkedSide after(new_side, comparison.new_side);
-  for (const auto& [old_place, new_place] : moved) {
+  for (const auto& [old_place, new_place, old_functions] : moved) {
     const std::uint64_t step = std::uint64_t{1}
                                << std::countr_zero(old_place.function.address |
                                                    new_place.function.address | kCacheLineBytes);
-    after.Add(assertion.project, new_place, step, terms);  // first, since it needs no rebuild
-    before.Add(assertion.project, old_place, step, terms);
+    after.Add(assertion.project, new_place, {}, step, terms);  // first, since it needs no rebuild
+    before.Add(assertion.project, old_place, old_functions, step, terms);
   }
   CompareLayouts(assertion, before, after, terms.pairs, comparison);
 } catch (const NotAllOld&) {

@@ -56,8 +56,14 @@ std::vector<MovedCode> FindMovedCode(Subject& subject, const Side& old_side, con
   // The added time must fit into them, with room for the error of so few samples.
   if (share < std::max(0.05, (1 - 1 / ratio) / 2)) return {};
   std::vector<MovedCode> moved;
-  for (const auto& [file, most] : busiest)
-    moved.insert(most.first > share / 2 ? moved.begin() : moved.end(), most.second);
+  for (auto& [file, most] : busiest) {
+    MovedCode& code = most.second;
+    for (const auto& [name, old] : before) {
+      if (old.place.file == code.before.file)
+        code.old_functions.push_back(old.place.function.address);
+    }
+    moved.insert(most.first > share / 2 ? moved.begin() : moved.end(), code);
+  }
   return moved;
 }
 

@@ -11,6 +11,7 @@ namespace peakgate {
 struct MovedCode {
   CodePlace before;
   CodePlace after;
+  std::vector<std::uint64_t> old_functions;  // of that file, that ran
 };
 
 // Profiles both sides. Empty where no move could explain a slowdown of that ratio.

@@ -21,6 +21,7 @@ std::string MarkOf(std::size_t word) { return fmt::format("peakgate_padding_{}",
 
 // It would write the user's build folder only through an option that peakgate does not know.
 void RunLinker(Command command, const fs::path& build_dir, const fs::path& scratch) {
+  command.variables["TMPDIR"] = scratch;
   std::optional<Tracer> tracer;
   if (CanTrace()) tracer.emplace(Guard{.kept = {build_dir}, .exempt = {scratch}}).Follow(command);
   const Captured run = RunCaptured(command);
@@ -28,6 +29,28 @@ void RunLinker(Command command, const fs::path& build_dir, const fs::path& scrat
   const std::vector<std::string> lines = Split(run.errors, '\n');
   throw Error("the linker {}{}", Describe(run.status),
               lines.empty() ? "" : ": " + Printable(lines.front()));
+}
+
+void KeepOptimisedObjects(const LinkCommand& link, const fs::path& folder) {
+  const TemporaryFolder scratch(folder.parent_path());
+  const auto run = [&](const std::string& option) {
+    Command command{link.words, link.directory};
+    command.arguments.insert(command.arguments.end(), {option, "-w", "-o", scratch.path() / "out"});
+    RunLinker(std::move(command), link.build_dir, scratch.path());
+  };
+  const bool is_clang =
+      RunCaptured({{link.words.front(), "--version"}}).output.find("clang") != std::string::npos;
+  // Clang's -save-temps would write beside the user's objects.
+  run(is_clang ? "-Wl,-plugin-opt=obj-path=" + (scratch.path() / "out.lto").native()
+               : "-save-temps");
+  const fs::path kept = scratch.path() / "kept";
+  fs::create_directory(kept);
+  for (const fs::path& file : ChildrenOf(scratch.path())) {
+    if (MatchesFilter(file.filename().native(), is_clang ? "out.lto*" : "*.o") &&
+        !AwaitsOptimisation(file))
+      fs::rename(file, kept / (file.filename().native() + ".o"));
+  }
+  fs::rename(kept, folder);
 }
 
 }  // namespace
@@ -39,15 +62,13 @@ Relinker::Relinker(const Project& project, const fs::path& file, const Variables
   const std::optional<LinkCommand> link = FindLinkCommand(file, secrets);
   if (!link) throw Error("neither Ninja nor CMake's Makefiles tell how {} is linked", name);
   link_ = *link;
-  for (std::size_t i = 1; i < link_.words.size(); ++i) {
-    const std::string& word = link_.words[i];
-    if (!IsLinkInput(word) || link_.words[i - 1] == "-Xlinker") continue;
-    inputs_.push_back({i});
-    const fs::path input = link_.directory / word;
+  FindInputs();
+  if (inputs_.empty()) throw Error("the command that links {} names no object", name);
+  for (const Padding& place : inputs_) {
+    const fs::path input = link_.directory / link_.words[place.before];
     if (PathExists(input) && fs::last_write_time(input) > fs::last_write_time(file))
       throw Error("{} is newer than {}", input.filename().string(), name);
   }
-  if (inputs_.empty()) throw Error("the command that links {} names no object", name);
 
   const fs::path root = CacheRoot(project.settings.cache);
   entry_ = root / kTreesFolder /
@@ -56,18 +77,49 @@ Relinker::Relinker(const Project& project, const fs::path& file, const Variables
   const bool is_new = !PathExists(entry_);
   in_use_ = EnterEntry(root, entry_, project.suite.source_dir, "", ThisRunId());
   if (is_new) TrimRebuilds(root, project.settings.cache_limit_bytes, ThisRunId());
-  FindFunction(address);
-  TakeOutItsObject();
+  // GCC optimises at the link also without being asked there.
+  const bool asks_for_lto = std::any_of(link_.words.begin(), link_.words.end(),
+                                        [](const auto& word) { return word.starts_with("-flto"); });
+  if (!asks_for_lto && TakeOutItsObject(address)) return;
+  if (TakeOptimisedObjects() || asks_for_lto) TakeOutItsObject(address);
+}
+
+void Relinker::FindInputs() {
+  inputs_.clear();
+  for (std::size_t i = 1; i < link_.words.size(); ++i) {
+    if (IsLinkInput(link_.words[i]) && link_.words[i - 1] != "-Xlinker") inputs_.push_back({i});
+  }
+}
+
+// Link-time optimisation makes the code during the link, where no padding reaches. So one link
+// keeps those objects, and the others start from them.
+bool Relinker::TakeOptimisedObjects() {
+  const fs::path folder = entry_ / "optimised";
+  if (!PathExists(folder)) KeepOptimisedObjects(link_, folder);
+  std::vector<fs::path> objects = ChildrenOf(folder);
+  if (objects.empty()) return false;
+  std::sort(objects.begin(), objects.end());
+  std::vector<std::string>& words = link_.words;
+  words.insert(words.begin() + static_cast<std::ptrdiff_t>(inputs_.front().before), objects.begin(),
+               objects.end());
+  std::erase_if(words, [&](const std::string& word) {
+    return IsLinkInput(word) && word.ends_with(".o") && AwaitsOptimisation(link_.directory / word);
+  });
+  // They hold what was inline in several objects as plain definitions.
+  words.insert(words.end(), {"-fno-lto", "-Wl,--allow-multiple-definition"});
+  FindInputs();
+  return true;
 }
 
 // Aligned code in its section, or before it in a static library, would swallow the padding.
-void Relinker::TakeOutItsObject() {
+bool Relinker::TakeOutItsObject(std::uint64_t near) {
+  FindFunction(near);
   std::vector<std::string>& words = link_.words;
   const std::size_t place = placing_.before;
   // A pointer to a member function must stay even.
   const std::optional<std::string> object = MovableObjectWith(
       FileOfInput(link_, words[place]), symbol_, std::max<std::uint64_t>(step_, 2));
-  if (!object) return;
+  if (!object) return false;
   const fs::path copy = entry_ / (HashText(*object) + ".o");
   if (!PathExists(copy)) WriteFileAtomically(copy, *object);
   if (words[place].ends_with(".o")) {
@@ -77,11 +129,13 @@ void Relinker::TakeOutItsObject() {
     for (Padding& input : inputs_) input.before += input.before > place ? 1 : 0;
   }
   FindFunction(address_);
+  return true;
 }
 
 void Relinker::FindFunction(std::uint64_t near) {
   address_ = 0;
-  const ElfFile marked(Link(inputs_));
+  // Some releases of mold drop the symbols with the debug information.
+  const ElfFile marked(Link(inputs_, "-w"));
   std::map<std::string_view, std::uint64_t> marks;
   const auto distance = [&](std::uint64_t other) {
     return std::abs(static_cast<std::int64_t>(other - near));
@@ -122,12 +176,12 @@ fs::path Relinker::Layout(std::size_t number) {
     paddings.push_back(padding);
   }
   paddings.push_back({placing_.before, (offset - address) % kCodePageBytes, placing_.section});
-  return Link(paddings);
+  return Link(paddings, "-Wl,--strip-debug");
 }
 
-fs::path Relinker::Link(const std::vector<Padding>& paddings) {
+fs::path Relinker::Link(const std::vector<Padding>& paddings, const char* option) {
   std::map<std::size_t, std::string, std::greater<>> sources;
-  std::string all = Join(link_.words, "\n");
+  std::string all = Join(link_.words, "\n") + option;
   for (const auto& [before, bytes, section] : paddings) {
     all += sources[before] = fmt::format(
         ".section {1},\"ax\",%progbits\n.globl {0}\n.hidden {0}\n{0}:\n.fill {2},1,0\n"
@@ -147,8 +201,7 @@ fs::path Relinker::Link(const std::vector<Padding>& paddings) {
     words.push_back("-Wl,-u," + MarkOf(before));  // against --gc-sections
   }
   const fs::path linked = scratch.path() / file_.filename();
-  words.insert(words.end(), {"-w", "-Wl,--strip-debug", "-o", linked});
-  command.variables["TMPDIR"] = scratch.path();
+  words.insert(words.end(), {"-w", option, "-o", linked});
   RunLinker(std::move(command), link_.build_dir, scratch.path());
   fs::create_directories(output.parent_path());
   fs::rename(linked, output);

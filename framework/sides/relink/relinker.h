@@ -31,9 +31,11 @@ class Relinker {
     const char* section = ".text";
   };
 
-  fs::path Link(const std::vector<Padding>& paddings);
+  fs::path Link(const std::vector<Padding>& paddings, const char* option);
+  void FindInputs();
   void FindFunction(std::uint64_t near);
-  void TakeOutItsObject();
+  bool TakeOutItsObject(std::uint64_t near);
+  bool TakeOptimisedObjects();
 
   fs::path file_;
   std::string symbol_;
