@@ -44,6 +44,10 @@ Absence::Reading Absence::Now() const {
   Reading now;
   for (const Descriptor& other : others_) now.others_waited += WaitOfThread(other);
   rusage usage{};
+  ::getrusage(RUSAGE_CHILDREN, &usage);
+  now.all_ran = CpuTimeOfProcess();
+  for (const timeval& time : {usage.ru_utime, usage.ru_stime})
+    now.all_ran += std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_usec);
   ::getrusage(RUSAGE_THREAD, &usage);
   now.caller_blocked = usage.ru_nvcsw;
   now.caller_waited = WaitOfThread(caller_);
@@ -56,6 +60,11 @@ Seconds Absence::OfCaller(const Reading& before, const Reading& after) const {
   if (!has_fine_cpu_clock_ || after.caller_blocked != before.caller_blocked)
     return after.caller_waited - before.caller_waited;
   return std::max(after.wall - before.wall - (after.caller_ran - before.caller_ran), Seconds(0));
+}
+
+Seconds Absence::LeftToOthers(const Reading& before, const Reading& after, int cpus) const {
+  const Seconds ran = has_fine_cpu_clock_ ? after.all_ran - before.all_ran : Seconds(0);
+  return std::max(cpus * (after.wall - before.wall) - ran, Seconds(0));
 }
 
 }  // namespace peakgate

@@ -14,6 +14,7 @@ class Absence {
   struct Reading {
     Seconds wall{};
     Seconds caller_ran{};
+    Seconds all_ran{};  // with the children that have ended
     Seconds caller_waited{};
     Seconds others_waited{};
     std::int64_t caller_blocked = 0;  // times
@@ -26,6 +27,9 @@ class Absence {
 
   // With what a hypervisor took, if the caller never blocked in between.
   Seconds OfCaller(const Reading& before, const Reading& after) const;
+
+  // What the process left of so many CPUs. Any longer wait was for its own threads or children.
+  Seconds LeftToOthers(const Reading& before, const Reading& after, int cpus) const;
 
  private:
   Descriptor caller_;

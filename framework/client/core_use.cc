@@ -37,6 +37,8 @@ CpuTime ReadCpuTime() {
 
 Seconds CpuTimeOfCaller() { return ReadCpuClock(CLOCK_THREAD_CPUTIME_ID); }
 
+Seconds CpuTimeOfProcess() { return ReadCpuClock(CLOCK_PROCESS_CPUTIME_ID); }
+
 void AddCpuTime(const std::function<void()>& work, CpuTime& spent) {
   CpuTime before = ReadCpuTime();
   work();

@@ -25,6 +25,7 @@ struct CpuTime {
 };
 
 Seconds CpuTimeOfCaller();
+Seconds CpuTimeOfProcess();
 
 // Runs `work` and adds what it spent.
 void AddCpuTime(const std::function<void()>& work, CpuTime& spent);

@@ -22,6 +22,7 @@
 #include "client/thread_spread.h"
 #include "client/tracer.h"
 #include "client/warm_up.h"
+#include "peakgate/machine.h"
 #include "protocol/channel.h"
 #include "protocol/conversation.h"
 #include "protocol/trace_marks.h"
@@ -63,11 +64,14 @@ void TakeTurn(Sampler& sampler, const Slice& slice, const Absence& absence, bool
   double timed = sampler.seconds() - earlier_seconds;
   // What may have fallen into the untimed part, such as a Reset, is not taken off.
   const double untimed = (after.wall - before.wall).count() - timed;
-  const double absent = std::max(absence.OfCaller(before, after).count() - untimed, 0.0);
+  const double most =
+      absence.LeftToOthers(before, after, is_pinned ? 1 : ThisMachine().usable_cores).count();
+  const double absent = std::clamp(absence.OfCaller(before, after).count() - untimed, 0.0, most);
   if (is_pinned && absent < timed) {
     timed -= absent;
   } else {
-    samples.waits[index] = (absent + (after.others_waited - before.others_waited).count()) / calls;
+    samples.waits[index] =
+        std::min(absent + (after.others_waited - before.others_waited).count(), most) / calls;
   }
   samples.whole_seconds[index] = std::max(timed / calls, kLeastCallSeconds);
   if (slice.lead_in == 0 && !PercentileOf(sampler.description()))

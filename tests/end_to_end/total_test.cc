@@ -10,6 +10,8 @@ namespace {
 // The engine, with `body` as its call.
 void WriteCall(const Consumer& project, const std::string& before, const std::string& body) {
   project.Write("call.cc", fmt::format(R"(#include <malloc.h>
+#include <atomic>
+#include <thread>
 #include <vector>
 #include "engine.h"
 {}
@@ -47,6 +49,15 @@ TEST(Total, ARareStallASlowFirstCallAndALostMalloptFail) {
   project.Commit();
   EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"is slower", "stalls"}));
 
+  // On one CPU this is a wait for that CPU, but not the machine's.
+  WriteCall(project, tuned,
+            "static int n; if (++n % 3000 == 0) { std::atomic<bool> done{false};"
+            "std::thread helper([&] { EngineSpin(60000000); done = true; });"
+            "while (!done) std::this_thread::yield(); helper.join(); }" +
+                send);
+  project.Commit();
+  EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"is slower", "stalls"}));
+
   WriteCall(project, tuned, "static const auto kOnce = EngineSpin(20000000);" + send);
   project.Commit();
   EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"has a slower first call", "EngineSpin"}));
@@ -61,9 +72,12 @@ TEST(Total, ARareStallASlowFirstCallAndALostMalloptFail) {
 void WriteWalk(const Consumer& project, int offset, int rounds) {
   project.Write("walk.cc", fmt::format(R"(#include <cstdint>
 #include "engine.h"
-asm(".text\n.balign 64\n.fill {},1,0");
+#ifdef __clang__
+#define no_reorder used
+#endif
+[[gnu::aligned(64), gnu::no_reorder]] void Unrelated() {{ asm volatile(".fill {},1,0"); }}
 int rounds = {};
-std::uint64_t EngineRun() {{
+[[gnu::no_reorder]] std::uint64_t EngineRun() {{
   auto state = reinterpret_cast<std::uintptr_t>(&EngineRun);
   asm volatile("" : "+r"(state));
   for (int i = rounds * (state % 64 < 32 ? 10 : 22); i > 0; --i) state = (state ^ state >> 7) * 99;
@@ -82,19 +96,31 @@ TEST(Layouts, MovedCodeDoesNotFailAndASlowdownBesideItDoes) {
     WriteWalk(project, 0, 300);
     Begin(project);
 
-    WriteWalk(project, 34, 300);
+    WriteWalk(project, 36, 300);
     project.Commit();
     const auto linked = fs::last_write_time(project.build() / "link.map");
     EXPECT_TRUE(Ended(project.Ctest(), 0, {"layouts*EngineRun has", "[code-moved]"})) << kind;
     EXPECT_EQ(fs::last_write_time(project.build() / "link.map"), linked);
     if (kind == "SHARED") continue;
 
-    WriteWalk(project, 98, 360);
+    WriteWalk(project, 100, 360);
     project.Commit();
     const Ran slower = project.Ctest({{"PEAKGATE_TOLERANCE", "5%"}});
     EXPECT_TRUE(Ended(slower, kCtestFailed, {"is slower", "layouts*EngineRun has"}));
     EXPECT_EQ(slower.Count("[code-moved]"), 0);
   }
+}
+
+TEST(Layouts, MovedCodeDoesNotFailUnderLinkTimeOptimisation) {
+  Consumer project(PlanWith("SHARED", "walk.cc",
+                            "set_source_files_properties(walk.cc PROPERTIES COMPILE_OPTIONS -Os)\n"
+                            "target_compile_options(engine PRIVATE -flto)\n"
+                            "target_link_options(engine PRIVATE -flto)"));
+  WriteWalk(project, 0, 300);
+  Begin(project);
+  WriteWalk(project, 36, 300);
+  project.Commit();
+  EXPECT_TRUE(Ended(project.Ctest(), 0, {"layouts*EngineRun has", "[code-moved]"}));
 }
 
 }  // namespace

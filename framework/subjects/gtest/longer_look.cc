@@ -12,9 +12,10 @@ namespace {
 LookOutcome RunLong(Worker& worker, const TurnPlan& plan, const LongerLook& look, Clock& clock) {
   constexpr Seconds kBatch{0.02};
   const Slice slice{.calls = plan.slice.calls};
-  const Seconds call = worker.ready().profile.cost;
-  const Seconds turn = call * slice.calls;
-  const std::uint64_t wanted = std::max(kLongRunCalls, CallsFor(kLongRun, call));
+  const Profile& profile = worker.ready().profile;
+  const Seconds turn = profile.cost * slice.calls;
+  // Of timed calls, so that a long Reset does not use it up.
+  const std::uint64_t wanted = std::max(kLongRunCalls, CallsFor(kLongRun, profile.time));
   const Stopwatch stopwatch(clock);
   LookOutcome run{plan};
   if (worker.ready().work.percentile > 0) return run;

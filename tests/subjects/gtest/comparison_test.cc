@@ -118,6 +118,24 @@ TEST_F(ComparisonTest, StallsThatFallIntoLongLeadInsAreSeen) {
   }
 }
 
+TEST_F(ComparisonTest, ALongResetDoesNotUseUpTheLongRun) {
+  const FakeProgram steady{.call_seconds = 2e-6, .caller_only = true, .reset_seconds = 250e-6};
+  FakeProgram stalling = steady;
+  stalling.stall_every = 500;
+  stalling.stall_seconds = 0.004;
+  EXPECT_EQ(Judge(steady, stalling).judgement.change, Change::kStalls);
+}
+
+TEST_F(ComparisonTest, StallsThatBothSidesHaveLeaveTheShortPairsStanding) {
+  host.process_bias = [&] { return 0.04 * normal(host.random); };
+  const FakeProgram program{.caller_only = true, .stall_every = 200, .stall_seconds = 0.004};
+  for (int trial = 0; trial < 10; ++trial) {
+    const Comparison comparison = Judge(program, program);
+    EXPECT_EQ(comparison.judgement.change, Change::kWithinTolerance);
+    EXPECT_LT(comparison.elapsed, Seconds(8));
+  }
+}
+
 TEST_F(ComparisonTest, AStallThatIsSpreadOverAllCallsIsNoSlowdown) {
   EXPECT_EQ(Judge({.stall_every = 300, .stall_seconds = 0.012}, {.call_seconds = 1.3e-4})
                 .judgement.change,

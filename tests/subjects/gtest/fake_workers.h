@@ -41,6 +41,7 @@ struct FakeProgram {
   double growth = 0;      // of each call over the first, for each that came before
   double slow_share = 0;  // of the processes, which take twice as long
   double first_call_seconds = 0;
+  double reset_seconds = 0;
   std::function<bool()> throttles;  // for a turn on a GPU, which then takes half as long again
 };
 
@@ -52,7 +53,7 @@ class FakeWorker final : public Worker {
         seconds_(program.call_seconds * std::exp(host.process_bias())),
         ready_{program.work,
                {Seconds(seconds_),
-                Seconds(seconds_),
+                Seconds(seconds_ + program.reset_seconds),
                 {.caller_only = program.caller_only},
                 program.does_nothing}} {
     if (program.slow_share > 0 && std::bernoulli_distribution(program.slow_share)(host.random))
@@ -101,7 +102,7 @@ class FakeWorker final : public Worker {
           std::binomial_distribution<std::uint64_t>(calls, program_.stall_chance)(host_->random);
     seconds += stalls * program_.stall_seconds;
     calls_ += calls;
-    host_->clock.Advance(seconds);
+    host_->clock.Advance(seconds + calls * program_.reset_seconds);
     return seconds;
   }
 
