@@ -116,8 +116,7 @@ void SearchBothSides(const Failure& failure, Explanation& explanation) {
   const auto was_replayed = [&](const Difference& one) { return WasReplayed(failure, one); };
   std::vector<Difference> replayed;
   std::copy_if(all.begin(), all.end(), std::back_inserter(replayed), was_replayed);
-  std::optional<CodeSlowdown> code =
-      CodeSlowdown{comparison.judgement, Seconds(comparison.old_side.amount)};
+  std::optional<CodeSlowdown> code = SlowdownOf(comparison);
   if (!replayed.empty())
     code = SplitOffEnvironment(failure, explanation, *code, replayed,
                                StartBudgetForBlame(assertion, comparison));
@@ -182,8 +181,7 @@ void ExplainSlowdown(const Assertion& assertion, const Judgement& judgement,
 void ExplainSlowdown(const Assertion& assertion, const Side& old_side, const Comparison& comparison,
                      Explanation& explanation) {
   if (!comparison.HasRatio() || !IsWorse(comparison.judgement.change)) return;
-  BlameTodaysBuild(assertion, explanation, old_side, comparison,
-                   CodeSlowdown{comparison.judgement, Seconds(comparison.old_side.amount)}, {},
+  BlameTodaysBuild(assertion, explanation, old_side, comparison, SlowdownOf(comparison), {},
                    StartBudgetForCauses(assertion.project.settings, 2 * comparison.elapsed));
   explanation.changes = explanation.loaded_changes;
   if (IsCommandLine(assertion.project.suite)) return;

@@ -39,17 +39,28 @@ std::pair<TimeUse, TimeUse> TimeUsesOf(const SideProfile& before, const SideProf
   // The replay's times are far more exact, but are not of the mean where a few calls decide.
   if (code.judgement.change != Change::kStalls && after.seen.work.percentile == 0) {
     old_use.seconds = code.old_time.count();
-    new_use.seconds = old_use.seconds * code.judgement.ratio.estimate;
+    new_use.seconds = old_use.seconds * code.ratio_as_built.value_or(code.judgement.ratio.estimate);
   }
+  // The same for both, since its noise would be taken for a gain.
+  const double untimed = before.seen.paused.count();
+  old_use.seconds += untimed;
+  new_use.seconds += untimed;
   return {old_use, new_use};
 }
 
 // Unless it is the `last` try, it adds nothing and returns false where much is left unexplained.
-bool NameFunctions(Explanation& explanation, const std::pair<TimeUse, TimeUse>& uses,
-                   const SourceChanges& changes, bool last, Symbols& symbols) {
+bool NameFunctions(Explanation& explanation, std::pair<TimeUse, TimeUse> uses,
+                   const CodeSlowdown& code, const SourceChanges& changes, bool last,
+                   Symbols& symbols) {
   constexpr double kEnoughExplained = 0.7;
-  const auto& [old_use, new_use] = uses;
-  const std::vector<Gain> gains = FindGains(old_use, new_use, symbols);
+  auto& [old_use, new_use] = uses;
+  std::vector<Gain> gains = FindGains(old_use, new_use, symbols);
+  if (code.ratio_as_built) {
+    const double of_layout =
+        std::max(*code.ratio_as_built - code.judgement.ratio.high, 0.0) * code.old_time.count();
+    DiscountMoves(of_layout, gains);
+    new_use.seconds -= of_layout;
+  }
   double explained = 0;
   for (const Gain& gain : gains) explained += gain.new_seconds - gain.old_seconds;
   if (!last &&
@@ -58,7 +69,7 @@ bool NameFunctions(Explanation& explanation, const std::pair<TimeUse, TimeUse>& 
   for (const Gain& gain : gains) {
     explanation.added_by_function[gain.function] = 1 - gain.old_seconds / gain.new_seconds;
   }
-  explanation.Add(FindSlowerFunctions(gains, old_use, new_use, changes));
+  explanation.Add(FindSlowerFunctions(gains, old_use, new_use, !code.ratio_as_built, changes));
   return true;
 }
 
@@ -124,14 +135,14 @@ bool ProfileBothSides(const Assertion& assertion, Explanation& explanation, cons
                                                : before;
       // Most slowdowns lie in one function, which the short traces show.
       const Seconds longer = LongestTraceFor(*code, budget);
-      if (NameFunctions(explanation, TimeUsesOf(alike, after, *code), changes, longer <= duration,
-                        symbols))
+      if (NameFunctions(explanation, TimeUsesOf(alike, after, *code), *code, changes,
+                        longer <= duration, symbols))
         return;
       const SideProfile long_before = ProfileSide(assertion, code->old_side.value_or(old_side),
                                                   longer, code->old_time, symbols);
       const SideProfile long_after = ProfileSide(assertion, today, longer, call, symbols);
-      NameFunctions(explanation, TimeUsesOf(long_before, long_after, *code), changes, /*last=*/true,
-                    symbols);
+      NameFunctions(explanation, TimeUsesOf(long_before, long_after, *code), *code, changes,
+                    /*last=*/true, symbols);
     });
   }
   Attempt(explanation, SearchStep::kBuilds, [&] {
@@ -162,7 +173,7 @@ void BlameFirstCall(const Assertion& assertion, Explanation& explanation, const 
     return TimeUse{profile.hotspots, profile.trace.value().samples, profile.trace->seconds,
                    "the first call"};
   };
-  NameFunctions(explanation, {use_of(old_side), use_of(assertion.subject->Today())}, changes,
+  NameFunctions(explanation, {use_of(old_side), use_of(assertion.subject->Today())}, {}, changes,
                 /*last=*/true, symbols);
 }
 
@@ -171,6 +182,13 @@ Finding CodeChanged(cause::ChangedCode::Search search, const std::string& commit
 }
 
 }  // namespace
+
+CodeSlowdown SlowdownOf(const Comparison& comparison) {
+  CodeSlowdown code{comparison.judgement, Seconds(comparison.old_side.amount)};
+  if (comparison.layouts && comparison.layouts->count > 0)
+    code.ratio_as_built = comparison.layouts->as_built;
+  return code;
+}
 
 Findings FindChangedBehaviour(const Comparison& comparison) {
   const Observation& before = comparison.old_side;
@@ -217,11 +235,6 @@ void BlameTodaysBuild(const Assertion& assertion, Explanation& explanation, cons
   Attempt(explanation, SearchStep::kProfiles, [&] {
     traced = ProfileBothSides(assertion, explanation, old_side, comparison, code, changes, budget);
   });
-  // It is slower in any layout.
-  if (comparison.layouts && comparison.layouts->count > 0) {
-    std::erase_if(explanation.findings,
-                  [](const Finding& finding) { return finding.id == FindingId::kCodeMoved; });
-  }
   Attempt(explanation, SearchStep::kCounts, [&] {
     const auto [before, after] = assertion.subject->CountWork(old_side, budget);
     explanation.work = {before, after, comparison.judgement.ratio.estimate};

@@ -17,7 +17,10 @@ struct CodeSlowdown {
   Seconds old_time{};
   // An old side that differs from the new in its code alone; unset where the usual one does.
   std::optional<Side> old_side;
+  std::optional<double> ratio_as_built;  // where the judgement is over other layouts
 };
+
+CodeSlowdown SlowdownOf(const Comparison& comparison);
 
 // Adds what is true of today's build and not of the old side and, where there is a slowdown of the
 // code, the functions that gained it. Every such slowdown gets a cause.

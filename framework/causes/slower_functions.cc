@@ -106,8 +106,20 @@ std::string SourceName(const fs::path& file, const fs::path& root) {
   return fs::weakly_canonical(file).lexically_relative(fs::weakly_canonical(root)).string();
 }
 
+void DiscountMoves(double seconds, std::vector<Gain>& gains) {
+  for (auto gain = gains.begin(); gain != gains.end() && seconds > 0;) {
+    const double gained = gain->new_seconds - gain->old_seconds;
+    const double taken = OnlyMoved(*gain) ? std::min(seconds, gained) : 0;
+    seconds -= taken;
+    gain->new_seconds -= taken;
+    // So few samples cannot tell a small rest from none.
+    gain = taken > 0.7 * gained ? gains.erase(gain) : std::next(gain);
+  }
+}
+
 Findings FindSlowerFunctions(const std::vector<Gain>& gains, const TimeUse& old_side,
-                             const TimeUse& new_side, const SourceChanges& changes) {
+                             const TimeUse& new_side, bool may_be_of_layout,
+                             const SourceChanges& changes) {
   // Other functions may have got faster, so these can have gained more than the whole.
   double gained = 0;
   for (const Gain& gain : gains) gained += gain.new_seconds - gain.old_seconds;
@@ -119,11 +131,12 @@ Findings FindSlowerFunctions(const std::vector<Gain>& gains, const TimeUse& old_
     const double steps =
         std::min(std::round(kSteps * (gain.new_seconds - gain.old_seconds) / whole), steps_left);
     steps_left -= steps;
-    if (OnlyMoved(gain)) findings.push_back(CodeMoved(gain, changes));
+    if (may_be_of_layout && OnlyMoved(gain)) findings.push_back(CodeMoved(gain, changes));
     findings.push_back(SlowerFunction(gain, steps / kSteps, new_side.unit, changes));
   }
-  if (std::none_of(findings.begin(), findings.end(),
-                   [](const Finding& one) { return one.id == FindingId::kCodeMoved; })) {
+  if (may_be_of_layout && std::none_of(findings.begin(), findings.end(), [](const Finding& one) {
+        return one.id == FindingId::kCodeMoved;
+      })) {
     if (const auto moved = MuchCodeMoved(old_side, new_side)) findings.push_back(*moved);
   }
   return findings;

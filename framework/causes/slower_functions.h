@@ -18,8 +18,13 @@ struct SourceChanges {
 // From the root, if it lies below that.
 std::string SourceName(const fs::path& file, const fs::path& root);
 
-// slower-function for each function that gained time, and code-moved where it only moved.
+// Takes the seconds that other layouts have won back off the functions that only moved.
+void DiscountMoves(double seconds, std::vector<Gain>& gains);
+
+// slower-function for each function that gained time. Where a move `may_be_of_layout`, also
+// code-moved.
 Findings FindSlowerFunctions(const std::vector<Gain>& gains, const TimeUse& old_side,
-                             const TimeUse& new_side, const SourceChanges& changes);
+                             const TimeUse& new_side, bool may_be_of_layout,
+                             const SourceChanges& changes);
 
 }  // namespace peakgate

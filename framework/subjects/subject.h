@@ -39,6 +39,7 @@ struct Observation {
   DeclaredWork work;
   CoreUse use;
   Seconds asleep{};  // of that time, where the subject can tell
+  Seconds paused{};  // besides that time, at the most; a trace holds it too
   LoadedLibraries libraries;
   bool does_nothing = false;
   bool on_device = false;

@@ -136,9 +136,18 @@ TracedRun BenchmarkSubject::TraceSide(const Side& side, Seconds duration, Second
   TracedRun run{ObservationOf(std::vector{first})};
   if (!run.seen.Ran()) return run;
   // The samples are of the whole process, so the timed part must outweigh the rest.
-  const double seconds = std::clamp(5 * first.use.wall_seconds, 0.2, 2.0);
+  const double seconds =
+      std::max(std::clamp(5 * first.use.wall_seconds, 0.2, 2.0), 2 * duration.count());
   Profiler profiler(run.seen.libraries);
-  alone.Profile(Role::kOld, {.min_seconds = std::max(seconds, 2 * duration.count())}, profiler);
+  const Execution whole =
+      alone.Profile(Role::kOld, {.min_seconds = 2 * seconds / first.cost_of_a_second}, profiler);
+  if (!whole.benchmark.Ran()) return run;
+  // The library's search for the count of iterations explains no more than this.
+  constexpr double kMostWithoutPauses = 2.5;
+  const Repetition row = RowsOf(whole.benchmark).front();
+  const double stretch = whole.use.wall_seconds / (row.real_seconds * row.iterations);
+  if (stretch > kMostWithoutPauses && TimerOf(name_) != Timer::kManual)
+    run.seen.paused = Seconds((stretch - 1) * row.real_seconds);
   run.trace = profiler.Finish(Seconds(run.seen.amount));
   return run;
 }

@@ -201,12 +201,12 @@ bool ProgramRunner::CanRunAtOnce() const {
          CollisionOf(*sides_[0].files, *sides_[1].files).empty();
 }
 
-void ProgramRunner::Profile(Role side, RunPlan plan, Profiler& profiler) {
+Execution ProgramRunner::Profile(Role side, RunPlan plan, Profiler& profiler) {
   const Side& program = sides_.at(static_cast<std::size_t>(side));
   plan.min_seconds *= std::min(1.0, ShareAllowed(program, plan));
   BenchmarkProcess process(program, name_, plan, fair_start_, random_() % kPaddings);
   while (!process.Poll(patience_)) profiler.Sample(process.pid());
-  process.Finish();
+  return process.Finish();
 }
 
 std::pair<Execution, Execution> ProgramRunner::Together(const RunPlan& plan) {

@@ -27,7 +27,7 @@ class ProgramRunner final : public Runner {
   bool CanRunAtOnce() const override;
   // As Alone, for a trial run. The tracer may be null.
   Execution Traced(Role side, const RunPlan& plan, const Tracer* tracer);
-  void Profile(Role side, RunPlan plan, Profiler& profiler);
+  Execution Profile(Role side, RunPlan plan, Profiler& profiler);
 
  private:
   Execution RunToEnd(const Side& side, const RunPlan& plan, const Tracer* tracer);
