@@ -56,7 +56,9 @@ ChangeJudgement JudgeValues(const std::vector<double>& values, StoppingRule rule
     rule.first_test *= 2;
     decision = Decide(values, rule, last_chance);
   }
-  // Late tests are stricter than the interval that is shown, which has the last word.
+  // The interval that is shown must bear a failure out, and has the last word.
+  if (decision == Decision::kBeyond && std::log(ratio.low) <= rule.limit)
+    decision = Decision::kUnknown;
   if (decision == Decision::kUnknown && last_chance) {
     if (std::log(ratio.high) <= rule.limit) decision = Decision::kWithin;
     if (std::log(ratio.low) > rule.limit) decision = Decision::kBeyond;
