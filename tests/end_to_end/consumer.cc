@@ -5,6 +5,7 @@
 #include "core/results/result_files.h"
 #include "core/system/error.h"
 #include "core/system/text.h"
+#include "machine/lock/machine_lock.h"
 #include "main_build.h"
 
 namespace peakgate {
@@ -72,6 +73,7 @@ Consumer::Consumer(const Plan& plan)
   variables_["PEAKGATE_CACHE"] = cache();
   variables_["PEAKGATE_TOLERANCE"] = "50%";
   variables_["PEAKGATE_SKIP_UNCHANGED"] = "off";
+  variables_[kLockHeldVariable] = "1";  // its effects are too large for another test to flip
   WriteLists(plan);
   WriteEngine(plan.engine);
   if (!plan.start) return;
