@@ -44,7 +44,7 @@ Interval IntervalOf(std::span<const double> values, double alpha, Centre centre)
 }
 
 Interval RatioInterval(std::span<const double> log_ratios, Centre centre) {
-  const Interval logs = IntervalOf(log_ratios, kShownTail, centre);
+  const Interval logs = IntervalOf(log_ratios, 0.005, centre);
   return {std::exp(logs.low), std::exp(logs.estimate), std::exp(logs.high)};
 }
 

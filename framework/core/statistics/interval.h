@@ -5,9 +5,6 @@
 
 namespace peakgate {
 
-// On each side of the intervals in messages.
-inline constexpr double kShownTail = 0.005;
-
 struct Interval {
   double low = 0;
   double estimate = 0;

@@ -14,8 +14,8 @@ double AlphaOfTest(int test, double error_rate) {
 }
 
 // Late tests share most of their values, and so their errors. With this floor they still keep to
-// the stage's error rate over 1,000 values.
-double AlphaOfPass(int test) { return std::max(AlphaOfTest(test, kStageErrorRate), kShownTail); }
+// the stage's error rate.
+double AlphaOfPass(int test) { return std::max(AlphaOfTest(test, kStageErrorRate), 0.0025); }
 
 std::size_t NextTest(std::size_t values) { return values + std::max<std::size_t>(1, values / 4); }
 
