@@ -20,6 +20,10 @@ void Spin(benchmark::State& state) {
 
 // Its CPU time hardly shows the sleep.
 void Nap(benchmark::State& state) {
+  if (std::getenv("PAUSES_EARLY") != nullptr) {
+    state.PauseTiming();
+    state.ResumeTiming();
+  }
   while (state.KeepRunning()) {
     for (int i = 0; i < 100000; ++i) benchmark::DoNotOptimize(i);
     if (SleepMicroseconds() > 0) ::usleep(SleepMicroseconds());

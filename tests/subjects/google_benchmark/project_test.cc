@@ -23,15 +23,22 @@ std::string WorkSource(bool worse) {
       worse ? 20000 : 2000, worse ? 20000 : 0, worse);
 }
 
+// TEST_BENCHMARK_PREFIX names another release of the library.
 Plan BenchmarkPlan(const std::string& options) {
+  std::string place;
+  fs::path fixture = PEAKGATE_BENCHMARK_FIXTURE;
+  if (const std::optional<std::string> prefix = GetVariable("TEST_BENCHMARK_PREFIX")) {
+    place = fmt::format("PATHS [[{}]] NO_DEFAULT_PATH", *prefix);
+    fixture = fs::path(kPeakgateSource) / "tests/subjects/google_benchmark/fixture.cc";
+  }
   return {.library = "add_library(work SHARED work.cc)",
-          .suites = fmt::format("find_package(benchmark REQUIRED)\n"
+          .suites = fmt::format("find_package(benchmark REQUIRED {})\n"
                                 "add_executable(bench [[{}]])\n"
                                 "target_link_libraries(bench work benchmark::benchmark)\n"
                                 "set_target_properties(bench PROPERTIES LINKER_LANGUAGE CXX\n"
                                 "                      BUILD_RPATH_USE_ORIGIN ON)\n"
                                 "peakgate_add_benchmarks(bench {})",
-                                PEAKGATE_BENCHMARK_FIXTURE, options),
+                                place, fixture.string(), options),
           .start = false};
 }
 
@@ -87,6 +94,12 @@ TEST(GbenchProject, RecordsReplaysAndComparesAnUnmodifiedProgram) {
                     {"1 improved."}));
   EXPECT_TRUE(Ended(RunCompareTool(project, {old_program, new_program, "--filter", "x"}), 2,
                     {"no benchmark in common"}));
+}
+
+TEST(GbenchProject, APauseBeforeTheLoopIsAnError) {
+  Consumer project(BenchmarkPlan("TEST_FILTER Nap PROPERTIES ENVIRONMENT PAUSES_EARLY=1"));
+  StartProject(project);
+  EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"PauseTiming"}));
 }
 
 TEST(GbenchProject, ImportedRecordIsRebuiltAndPeaksAreJudged) {
