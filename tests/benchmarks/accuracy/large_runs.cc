@@ -79,7 +79,7 @@ double MeasureCleanRuns(const LargeSuite& suite, int runs) {
     if (times.empty()) continue;
     PrintRow(
         fmt::format("All measured, `peakgate run`, {}", noisy ? "beside the neighbour" : "quiet"),
-        "120 s",
+        "180 s",
         fmt::format("median {:.0f} s ({:.0f} to {:.0f} s, {})", Median(times), Quantile(times, 0),
                     Quantile(times, 1), FormatCount(std::ssize(times), "run")));
   }

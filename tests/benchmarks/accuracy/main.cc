@@ -27,7 +27,7 @@ Counts how often peakgate and two rival gates are right, and prints Markdown tab
 
   --prefix DIR        where peakgate, and nothing else, is installed
   --work-dir DIR      holds the scratch project and the trials; reused between runs
-  --minutes M         start no trial after M minutes, set-up included (default 60)
+  --minutes M         start no trial after M minutes, set-up included (default 120)
   --scale X           multiply the number of trials (default 1)
   --only FILTER       cases, as a GoogleTest filter: same, unchanged, plus5, plus10, stalls, double,
                       cache, thread, tight_unchanged, tight_plus2, fine_unchanged, fine_plus1,
@@ -50,7 +50,7 @@ struct Options {
   fs::path prefix;
   fs::path work_dir;
   fs::path summarize;
-  double minutes = 60;
+  double minutes = 120;
   std::string large_steps;
   int runs = 20;
   Selection selection{.seed = std::random_device{}()};

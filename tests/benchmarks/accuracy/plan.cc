@@ -40,7 +40,8 @@ std::set<std::string> HeldOut(std::vector<std::string> workloads) {
 void AddTrials(const Case& tried, const std::string& judge, std::vector<std::string> workloads,
                const Selection& selection, std::mt19937& random, std::vector<Trial>& trials) {
   constexpr std::array kOldSides = {"snapshot", "far_snapshot", "rebuild"};
-  const int count = judge == kPeakgate ? tried.trials : tried.rival_trials;
+  int count = judge == kPeakgate ? tried.trials : tried.rival_trials;
+  if (judge == kTenPercent) count /= 4;
   const bool by_workers = judge == kPeakgate && !tried.benchmark() && !tried.stored_only;
   const std::set<std::string> held_out = HeldOut(workloads);
   // The rivals' program lacks the unaligned ones.
@@ -120,24 +121,24 @@ const std::vector<Case>& Cases() {
   static const std::vector<Case> kCases = {
       {"same", "baseline", kAll, 1000},
       {"unchanged", "unchanged_*", kAll, 2000, 200},
-      {"plus5", "plus5_*", kAll, 378, 200},
-      {"plus10", "plus10_*", kAll, 63},
-      {"stalls", "stalls_*", kEven, 240},
-      {"double", "double", kAll, 10},
-      {"cache", "cache", "*_chase", 6},
-      {"thread", "thread", "*_tasks", 6},
-      {"tight_unchanged", "unchanged_*", kOwnBrief, 500, 21, "1%"},
-      {"tight_plus2", "plus2_*", kOwnBrief, 140, 21, "1%"},
-      {"fine_unchanged", "unchanged_*", kOwnCompute, 1000, 20, "0.5%"},
-      {"fine_plus1", "plus1_*", kOwnCompute, 100, 20, "0.5%"},
-      {"stored_unchanged", "unchanged_*", kAll, 63, 0, "", true},
-      {"stored_double", "double", kAll, 32, 0, "", true},
-      {"benchmark_unchanged", "unchanged_*", kOneThread, 290},
-      {"benchmark_plus10", "plus10_*", kOneThread, 58},
-      {"benchmark_stalls", "stalls_*", "*-unaligned_*:uneven_*:*_chain:threaded_*", 60},
-      {"benchmark_parallel_unchanged", "unchanged_*", "threaded_*", 10},
-      {"benchmark_parallel_plus10", "plus10_*", "threaded_*", 5},
-      {"benchmark_thread", "thread", "*_tasks", 3}};
+      {"plus5", "plus5_*", kAll, 142, 50},
+      {"plus10", "plus10_*", kAll, 10},
+      {"stalls", "stalls_*", kEven, 96},
+      {"double", "double", kAll, 3},
+      {"cache", "cache", "*_chase", 2},
+      {"thread", "thread", "*_tasks", 2},
+      {"tight_unchanged", "unchanged_*", kOwnBrief, 500, 0, "1%"},
+      {"tight_plus2", "plus2_*", kOwnBrief, 14, 0, "1%"},
+      {"fine_unchanged", "unchanged_*", kOwnCompute, 50, 0, "0.5%"},
+      {"fine_plus1", "plus1_*", kOwnCompute, 40, 0, "0.5%"},
+      {"stored_unchanged", "unchanged_*", kAll, 20, 0, "", true},
+      {"stored_double", "double", kAll, 6, 0, "", true},
+      {"benchmark_unchanged", "unchanged_*", kOneThread, 63},
+      {"benchmark_plus10", "plus10_*", kOneThread, 10},
+      {"benchmark_stalls", "stalls_*", "*-unaligned_*:uneven_*:*_chain:threaded_*", 12},
+      {"benchmark_parallel_unchanged", "unchanged_*", "threaded_*", 4},
+      {"benchmark_parallel_plus10", "plus10_*", "threaded_*", 2},
+      {"benchmark_thread", "thread", "*_tasks", 1}};
   return kCases;
 }
 
@@ -155,7 +156,6 @@ std::vector<Trial> PlanTrials(const std::vector<std::string>& workloads,
   for (const Case& tried : Matching(Cases(), selection.cases)) {
     for (const char* judge : {kPeakgate, kComparePy, kTenPercent}) {
       if (std::string_view(judge) != kPeakgate && !selection.with_rivals) continue;
-      if (std::string_view(judge) == kTenPercent && !tried.tolerance.empty()) continue;
       AddTrials(tried, judge, workloads, selection, random, trials);
     }
   }

@@ -33,7 +33,7 @@ struct Case {
   std::string variants;  // a filter
   std::string subjects;  // a filter
   int trials = 0;
-  int rival_trials = 0;   // for each rival
+  int rival_trials = 0;   // of compare.py; the other rival gets a quarter
   std::string tolerance;  // empty: the default
   bool stored_only = false;
 

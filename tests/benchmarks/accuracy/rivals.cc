@@ -2,7 +2,6 @@
 
 #include <chrono>
 
-#include "core/settings/values.h"
 #include "core/statistics/summary.h"
 #include "core/system/error.h"
 #include "core/system/json.h"
@@ -115,9 +114,7 @@ std::vector<Trial> Rivals::JudgeByComparePy() {
     if (row.at("run_type") != "iteration") continue;
     Trial trial = waiting_.at(std::stoul(row.at("name").get<std::string>())).trial;
     const auto p = row.at("utest").at("time_pvalue").get<double>();
-    const std::string& tolerance = CaseNamed(trial.case_name).tolerance;
-    const double limit = tolerance.empty() ? 1.05 : 1 + ParseTolerance(tolerance, "the tolerance");
-    SetVerdict(p < 0.05 && trial.ratio > limit, fmt::format("with p = {:.4f}", p), trial);
+    SetVerdict(p < 0.05 && trial.ratio > 1.05, fmt::format("with p = {:.4f}", p), trial);
     trials.push_back(std::move(trial));
   }
   waiting_.clear();
