@@ -5,6 +5,7 @@
 
 #include "core/system/text.h"
 #include "end_to_end/consumer.h"
+#include "machine/lock/machine_lock.h"
 
 namespace peakgate {
 namespace {
@@ -142,6 +143,7 @@ TEST(Runners, TwoBuildFoldersNeverMeasureAtOnce) {
   Consumer project({.engine = {.tests = "Logs"}});
   const fs::path outside = project.repository().outside();
   project.Set("ENGINE_LOG", outside / "calls.txt");
+  project.Set(kLockHeldVariable, "");
   const Command first = project.CtestCommand();
   project.Configure(project.source(), outside / "second build");
   auto other = std::async(std::launch::async, RunToEnd, first);
