@@ -73,8 +73,9 @@ std::optional<Interval> MeasureBias(const Assertion& assertion, const Side& old_
 bool MayBeOfLayout(const Assertion& assertion, const Comparison& comparison, const Terms& terms) {
   const auto& [change, ratio, is_of_totals] = comparison.judgement;
   const bool is_open = change == Change::kUnknown && !terms.precision && ratio.low > 1;
-  return (change == Change::kSlower || is_open) && comparison.HasRatio() &&
-         !assertion.subject->metric().exact && !comparison.new_side.on_device;
+  return (change == Change::kSlower || change == Change::kStalls || is_open) &&
+         comparison.HasRatio() && !assertion.subject->metric().exact &&
+         !comparison.new_side.on_device;
 }
 
 void AllowForBias(const Assertion& assertion, const Side& old_side, const Side& new_side,

@@ -184,14 +184,16 @@ void CompareLayouts(const Assertion& assertion, RelinkedSide& old_side, Relinked
       clock);
   if (mean.pairs.empty()) throw Error("the time ran out");
   Comparison judged = mean;
-  if (mean.judgement.change != Change::kUnknown && !IsWorse(mean.judgement.change)) {
-    // A pass still needs its longer look.
+  const bool stalls = comparison.judgement.change == Change::kStalls;
+  // The layouts' pairs are short, so a pass and a stall still need their longer look.
+  if (stalls || (mean.judgement.change != Change::kUnknown && !IsWorse(mean.judgement.change))) {
     const std::size_t layout = MedianLayoutOf(mean.pairs);
     const Comparison whole = CompareSides(subject, old_side.In(layout), new_side.In(layout),
                                           tolerance, assertion.StartBudget(), options);
-    if (IsWorse(whole.judgement.change) && (whole.judgement.change != Change::kSlower ||
-                                            whole.judgement.ratio.low > mean.judgement.ratio.high))
-      judged = whole;
+    const auto& [change, ratio, is_of_totals] = whole.judgement;
+    const bool shows_more =
+        IsWorse(change) && (change != Change::kSlower || ratio.low > mean.judgement.ratio.high);
+    if (shows_more || (stalls && !IsWorse(mean.judgement.change))) judged = whole;
   }
   comparison.layouts->count = std::min(mean.pairs.size(), kMostLayouts);
   comparison.judgement = judged.judgement;

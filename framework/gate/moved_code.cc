@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/averages.h"
 #include "elf/code_placement.h"
 #include "elf/libraries.h"
 
@@ -18,9 +19,9 @@ struct Running {
 };
 
 // The innermost frames, by name.
-std::map<std::string, Running> RunningFunctions(Subject& subject, const Side& side, double call) {
-  constexpr Seconds kTraceTime{0.04};
-  const TracedRun run = subject.TraceSide(side, kTraceTime, Seconds(call));
+std::map<std::string, Running> RunningFunctions(Subject& subject, const Side& side, double call,
+                                                Seconds duration) {
+  const TracedRun run = subject.TraceSide(side, duration, Seconds(call));
   std::map<std::string, Running> functions;
   if (!run.trace) return functions;
   Symbols symbols;
@@ -39,14 +40,22 @@ std::vector<MovedCode> FindMovedCode(Subject& subject, const Side& old_side, con
                                      const Comparison& comparison) {
   const double ratio = comparison.judgement.ratio.low;
   if (ratio > kMostForAlignment) return {};
-  const auto before = RunningFunctions(subject, old_side, comparison.old_side.amount);
+  std::vector<double> typical;
+  for (const PairSample& pair : comparison.pairs) typical.push_back(pair.typical);
+  const bool stalls = comparison.judgement.change == Change::kStalls;
+  // Whole lines cost too little to make a stall.
+  const bool takes_part_of_a_line =
+      ratio > kMostForWholeLines || (stalls && Median(typical) < comparison.tolerance / 2);
+  const Seconds duration = stalls ? kLongRun : Seconds(0.04);
+  const auto before = RunningFunctions(subject, old_side, comparison.old_side.amount, duration);
   std::map<fs::path, std::pair<double, MovedCode>> busiest;
   double share = 0;
-  for (const auto& [name, now] : RunningFunctions(subject, new_side, comparison.new_side.amount)) {
+  for (const auto& [name, now] :
+       RunningFunctions(subject, new_side, comparison.new_side.amount, duration)) {
     const auto old = before.find(name);
     if (old == before.end()) continue;
     const std::uint64_t move = now.place.function.address - old->second.place.function.address;
-    if (move % (ratio > kMostForWholeLines ? kCacheLineBytes : kCodePageBytes) == 0 ||
+    if (move % (takes_part_of_a_line ? kCacheLineBytes : kCodePageBytes) == 0 ||
         !HaveSameInstructions(old->second.place, now.place))
       continue;
     share += now.share;

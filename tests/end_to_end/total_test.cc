@@ -69,22 +69,23 @@ TEST(Total, ARareStallASlowFirstCallAndALostMalloptFail) {
 }
 
 // Like a loop on some CPUs, it is slower at some addresses; unlike one, on all of them.
-void WriteWalk(const Consumer& project, int offset, int rounds) {
+void WriteWalk(const Consumer& project, int offset, int rounds, int every = 1) {
   project.Write("walk.cc", fmt::format(R"(#include <cstdint>
 #include "engine.h"
 #ifdef __clang__
 #define no_reorder used
 #endif
 [[gnu::aligned(64), gnu::no_reorder]] void Unrelated() {{ asm volatile(".fill {},1,0"); }}
-int rounds = {};
+int rounds = {}, every = {}, calls = 0;
 [[gnu::no_reorder]] std::uint64_t EngineRun() {{
   auto state = reinterpret_cast<std::uintptr_t>(&EngineRun);
   asm volatile("" : "+r"(state));
-  for (int i = rounds * (state % 64 < 32 ? 10 : 22); i > 0; --i) state = (state ^ state >> 7) * 99;
+  const int walk = ++calls % every == 0 ? every * (state % 64 < 32 ? 10 : 22) : 1;
+  for (int i = rounds * walk; i > 0; --i) state = (state ^ state >> 7) * 99;
   return state;
 }}
 )",
-                                       offset, rounds));
+                                       offset, rounds, every));
 }
 
 TEST(Layouts, MovedCodeDoesNotFailAndASlowdownBesideItDoes) {
@@ -109,6 +110,16 @@ TEST(Layouts, MovedCodeDoesNotFailAndASlowdownBesideItDoes) {
     EXPECT_TRUE(Ended(slower, kCtestFailed, {"is slower", "layouts*EngineRun has"}));
     EXPECT_EQ(slower.Count("[code-moved]"), 0);
   }
+}
+
+TEST(Layouts, AStallThatOnlyMovedDoesNotFail) {
+  Consumer project(PlanWith("SHARED", "walk.cc",
+                            "set_source_files_properties(walk.cc PROPERTIES COMPILE_OPTIONS -Os)"));
+  WriteWalk(project, 0, 1000, 500);
+  Begin(project);
+  WriteWalk(project, 36, 1000, 500);
+  project.Commit();
+  EXPECT_TRUE(Ended(project.Ctest(), 0, {"layouts*EngineRun has", "[code-moved]"}));
 }
 
 TEST(Layouts, MovedCodeDoesNotFailUnderLinkTimeOptimisation) {
