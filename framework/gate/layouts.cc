@@ -184,7 +184,7 @@ void CompareLayouts(const Assertion& assertion, RelinkedSide& old_side, Relinked
       clock);
   if (mean.pairs.empty()) throw Error("the time ran out");
   Comparison judged = mean;
-  const bool stalls = comparison.judgement.change == Change::kStalls;
+  const bool stalls = HasStalls(comparison);
   // The layouts' pairs are short, so a pass and a stall still need their longer look.
   if (stalls || (mean.judgement.change != Change::kUnknown && !IsWorse(mean.judgement.change))) {
     const std::size_t layout = MedianLayoutOf(mean.pairs);
@@ -193,7 +193,8 @@ void CompareLayouts(const Assertion& assertion, RelinkedSide& old_side, Relinked
     const auto& [change, ratio, is_of_totals] = whole.judgement;
     const bool shows_more =
         IsWorse(change) && (change != Change::kSlower || ratio.low > mean.judgement.ratio.high);
-    if (shows_more || (stalls && !IsWorse(mean.judgement.change))) judged = whole;
+    if (shows_more || ((stalls || HasStalls(whole)) && !IsWorse(mean.judgement.change)))
+      judged = whole;
   }
   comparison.layouts->count = std::min(mean.pairs.size(), kMostLayouts);
   comparison.judgement = judged.judgement;

@@ -6,6 +6,7 @@
 #include "base/averages.h"
 #include "elf/code_placement.h"
 #include "elf/libraries.h"
+#include "gate/pairs.h"
 
 namespace peakgate {
 namespace {
@@ -42,10 +43,11 @@ std::vector<MovedCode> FindMovedCode(Subject& subject, const Side& old_side, con
   if (ratio > kMostForAlignment) return {};
   std::vector<double> typical;
   for (const PairSample& pair : comparison.pairs) typical.push_back(pair.typical);
-  const bool stalls = comparison.judgement.change == Change::kStalls;
+  const bool stalls = HasStalls(comparison);
+  const bool stalls_alone =
+      comparison.needs_long_pairs || (stalls && Median(typical) < comparison.tolerance / 2);
   // Whole lines cost too little to make a stall.
-  const bool takes_part_of_a_line =
-      ratio > kMostForWholeLines || (stalls && Median(typical) < comparison.tolerance / 2);
+  const bool takes_part_of_a_line = ratio > kMostForWholeLines || stalls_alone;
   const Seconds duration = stalls ? kLongRun : Seconds(0.04);
   const auto before = RunningFunctions(subject, old_side, comparison.old_side.amount, duration);
   std::map<fs::path, std::pair<double, MovedCode>> busiest;

@@ -35,4 +35,9 @@ inline bool IsWorse(Change change) {
   return change == Change::kSlower || change == Change::kStalls || change == Change::kFirstCall;
 }
 
+// Whether a few short pairs would miss what it has seen.
+inline bool HasStalls(const Comparison& comparison) {
+  return comparison.needs_long_pairs || comparison.judgement.change == Change::kStalls;
+}
+
 }  // namespace peakgate

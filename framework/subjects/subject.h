@@ -113,6 +113,7 @@ struct Comparison {
   Seconds pair_time{};
   Schedule schedule = Schedule::kTurns;
   bool same_work = true;
+  bool needs_long_pairs = false;  // short ones passed, and had missed something
   std::string warning;
   std::string why_apart;                // a clause, where that was found out on the way
   std::vector<FirstCalls> first_calls;  // where the subject can tell

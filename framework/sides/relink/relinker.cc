@@ -117,9 +117,11 @@ bool Relinker::TakeOutItsObject(std::uint64_t near) {
   std::vector<std::string>& words = link_.words;
   const std::size_t place = placing_.before;
   // A pointer to a member function must stay even.
-  const std::optional<std::string> object = MovableObjectWith(
-      FileOfInput(link_, words[place]), symbol_, std::max<std::uint64_t>(step_, 2));
+  const fs::path file = FileOfInput(link_, words[place]);
+  const std::optional<std::string> object =
+      MovableObjectWith(file, symbol_, std::max<std::uint64_t>(step_, 2));
   if (!object) return false;
+  if (words[place].ends_with(".o") && *object == ReadFile(file)) return true;
   const fs::path copy = entry_ / (HashText(*object) + ".o");
   if (!PathExists(copy)) WriteFileAtomically(copy, *object);
   if (words[place].ends_with(".o")) {

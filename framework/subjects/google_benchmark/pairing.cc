@@ -176,6 +176,7 @@ class BenchmarkPairs final : public PairSource {
     if ((look.at_old ? -gap : gap) > look.room) {
       ForgetPairs();
       comparison.pairs.clear();
+      comparison.needs_long_pairs = !look.at_old;
       return true;
     }
     long_seconds_ = 0;

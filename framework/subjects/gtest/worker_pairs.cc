@@ -165,6 +165,7 @@ class WorkerPairs final : public PairSource {
         return;
       }
     }
+    comparison.needs_long_pairs = !look.at_old;
     turns_.erase(turns_.begin(), turns_.begin() + short_pairs);
     RenewSamples(comparison);
   }
