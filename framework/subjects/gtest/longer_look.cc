@@ -9,6 +9,16 @@
 namespace peakgate {
 namespace {
 
+// The logarithm of what they add to the median turn. A spell in which the machine was fast must not
+// make up for turns that stand out.
+double StallsOf(const std::vector<double>& times) {
+  constexpr double kStandsOut = 1.2;
+  const double median = Median(times);
+  std::vector<double> flattened = times;
+  for (double& time : flattened) time = time > kStandsOut * median ? time : median;
+  return std::log(std::max(Mean(times), Mean(flattened)) / median);
+}
+
 LookOutcome RunLong(Worker& worker, const TurnPlan& plan, const LongerLook& look, Clock& clock) {
   constexpr Seconds kBatch{0.02};
   const Slice slice{.calls = plan.slice.calls};
@@ -33,7 +43,7 @@ LookOutcome RunLong(Worker& worker, const TurnPlan& plan, const LongerLook& look
   if (turns.size() < 4) return run;
   const std::vector<double> times = OwnTimesOf(turns);
   const std::ptrdiff_t quarter = std::ssize(times) / 4;
-  run.has_stalls = std::log(Mean(times) / Median(times)) > look.room;
+  run.has_stalls = StallsOf(times) > look.room;
   run.has_grown = std::log(Median({times.end() - quarter, times.end()}) /
                            Median({times.begin(), times.begin() + quarter})) > look.room;
   return run;

@@ -21,19 +21,19 @@ namespace {
 
 constexpr std::uint32_t kHeapOffsets = 4096;
 
-// The log ratio of a pair's totals, less that of its median turn or, where a side may grow, of its
-// early ones. The bias of its processes is in both.
-double MissedByShortPairs(const PairTimes& times, bool may_grow) {
+// The log ratio of a pair's totals, less the median of that share of its turns which came first.
+// The bias of its processes is in both.
+double TotalOverMedian(const PairTimes& times, double share) {
   const PairTimes own{OwnTimesOf(times.old_turns), OwnTimesOf(times.new_turns)};
   std::vector<double> turns = AllLogRatiosOf(own);
-  if (may_grow) turns.resize((turns.size() + 3) / 4);
+  turns.resize(static_cast<std::size_t>(std::ceil(share * static_cast<double>(turns.size()))));
   return std::log(Mean(own.new_seconds) / Mean(own.old_seconds)) - Median(turns);
 }
 
 // A lead-in may hold a stall too, but runs from cold caches. So only what the sums add to the
 // median counts.
 PairSample SampleOf(const PairTimes& times, double typical, bool judges_percentile) {
-  return {typical, typical + (judges_percentile ? 0 : MissedByShortPairs(times, false))};
+  return {typical, typical + (judges_percentile ? 0 : TotalOverMedian(times, 1))};
 }
 
 int CpuAfter(int cpu) {
@@ -144,6 +144,7 @@ class WorkerPairs final : public PairSource {
   void TryLongPairs(const LongerLook& look, const LookOutcome& outcome, Comparison& comparison) {
     constexpr std::size_t kFewest = 3;
     constexpr std::size_t kMost = 5;
+    constexpr double kShareOfShortPairs = 0.25;
     const std::ptrdiff_t short_pairs = std::ssize(turns_);
     const Slice usual = plan_->slice;
     const Slice& slice = outcome.turns.slice;
@@ -156,7 +157,7 @@ class WorkerPairs final : public PairSource {
     const Stopwatch stopwatch(*clock_);
     std::vector<double> missed;
     while (missed.size() < kMost && stopwatch.Elapsed() < kMost * look.time && Add(comparison)) {
-      const double value = MissedByShortPairs(turns_.back(), outcome.has_grown);
+      const double value = TotalOverMedian(turns_.back(), kShareOfShortPairs);
       missed.push_back(look.at_old ? -value : value);
       if (Mean(missed) > look.room) break;
       if (missed.size() >= kFewest && IntervalOf(missed, 0.05, Centre::kMean).high < look.room) {
