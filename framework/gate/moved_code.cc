@@ -42,6 +42,7 @@ std::vector<MovedCode> FindMovedCode(Subject& subject, const Side& old_side, con
   const double ratio = comparison.judgement.ratio.low;
   if (ratio > kMostForAlignment) return {};
   std::vector<double> typical;
+  typical.reserve(comparison.pairs.size());
   for (const PairSample& pair : comparison.pairs) typical.push_back(pair.typical);
   const bool stalls = HasStalls(comparison);
   const bool stalls_alone =

@@ -143,7 +143,7 @@ class WorkerPairs final : public PairSource {
   // if a few long ones show that they missed nothing. Otherwise only long ones count from now on.
   void TryLongPairs(const LongerLook& look, const LookOutcome& outcome, Comparison& comparison) {
     constexpr std::size_t kFewest = 3;
-    constexpr std::size_t kMost = 5;
+    constexpr std::size_t kMost = 8;
     constexpr double kShareOfShortPairs = 0.25;
     const std::ptrdiff_t short_pairs = std::ssize(turns_);
     const Slice usual = plan_->slice;
@@ -156,15 +156,16 @@ class WorkerPairs final : public PairSource {
 
     const Stopwatch stopwatch(*clock_);
     std::vector<double> missed;
-    while (missed.size() < kMost && stopwatch.Elapsed() < kMost * look.time && Add(comparison)) {
+    while (missed.size() < kMost && stopwatch.Elapsed() < 4 * look.time && Add(comparison)) {
       const double value = TotalOverMedian(turns_.back(), kShareOfShortPairs);
       missed.push_back(look.at_old ? -value : value);
-      if (Mean(missed) > look.room) break;
-      if (missed.size() >= kFewest && IntervalOf(missed, 0.05, Centre::kMean).high < look.room) {
-        length_.Lengthen(Seconds(0));
-        plan_->slice = usual;
-        return;
-      }
+      if (missed.size() >= kFewest && IntervalOf(missed, 0.05, Centre::kMean).high < look.room)
+        break;
+    }
+    if (missed.size() >= kFewest && Mean(missed) < look.room) {
+      length_.Lengthen(Seconds(0));
+      plan_->slice = usual;
+      return;
     }
     comparison.needs_long_pairs = !look.at_old;
     turns_.erase(turns_.begin(), turns_.begin() + short_pairs);
