@@ -11,6 +11,7 @@
 #include <tuple>
 
 #include "base/affinity.h"
+#include "base/mappings.h"
 #include "base/small_files.h"
 #include "base/strings.h"
 #include "client/absence.h"
@@ -87,6 +88,7 @@ void FollowOrders(Channel& channel, Sampler& sampler) {
     if (order->layout != 0) {
       layout = order->layout;
       SettleHeap(layout);
+      AddRandomMappings(layout >> 8);
     }
     if (!pin && sampler.device_timer() == nullptr) SpreadRunningThreads();
     const std::vector<double> zeros(static_cast<std::size_t>(order->repeats));

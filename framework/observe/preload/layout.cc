@@ -4,9 +4,18 @@
 
 #include <cerrno>
 
+#include "base/mappings.h"
 #include "observe/preload/hidden.h"
 
 namespace peakgate {
+namespace {
+
+// For a program that has no client to do it.
+__attribute__((constructor)) void VaryMappings() {
+  AddRandomMappings(static_cast<std::uint32_t>(::getpid()) * 2654435761U >> 16);
+}
+
+}  // namespace
 
 // Google Benchmark 1.9.3 and later turn address randomisation off, and carry on where they cannot.
 // Each side would otherwise keep one layout, lucky or not, through all its processes.
