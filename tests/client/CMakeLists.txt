@@ -1,7 +1,7 @@
 # The macros themselves are tested end to end, since they start processes and write files.
 peakgate_add_test(client
-  SOURCES core_use_test.cc heap_placement_test.cc sampler_test.cc thread_spread_test.cc
-          workload_test.cc
+  SOURCES core_use_test.cc heap_placement_test.cc mappings_test.cc sampler_test.cc
+          thread_spread_test.cc workload_test.cc
   LIBRARIES peakgate_client peakgate_runner)
 
 # Each public header compiles alone, as C++17, with no dependency but GoogleTest.
