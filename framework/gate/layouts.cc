@@ -209,8 +209,11 @@ void JudgeOverLayouts(const Assertion& assertion, const Side& old_side, const Si
   const std::vector<MovedCode> moved =
       FindMovedCode(*assertion.subject, old_side, new_side, comparison);
   if (moved.empty()) return;
-  comparison.layouts = {.function = moved.front().after.function.name,
-                        .as_built = comparison.judgement.ratio.estimate};
+  const MovedCode& busiest = moved.front();
+  comparison.layouts = {
+      .function = busiest.after.function.name,
+      .has_new_address = busiest.after.function.address != busiest.before.function.address,
+      .as_built = comparison.judgement.ratio.estimate};
   RelinkedSide before(old_side, comparison.old_side);
   RelinkedSide after(new_side, comparison.new_side);
   for (const auto& [old_place, new_place, old_functions] : moved) {

@@ -7,7 +7,8 @@
 
 namespace peakgate {
 
-// The busiest function of one file that has the same instructions on both sides, and has moved.
+// The busiest function of one file that has the same instructions on both sides, and has moved: to
+// another address, or with its file to other physical pages.
 struct MovedCode {
   CodePlace before;
   CodePlace after;

@@ -98,10 +98,11 @@ struct KernelComparison {
 
 // Where moved code could explain a slowdown.
 struct Layouts {
-  std::string function;   // the busiest that has moved
-  double as_built = 1;    // the ratio in the sides' own layouts
-  std::size_t count = 0;  // that the judgement is the mean of
-  std::string fault;      // a clause, where there are none
+  std::string function;         // the busiest that has moved
+  bool has_new_address = true;  // or only its file has other physical pages
+  double as_built = 1;          // the ratio in the sides' own layouts
+  std::size_t count = 0;        // that the judgement is the mean of
+  std::string fault;            // a clause, where there are none
 };
 
 // Two sides, set against each other in pairs of processes.

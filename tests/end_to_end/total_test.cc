@@ -112,6 +112,37 @@ TEST(Layouts, MovedCodeDoesNotFailAndASlowdownBesideItDoes) {
   }
 }
 
+// Like a file with unlucky physical pages, the library that the build made is slower than any copy.
+void WriteUnlucky(const Consumer& project, int as_built, int elsewhere) {
+  WriteCall(project,
+            fmt::format(R"(#include <dlfcn.h>
+#include <filesystem>
+int rounds[] = {{{}, {}}};
+int Rounds() {{
+  Dl_info own;
+  dladdr(rounds, &own);
+  return rounds[std::filesystem::equivalent(std::filesystem::path(own.dli_fname).parent_path(), "{}")];
+}}
+const int kRounds = Rounds();)",
+                        elsewhere, as_built, project.build().string()),
+            "return EngineSpin(kRounds);");
+}
+
+TEST(Layouts, OneUnluckyFileDoesNotFailAndASmallSlowdownInEveryCopyDoes) {
+  Consumer project(PlanWith("SHARED", "call.cc"));
+  WriteUnlucky(project, 10000, 10000);
+  Begin(project);
+  const Variables tight = {{"PEAKGATE_TOLERANCE", "2%"}};
+
+  WriteUnlucky(project, 10600, 10000);
+  project.Commit();
+  EXPECT_TRUE(Ended(project.Ctest(tight), 0, {"layouts*other memory pages", "[code-moved]"}));
+
+  WriteUnlucky(project, 10600, 10600);
+  project.Commit();
+  EXPECT_TRUE(Ended(project.Ctest(tight), kCtestFailed, {"is slower"}));
+}
+
 TEST(Layouts, AStallThatOnlyMovedDoesNotFail) {
   Consumer project(PlanWith("SHARED", "walk.cc",
                             "set_source_files_properties(walk.cc PROPERTIES COMPILE_OPTIONS -Os)"));

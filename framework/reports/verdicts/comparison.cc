@@ -87,26 +87,29 @@ void AddFigures(Result& result, const Comparison& comparison) {
 
 void AddLayouts(const Wording& wording, const Layouts& layouts, Change change) {
   Result& result = wording.result;
+  const std::string moved =
+      Printable(layouts.function) +
+      (layouts.has_new_address ? " has moved" : " lies in other memory pages");
   if (layouts.count == 0) {
-    return result.Add("note",
-                      fmt::format("{} has moved, which can cost time by itself. Other layouts "
-                                  "could not be tried: {}.",
-                                  Printable(layouts.function), layouts.fault));
+    return result.Add(
+        "note",
+        fmt::format("{}, which can cost time by itself. Other layouts could not be tried: {}.",
+                    moved, layouts.fault));
   }
-  result.Add("layouts",
-             fmt::format("The verdict is the mean over {} of both versions, since {} has "
-                         "moved. As they were built, the time is {}.",
-                         FormatCount(static_cast<std::int64_t>(layouts.count), "layout"),
-                         Printable(layouts.function), FormatChange(layouts.as_built)));
+  result.Add("layouts", fmt::format("The verdict is the mean over {} of both versions, since {}. "
+                                    "As they were built, the time is {}.",
+                                    FormatCount(static_cast<std::int64_t>(layouts.count), "layout"),
+                                    moved, FormatChange(layouts.as_built)));
   if (IsWorse(change) || change == Change::kUnknown) return;
-  result.notices.push_back(fmt::format("it is {} as built, but only because {} has moved",
-                                       FormatChange(layouts.as_built),
-                                       Printable(layouts.function)));
+  result.notices.push_back(
+      fmt::format("it is {} as built, but only because {}", FormatChange(layouts.as_built), moved));
   wording.AddFinding(
       {.id = NameOf(FindingId::kCodeMoved),
        .serious = false,
        .cause = "The same instructions are slower at their new address.",
-       .fix = "To keep that from changing, build them with -O2 -falign-functions=64."});
+       .fix = layouts.has_new_address
+                  ? "To keep that from changing, build them with -O2 -falign-functions=64."
+                  : "Nothing needs mending: the kernel chooses the pages."});
 }
 
 void AddMeasurement(const Wording& wording, const Comparison& comparison) {
