@@ -3,15 +3,15 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <fstream>
-#include <iterator>
+
+#include "base/small_files.h"
 
 namespace peakgate {
 namespace {
 
 double CountMappings() {
-  std::ifstream maps("/proc/self/maps");
-  return static_cast<double>(std::count(std::istreambuf_iterator<char>(maps), {}, '\n'));
+  const std::string maps = ReadSmallFile("/proc/self/maps");
+  return static_cast<double>(std::count(maps.begin(), maps.end(), '\n'));
 }
 
 TEST(AddRandomMappings, AddsAsManyAsDrawnAndNeverMoreThanAFewDozen) {
