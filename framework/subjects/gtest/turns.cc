@@ -125,12 +125,14 @@ std::vector<double> OwnTimesOf(const std::vector<Turn>& turns) {
 
 PairTimes TakeTurns(Worker& old_side, Worker& new_side, const TurnPlan& plan, int turns,
                     std::mt19937& random) {
-  const Order order{plan.slice};
   PairTimes times;
   bool old_first = false;
   for (int turn = 0; turn < turns; ++turn) {
     // Each random order is followed by its mirror, which cancels a steady drift.
     old_first = turn % 2 == 0 ? random() % 2 == 0 : !old_first;
+    Order order{plan.slice};
+    // Or a stall whose period divides the turn could fall into the lead-in every time.
+    if (order.slice.lead_in > 0 && random() % 3 == 0) ++order.slice.lead_in;
     for (const bool is_old : {old_first, !old_first}) {
       Worker& worker = is_old ? old_side : new_side;
       const double seconds = worker.Run(order).front();

@@ -21,19 +21,32 @@ namespace {
 
 constexpr std::uint32_t kHeapOffsets = 4096;
 
+PairTimes OwnTimesIn(const PairTimes& pair) {
+  return {OwnTimesOf(pair.old_turns), OwnTimesOf(pair.new_turns)};
+}
+
+double LogRatioOfTotals(const PairTimes& pair) {
+  return std::log(Mean(pair.new_seconds) / Mean(pair.old_seconds));
+}
+
 // The log ratio of a pair's totals, less the median of that share of its turns which came first.
 // The bias of its processes is in both.
 double TotalOverMedian(const PairTimes& times, double share) {
-  const PairTimes own{OwnTimesOf(times.old_turns), OwnTimesOf(times.new_turns)};
+  const PairTimes own = OwnTimesIn(times);
   std::vector<double> turns = AllLogRatiosOf(own);
   turns.resize(static_cast<std::size_t>(std::ceil(share * static_cast<double>(turns.size()))));
-  return std::log(Mean(own.new_seconds) / Mean(own.old_seconds)) - Median(turns);
+  return LogRatioOfTotals(own) - Median(turns);
 }
 
-// A lead-in may hold a stall too, but runs from cold caches. So only what the sums add to the
-// median counts.
-PairSample SampleOf(const PairTimes& times, double typical, bool judges_percentile) {
-  return {typical, typical + (judges_percentile ? 0 : TotalOverMedian(times, 1))};
+// A lead-in may hold a stall too, but runs from cold caches. So what the lead-ins do to the usual
+// turn's ratio is taken off. All turns count, since those that are not quiet may hold the stalls.
+double TotalOf(const PairTimes& times) {
+  std::vector<double> gaps = AllLogRatiosOf(times);
+  for (std::size_t i = 0; i < gaps.size(); ++i)
+    gaps[i] -= std::log(times.new_turns[i].whole_seconds / times.old_turns[i].whole_seconds);
+  std::sort(gaps.begin(), gaps.end());
+  const std::ptrdiff_t quarter = (std::ssize(gaps) + 1) / 4;
+  return LogRatioOfTotals(OwnTimesIn(times)) + Mean({gaps.begin() + quarter, gaps.end() - quarter});
 }
 
 int CpuAfter(int cpu) {
@@ -101,8 +114,9 @@ class WorkerPairs final : public PairSource {
   }
 
   void AddSample(const PairTimes& pair, Comparison& comparison) {
-    comparison.pairs.push_back(SampleOf(pair, Median(LogRatiosOf(pair, comparison)),
-                                        comparison.new_side.work.percentile > 0));
+    const double typical = Median(LogRatiosOf(pair, comparison));
+    const bool judges_percentile = comparison.new_side.work.percentile > 0;
+    comparison.pairs.push_back({typical, judges_percentile ? typical : TotalOf(pair)});
     old_times_.push_back(Median(pair.old_seconds));
     new_times_.push_back(Median(pair.new_seconds));
     comparison.old_side.amount = Median(old_times_);

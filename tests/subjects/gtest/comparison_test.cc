@@ -108,6 +108,24 @@ TEST_F(ComparisonTest, TheRatioOfAStallIsThatOfTheTotals) {
   EXPECT_NEAR(comparison.judgement.ratio.estimate, 1.05, 0.005);
 }
 
+TEST_F(ComparisonTest, AStallInEveryFewCallsFailsWhateverTheLengthOfATurn) {
+  for (int microseconds = 50; microseconds < 500; microseconds += 40) {
+    for (const std::uint64_t every : {2, 3, 4, 5, 8}) {
+      for (const bool caller_only : {false, true}) {
+        const FakeProgram even{.call_seconds = 1e-6 * microseconds, .caller_only = caller_only};
+        FakeProgram stalling = even;
+        stalling.stall_every = every;
+        stalling.stall_seconds = even.call_seconds;
+        SCOPED_TRACE(testing::Message() << microseconds << " us, " << every << ", " << caller_only);
+        const ChangeJudgement judgement = Judge(even, stalling).judgement;
+        EXPECT_TRUE(IsWorse(judgement.change));
+        EXPECT_NEAR(judgement.ratio.estimate, 1 + 1.0 / every, 0.6 / every);
+        EXPECT_TRUE(IsPass(Judge(stalling, stalling).judgement.change));
+      }
+    }
+  }
+}
+
 TEST_F(ComparisonTest, StallsThatFallIntoLongLeadInsAreSeen) {
   for (const std::uint64_t every : {90, 96, 100, 110}) {
     const FakeProgram evicted{.caller_only = true, .cold_calls = 20};
