@@ -186,7 +186,7 @@ Finding CodeChanged(cause::ChangedCode::Search search, const std::string& commit
 CodeSlowdown SlowdownOf(const Comparison& comparison) {
   CodeSlowdown code{comparison.judgement, Seconds(comparison.old_side.amount)};
   if (comparison.layouts && comparison.layouts->count > 0)
-    code.ratio_as_built = comparison.layouts->as_built;
+    code.ratio_as_built = std::max(comparison.layouts->as_built, code.judgement.ratio.estimate);
   return code;
 }
 

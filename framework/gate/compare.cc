@@ -69,12 +69,12 @@ std::optional<Interval> MeasureBias(const Assertion& assertion, const Side& old_
   return !comparison.pairs.empty() && ratio.low > negligible ? std::optional(ratio) : std::nullopt;
 }
 
-// A move that costs about the tolerance leaves the verdict open.
 bool MayBeOfLayout(const Assertion& assertion, const Comparison& comparison, const Terms& terms) {
   const auto& [change, ratio, is_of_totals] = comparison.judgement;
-  const bool is_open = change == Change::kUnknown && !terms.precision && ratio.low > 1;
-  return (change == Change::kSlower || change == Change::kStalls || is_open) &&
-         comparison.HasRatio() && !assertion.subject->metric().exact &&
+  // A move that costs about the tolerance leaves the verdict open.
+  const bool is_open = change == Change::kUnknown && ratio.low > 1;
+  return (change != Change::kUnknown || is_open) && change != Change::kFirstCall &&
+         !terms.precision && comparison.HasRatio() && !assertion.subject->metric().exact &&
          !comparison.new_side.on_device;
 }
 

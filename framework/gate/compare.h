@@ -38,8 +38,8 @@ struct Terms {
 };
 
 // Takes pairs, and makes sure that they measure what the test does. Before it finds today's slower,
-// it sets the old program against itself, and tries other layouts. Throws WorkerFault, Collision,
-// and NotAllOld.
+// it sets the old program against itself. Where code has moved, it tries other layouts. Throws
+// WorkerFault, Collision, and NotAllOld.
 Comparison Compare(const Assertion& assertion, ReadySide& old_side, ReadySide& new_side,
                    const Terms& terms);
 

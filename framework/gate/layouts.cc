@@ -183,10 +183,14 @@ void CompareLayouts(const Assertion& assertion, RelinkedSide& old_side, Relinked
       Budget(clock, assertion.project.settings.budget, assertion.StartBudget().assertions()),
       clock);
   if (mean.pairs.empty()) throw Error("the time ran out");
+  const bool had_passed = IsPass(comparison.judgement.change);
+  if (had_passed && mean.judgement.change == Change::kUnknown &&
+      mean.judgement.ratio.estimate <= 1 + tolerance)
+    throw Error("the time ran out");
   Comparison judged = mean;
   const bool stalls = HasStalls(comparison);
   // The layouts' pairs are short, so a pass and a stall still need their longer look.
-  if (stalls || (mean.judgement.change != Change::kUnknown && !IsWorse(mean.judgement.change))) {
+  if (stalls || (IsPass(mean.judgement.change) && !had_passed)) {
     const std::size_t layout = MedianLayoutOf(mean.pairs);
     const Comparison whole = CompareSides(subject, old_side.In(layout), new_side.In(layout),
                                           tolerance, assertion.StartBudget(), options);
@@ -227,6 +231,7 @@ void JudgeOverLayouts(const Assertion& assertion, const Side& old_side, const Si
 } catch (const NotAllOld&) {
   throw;
 } catch (const std::exception& error) {
+  if (comparison.judgement.change == Change::kWithinTolerance) comparison.layouts.reset();
   if (comparison.layouts) comparison.layouts->fault = error.what();
 }
 

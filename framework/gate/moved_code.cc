@@ -1,7 +1,7 @@
 #include "gate/moved_code.h"
 
 #include <algorithm>
-#include <functional>
+#include <cmath>
 #include <map>
 
 #include "base/averages.h"
@@ -40,16 +40,23 @@ RunningByName RunningFunctions(Subject& subject, const Side& side, double call, 
   return functions;
 }
 
-using LiesElsewhere = std::function<bool(const CodePlace& before, const CodePlace& after)>;
+// Each includes those before it.
+enum class Move { kWithinALine, kByWholeLines, kToOtherPages };
 
-// Empty unless the functions that lie elsewhere hold enough of the time to explain `ratio`.
-std::vector<MovedCode> BusiestThat(const LiesElsewhere& lies_elsewhere, const RunningByName& before,
-                                   const RunningByName& after, double ratio) {
+bool HasMoved(Move move, const CodePlace& before, const CodePlace& after) {
+  if (move == Move::kToOtherPages) return RealPath(before.file) != RealPath(after.file);
+  const std::uint64_t distance = after.function.address - before.function.address;
+  return distance % (move == Move::kWithinALine ? kCacheLineBytes : kCodePageBytes) != 0;
+}
+
+// Empty unless the functions that have moved hold enough of the time to explain `ratio`.
+std::vector<MovedCode> BusiestMoved(Move move, const RunningByName& before,
+                                    const RunningByName& after, double ratio) {
   std::map<fs::path, std::pair<double, MovedCode>> busiest;
   double share = 0;
   for (const auto& [name, now] : after) {
     const auto old = before.find(name);
-    if (old == before.end() || !lies_elsewhere(old->second.place, now.place) ||
+    if (old == before.end() || !HasMoved(move, old->second.place, now.place) ||
         !HaveSameInstructions(old->second.place, now.place))
       continue;
     share += now.share;
@@ -70,33 +77,48 @@ std::vector<MovedCode> BusiestThat(const LiesElsewhere& lies_elsewhere, const Ru
   return moved;
 }
 
+bool OnlyStalls(const Comparison& comparison) {
+  std::vector<double> typical;
+  typical.reserve(comparison.pairs.size());
+  for (const PairSample& pair : comparison.pairs) typical.push_back(pair.typical);
+  return comparison.needs_long_pairs ||
+         (HasStalls(comparison) && Median(typical) < comparison.tolerance / 2);
+}
+
+// In the order in which to look for them. `factor` is the change, either way.
+std::vector<Move> MovesThatMatter(const Comparison& comparison, double factor) {
+  if (factor > kMostForAlignment) return {};
+  const auto& [change, ratio, is_of_totals] = comparison.judgement;
+  // Whole lines cost too little to make a stall.
+  const bool needs_part_of_a_line = factor > kMostForWholeLines || OnlyStalls(comparison);
+  if (IsPass(change)) {
+    // A lucky move seldom makes up for a slowdown so exactly that the time stays as it was.
+    if (std::abs(std::log(ratio.estimate)) < std::abs(comparison.tolerance) / 3) return {};
+    // Short pairs would miss a stall that has gone.
+    if (is_of_totals && ratio.high < 1) return {};
+    const bool has_gained = ratio.high < 1 && factor > 1 + comparison.tolerance;
+    return {has_gained && !needs_part_of_a_line ? Move::kByWholeLines : Move::kWithinALine};
+  }
+  if (needs_part_of_a_line) return {Move::kWithinALine};
+  if (factor > kMostForPages) return {Move::kByWholeLines};
+  return {Move::kByWholeLines, Move::kToOtherPages};
+}
+
 }  // namespace
 
 std::vector<MovedCode> FindMovedCode(Subject& subject, const Side& old_side, const Side& new_side,
                                      const Comparison& comparison) {
-  const double ratio = comparison.judgement.ratio.low;
-  if (ratio > kMostForAlignment) return {};
-  std::vector<double> typical;
-  typical.reserve(comparison.pairs.size());
-  for (const PairSample& pair : comparison.pairs) typical.push_back(pair.typical);
-  const bool stalls = HasStalls(comparison);
-  const bool stalls_alone =
-      comparison.needs_long_pairs || (stalls && Median(typical) < comparison.tolerance / 2);
-  // Whole lines cost too little to make a stall.
-  const bool takes_part_of_a_line = ratio > kMostForWholeLines || stalls_alone;
-  const Seconds duration = stalls ? kLongRun : Seconds(0.04);
+  const Interval& ratio = comparison.judgement.ratio;
+  const double factor = std::max({ratio.low, 1 / ratio.high, 1.0});
+  const std::vector<Move> moves = MovesThatMatter(comparison, factor);
+  if (moves.empty()) return {};
+  const Seconds duration = HasStalls(comparison) ? kLongRun : Seconds(0.04);
   const auto before = RunningFunctions(subject, old_side, comparison.old_side.amount, duration);
   const auto after = RunningFunctions(subject, new_side, comparison.new_side.amount, duration);
-  const auto has_moved = [&](const CodePlace& old_place, const CodePlace& new_place) {
-    const std::uint64_t move = new_place.function.address - old_place.function.address;
-    return move % (takes_part_of_a_line ? kCacheLineBytes : kCodePageBytes) != 0;
-  };
-  std::vector<MovedCode> moved = BusiestThat(has_moved, before, after, ratio);
-  if (!moved.empty() || takes_part_of_a_line || ratio > kMostForPages) return moved;
-  const auto is_in_other_pages = [](const CodePlace& old_place, const CodePlace& new_place) {
-    return RealPath(old_place.file) != RealPath(new_place.file);
-  };
-  return BusiestThat(is_in_other_pages, before, after, ratio);
+  for (const Move move : moves) {
+    if (auto moved = BusiestMoved(move, before, after, factor); !moved.empty()) return moved;
+  }
+  return {};
 }
 
 }  // namespace peakgate

@@ -15,7 +15,7 @@ struct MovedCode {
   std::vector<std::uint64_t> old_functions;  // of that file, that ran
 };
 
-// Profiles both sides. Empty where no move could explain a slowdown of that ratio.
+// Profiles both sides. Empty where no move could explain the change of the time.
 std::vector<MovedCode> FindMovedCode(Subject& subject, const Side& old_side, const Side& new_side,
                                      const Comparison& comparison);
 

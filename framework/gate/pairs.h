@@ -35,6 +35,8 @@ inline bool IsWorse(Change change) {
   return change == Change::kSlower || change == Change::kStalls || change == Change::kFirstCall;
 }
 
+inline bool IsPass(Change change) { return change != Change::kUnknown && !IsWorse(change); }
+
 // Whether a few short pairs would miss what it has seen.
 inline bool HasStalls(const Comparison& comparison) {
   return comparison.needs_long_pairs || comparison.judgement.change == Change::kStalls;

@@ -96,7 +96,7 @@ struct KernelComparison {
   std::set<std::string> new_compilers;
 };
 
-// Where moved code could explain a slowdown.
+// Where moved code could explain the change of the time.
 struct Layouts {
   std::string function;         // the busiest that has moved
   bool has_new_address = true;  // or only its file has other physical pages

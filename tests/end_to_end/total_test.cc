@@ -112,6 +112,24 @@ TEST(Layouts, MovedCodeDoesNotFailAndASlowdownBesideItDoes) {
   }
 }
 
+TEST(Layouts, ALuckyMoveIsNoGainAndHidesNoSlowdown) {
+  Consumer project(PlanWith("SHARED", "walk.cc",
+                            "set_source_files_properties(walk.cc PROPERTIES COMPILE_OPTIONS -Os)"));
+  WriteWalk(project, 36, 300);
+  Begin(project);
+
+  WriteWalk(project, 0, 300);
+  project.Commit();
+  const Ran moved = project.Ctest();
+  EXPECT_TRUE(Ended(moved, 0, {"is within", "layouts*EngineRun has"}));
+  EXPECT_EQ(moved.Count("[code-moved]"), 0);
+
+  WriteWalk(project, 0, 450);
+  project.Commit();
+  EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed,
+                    {"is slower", "As they were built, the time is -", "cause*EngineRun"}));
+}
+
 // Like a file with unlucky physical pages, the library that the build made is slower than any copy.
 void WriteUnlucky(const Consumer& project, int as_built, int elsewhere) {
   WriteCall(project,

@@ -85,7 +85,8 @@ void AddFigures(Result& result, const Comparison& comparison) {
   }
 }
 
-void AddLayouts(const Wording& wording, const Layouts& layouts, Change change) {
+void AddLayouts(const Wording& wording, const Comparison& comparison) {
+  const Layouts& layouts = comparison.layouts.value();
   Result& result = wording.result;
   const std::string moved =
       Printable(layouts.function) +
@@ -93,20 +94,22 @@ void AddLayouts(const Wording& wording, const Layouts& layouts, Change change) {
   if (layouts.count == 0) {
     return result.Add(
         "note",
-        fmt::format("{}, which can cost time by itself. Other layouts could not be tried: {}.",
-                    moved, layouts.fault));
+        fmt::format(
+            "{}, which can change the time by itself. Other layouts could not be tried: {}.", moved,
+            layouts.fault));
   }
   result.Add("layouts", fmt::format("The verdict is the mean over {} of both versions, since {}. "
                                     "As they were built, the time is {}.",
                                     FormatCount(static_cast<std::int64_t>(layouts.count), "layout"),
                                     moved, FormatChange(layouts.as_built)));
-  if (IsWorse(change) || change == Change::kUnknown) return;
+  if (!IsPass(comparison.judgement.change) || layouts.as_built <= 1 + comparison.tolerance) return;
   result.notices.push_back(
       fmt::format("it is {} as built, but only because {}", FormatChange(layouts.as_built), moved));
   wording.AddFinding(
       {.id = NameOf(FindingId::kCodeMoved),
        .serious = false,
-       .cause = "The same instructions are slower at their new address.",
+       .cause = layouts.has_new_address ? "The same instructions are slower at their new address."
+                                        : "The same instructions are slower in those pages.",
        .fix = layouts.has_new_address
                   ? "To keep that from changing, build them with -O2 -falign-functions=64."
                   : "Nothing needs mending: the kernel chooses the pages."});
@@ -135,7 +138,7 @@ void AddMeasurement(const Wording& wording, const Comparison& comparison) {
                "That is the typical call. The verdict is on the total, which has grown more: some "
                "calls or some processes are much slower than the rest.");
   }
-  if (comparison.layouts) AddLayouts(wording, *comparison.layouts, comparison.judgement.change);
+  if (comparison.layouts) AddLayouts(wording, comparison);
   if (comparison.bias) {
     result.figures.bias = comparison.bias->estimate;
     result.Add(
