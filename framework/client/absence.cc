@@ -62,9 +62,12 @@ Seconds Absence::OfCaller(const Reading& before, const Reading& after) const {
   return std::max(after.wall - before.wall - (after.caller_ran - before.caller_ran), Seconds(0));
 }
 
+Seconds Absence::Ran(const Reading& before, const Reading& after) const {
+  return has_fine_cpu_clock_ ? after.all_ran - before.all_ran : Seconds(0);
+}
+
 Seconds Absence::LeftToOthers(const Reading& before, const Reading& after, int cpus) const {
-  const Seconds ran = has_fine_cpu_clock_ ? after.all_ran - before.all_ran : Seconds(0);
-  return std::max(cpus * (after.wall - before.wall) - ran, Seconds(0));
+  return std::max(cpus * (after.wall - before.wall) - Ran(before, after), Seconds(0));
 }
 
 }  // namespace peakgate

@@ -28,6 +28,9 @@ class Absence {
   // With what a hypervisor took, if the caller never blocked in between.
   Seconds OfCaller(const Reading& before, const Reading& after) const;
 
+  // The process's CPU time; zero where the clock is too coarse.
+  Seconds Ran(const Reading& before, const Reading& after) const;
+
   // What the process left of so many CPUs. Any longer wait was for its own threads or children.
   Seconds LeftToOthers(const Reading& before, const Reading& after, int cpus) const;
 

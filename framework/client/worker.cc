@@ -74,6 +74,7 @@ void TakeTurn(Sampler& sampler, const Slice& slice, const Absence& absence, bool
     samples.waits[index] =
         std::min(absent + (after.others_waited - before.others_waited).count(), most) / calls;
   }
+  samples.cpu_seconds[index] = std::max(absence.Ran(before, after).count() - untimed, 0.0) / calls;
   samples.whole_seconds[index] = std::max(timed / calls, kLeastCallSeconds);
   if (slice.lead_in == 0 && !PercentileOf(sampler.description()))
     samples.seconds[index] = samples.whole_seconds[index];
@@ -92,7 +93,7 @@ void FollowOrders(Channel& channel, Sampler& sampler) {
     }
     if (!pin && sampler.device_timer() == nullptr) SpreadRunningThreads();
     const std::vector<double> zeros(static_cast<std::size_t>(order->repeats));
-    Samples samples{zeros, zeros, zeros};
+    Samples samples{zeros, zeros, zeros, zeros};
     sampler.TakeHostSeconds();  // of the warm-up, or of a trace
     RunAtStackOffset(layout, [&] {
       for (std::size_t i = 0; i < zeros.size(); ++i)

@@ -81,6 +81,7 @@ void Map(Codec& codec, Samples& samples) {
   codec.Field("seconds", samples.seconds);
   codec.Field("whole_seconds", samples.whole_seconds);
   codec.Field("waits", samples.waits);
+  codec.Field("cpu_seconds", samples.cpu_seconds);
   codec.Field("trace", samples.trace);
   codec.Type(Samples::kType);
 }

@@ -76,6 +76,7 @@ struct Samples {
   // For each of those, of a call, over the lead-in and the slice together.
   std::vector<double> whole_seconds;  // of a pinned worker, less its waits for a CPU
   std::vector<double> waits;          // of all its threads, where they were not taken off
+  std::vector<double> cpu_seconds;    // of all its threads
   std::string trace;
   double host_seconds = 0;  // of a call on a stream, over all of them; 0 where unknown
 };

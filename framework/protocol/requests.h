@@ -15,7 +15,7 @@ namespace peakgate {
 
 // Raise it with any change to these messages or to those in orders.h and replay.h that the other
 // end could misread. cmake/PeakgateTool.cmake reads it here.
-inline constexpr int kProtocol = 6;
+inline constexpr int kProtocol = 7;
 
 // Names the tool for a process that the tool itself has started, or for a baseline's rebuild.
 inline constexpr const char* kOwnToolVariable = "PEAKGATE_INTERNAL_TOOL";

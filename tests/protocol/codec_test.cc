@@ -22,10 +22,11 @@ RC_GTEST_PROP(Codec, AnyBytesSurvive, (const std::string& text)) {
 RC_GTEST_PROP(Codec, AgreesWithAJsonLibrary,
               (const std::string& bytes, std::vector<double> numbers)) {
   const std::string text = RepairUtf8(bytes);
-  const Json expected = {{"host_seconds", 0},      {"seconds", numbers},
-                         {"trace", text + "."},    {"type", "samples"},
-                         {"waits", Json::array()}, {"whole_seconds", Json::array()}};
-  RC_ASSERT(Json::parse(Encode(Samples{numbers, {}, {}, text + "."})) == expected);
+  const Json expected = {{"host_seconds", 0},           {"seconds", numbers},
+                         {"trace", text + "."},         {"type", "samples"},
+                         {"waits", Json::array()},      {"whole_seconds", Json::array()},
+                         {"cpu_seconds", Json::array()}};
+  RC_ASSERT(Json::parse(Encode(Samples{numbers, {}, {}, {}, text + "."})) == expected);
   const auto read = Decode<Samples>(expected.dump());
   RC_ASSERT(read.seconds == numbers && read.trace == text + ".");
 }

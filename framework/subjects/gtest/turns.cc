@@ -110,16 +110,22 @@ void CatchUp(Worker& first, Worker& second) {
 std::vector<double> OwnTimesOf(const std::vector<Turn>& turns) {
   std::vector<double> times;
   std::vector<double> waits;
+  std::vector<double> work;
   for (const Turn& turn : turns) {
     times.push_back(turn.whole_seconds);
     waits.push_back(turn.wait);
+    work.push_back(turn.work);
   }
-  // One thread's wait need not hold up the others, so it explains no more than a turn's excess.
-  // The wait that every turn has may be for the workload's own threads.
+  // One thread's wait need not hold up the others, so it explains no more than a turn's excess, and
+  // none that more work explains. The wait that every turn has may be for the workload's own
+  // threads.
   const double quiet = Quantile(times, 0.25);
   const double usual_wait = Quantile(waits, 0.25);
-  for (std::size_t i = 0; i < times.size(); ++i)
-    times[i] = std::max(times[i] - std::max(waits[i] - usual_wait, 0.0), std::min(times[i], quiet));
+  const double usual_work = Median(work);
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    const double least = quiet * (usual_work > 0 ? std::max(work[i] / usual_work, 1.0) : 1);
+    times[i] = std::max(times[i] - std::max(waits[i] - usual_wait, 0.0), std::min(times[i], least));
+  }
   return times;
 }
 

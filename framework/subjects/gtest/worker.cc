@@ -89,7 +89,11 @@ class WorkerProcess final : public StartingWorker {
   }
 
   Turn turn(std::size_t repeat) const override {
-    return {samples_.whole_seconds.at(repeat), samples_.waits.at(repeat), samples_.host_seconds};
+    const bool spins = idling_ == Idling::kSpinning || idling_ == Idling::kSpinningAndBlocked;
+    return {.whole_seconds = samples_.whole_seconds.at(repeat),
+            .wait = samples_.waits.at(repeat),
+            .host_seconds = samples_.host_seconds,
+            .work = spins ? 0 : samples_.cpu_seconds.at(repeat)};
   }
 
   std::uint64_t calls() const override { return ready_.calls + calls_; }

@@ -21,6 +21,7 @@ struct Turn {
   double wait = 0;
   double host_seconds = 0;
   bool throttled = false;  // its GPU
+  double work = 0;         // its CPU time; 0 where threads spin while they wait
 };
 
 // A process that has reached its workload. It takes no CPU time except while it follows an order,

@@ -126,6 +126,13 @@ TEST_F(ComparisonTest, AStallInEveryFewCallsFailsWhateverTheLengthOfATurn) {
   }
 }
 
+TEST_F(ComparisonTest, AStallOfThreadsThatShareACoreIsNotTakenOffWithItsWaits) {
+  host.wait_for_each_second = 4;
+  const ChangeJudgement judgement = Judge({}, {.stall_every = 50, .stall_seconds = 5e-4}).judgement;
+  EXPECT_EQ(judgement.change, Change::kStalls);
+  EXPECT_NEAR(judgement.ratio.estimate, 1.1, 0.02);
+}
+
 TEST_F(ComparisonTest, StallsThatFallIntoLongLeadInsAreSeen) {
   for (const std::uint64_t every : {90, 96, 100, 110}) {
     const FakeProgram evicted{.caller_only = true, .cold_calls = 20};

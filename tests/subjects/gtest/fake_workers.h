@@ -22,6 +22,7 @@ struct FakeHost {
   std::function<double()> process_bias = [] { return 0.0; };  // both are logarithms
   std::function<double()> slice_noise = [] { return 0.0; };
   std::function<double()> wait = [] { return 0.0; };  // for a CPU, in one slice
+  double wait_for_each_second = 0;  // of work, as where threads have too few cores
   const Worker* cache_owner = nullptr;
   int alive = 0;
   int most_alive = 0;
@@ -76,12 +77,14 @@ class FakeWorker final : public Worker {
     turns_.clear();
     for (double& sample : samples) {
       const double lead_in = Call(order.slice.lead_in);
-      const double wait = host_->wait();
+      const double work = Call(order.slice.calls);
+      const double wait = host_->wait() + host_->wait_for_each_second * (lead_in + work);
       host_->clock.Advance(wait);
-      const double slice = (Call(order.slice.calls) + wait) * (throttled_ ? 1.5 : 1);
+      const double slice = (work + wait) * (throttled_ ? 1.5 : 1);
       const auto calls = static_cast<double>(order.slice.lead_in + order.slice.calls);
       sample = slice / order.slice.calls;
-      turns_.push_back({(lead_in + slice) / calls, wait / calls, 0, throttled_});
+      turns_.push_back(
+          {(lead_in + slice) / calls, wait / calls, 0, throttled_, (lead_in + work) / calls});
     }
     return samples;
   }

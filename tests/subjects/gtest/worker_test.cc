@@ -24,7 +24,7 @@ std::unique_ptr<Worker> StartScript(const std::string& script, Seconds patience 
       StartWorkerProcess({.side = "old",
                           .command = {{"bash", "-c", preamble + script, "worker",
                                        Encode(Ready{.work = {.flops = 128}}),
-                                       Encode(Samples{{0.25, 2e-9}, {0.25, 2e-9}, {0, 0}}),
+                                       Encode(Samples{{0.25, 2e-9}, {0.25, 2e-9}, {0, 0}, {0, 0}}),
                                        Encode(Absent{false, "lacks it"}), Encode(Threw{"a fit"})}},
                           .patience = patience},
                          {});
