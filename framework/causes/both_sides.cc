@@ -39,7 +39,8 @@ std::pair<TimeUse, TimeUse> TimeUsesOf(const SideProfile& before, const SideProf
   // The replay's times are far more exact, but are not of the mean where a few calls decide.
   if (code.judgement.change != Change::kStalls && after.seen.work.percentile == 0) {
     old_use.seconds = code.old_time.count();
-    new_use.seconds = old_use.seconds * code.ratio_as_built.value_or(code.judgement.ratio.estimate);
+    new_use.seconds =
+        old_use.seconds * std::max(code.ratio_as_built.value_or(0), code.judgement.ratio.estimate);
   }
   // The same for both, since its noise would be taken for a gain.
   const double untimed = before.seen.paused.count();
@@ -60,6 +61,8 @@ bool NameFunctions(Explanation& explanation, std::pair<TimeUse, TimeUse> uses,
         std::max(*code.ratio_as_built - code.judgement.ratio.high, 0.0) * code.old_time.count();
     DiscountMoves(of_layout, gains);
     new_use.seconds -= of_layout;
+    const double luck = code.judgement.ratio.estimate / *code.ratio_as_built;
+    if (luck > 1) KeepLuckToMoves(luck, gains);
   }
   double explained = 0;
   for (const Gain& gain : gains) explained += gain.new_seconds - gain.old_seconds;
@@ -186,7 +189,7 @@ Finding CodeChanged(cause::ChangedCode::Search search, const std::string& commit
 CodeSlowdown SlowdownOf(const Comparison& comparison) {
   CodeSlowdown code{comparison.judgement, Seconds(comparison.old_side.amount)};
   if (comparison.layouts && comparison.layouts->count > 0)
-    code.ratio_as_built = std::max(comparison.layouts->as_built, code.judgement.ratio.estimate);
+    code.ratio_as_built = comparison.layouts->as_built;
   return code;
 }
 

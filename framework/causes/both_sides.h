@@ -17,7 +17,7 @@ struct CodeSlowdown {
   Seconds old_time{};
   // An old side that differs from the new in its code alone; unset where the usual one does.
   std::optional<Side> old_side;
-  std::optional<double> ratio_as_built;  // where the judgement is over layouts; at least its own
+  std::optional<double> ratio_as_built;  // where the judgement is over other layouts
 };
 
 CodeSlowdown SlowdownOf(const Comparison& comparison);

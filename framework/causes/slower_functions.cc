@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "elf/code_placement.h"
 
@@ -25,6 +26,16 @@ bool OnlyMoved(const Gain& gain) {
   const std::vector<CodePlace>& after = gain.new_hotspot->frames;
   return StartsElsewhereInItsLine(before[0], after[0]) &&
          std::equal(before.begin(), before.end(), after.begin(), after.end(), HaveSameInstructions);
+}
+
+void Discount(std::vector<Gain>& gains, const std::function<double(const Gain&)>& seconds_of) {
+  for (auto gain = gains.begin(); gain != gains.end();) {
+    const double gained = gain->new_seconds - gain->old_seconds;
+    const double taken = seconds_of(*gain);
+    gain->new_seconds -= taken;
+    // So few samples cannot tell a small rest from none.
+    gain = taken > 0.7 * gained ? gains.erase(gain) : std::next(gain);
+  }
 }
 
 cause::GainPlace PlaceOf(const Gain& gain, const SourceChanges& changes) {
@@ -107,14 +118,18 @@ std::string SourceName(const fs::path& file, const fs::path& root) {
 }
 
 void DiscountMoves(double seconds, std::vector<Gain>& gains) {
-  for (auto gain = gains.begin(); gain != gains.end() && seconds > 0;) {
-    const double gained = gain->new_seconds - gain->old_seconds;
-    const double taken = OnlyMoved(*gain) ? std::min(seconds, gained) : 0;
+  Discount(gains, [&](const Gain& gain) {
+    const double taken =
+        OnlyMoved(gain) ? std::min(seconds, gain.new_seconds - gain.old_seconds) : 0;
     seconds -= taken;
-    gain->new_seconds -= taken;
-    // So few samples cannot tell a small rest from none.
-    gain = taken > 0.7 * gained ? gains.erase(gain) : std::next(gain);
-  }
+    return taken;
+  });
+}
+
+void KeepLuckToMoves(double factor, std::vector<Gain>& gains) {
+  Discount(gains, [&](const Gain& gain) {
+    return OnlyMoved(gain) ? 0 : gain.new_seconds * (1 - 1 / factor);
+  });
 }
 
 Findings FindSlowerFunctions(const std::vector<Gain>& gains, const TimeUse& old_side,

@@ -21,6 +21,10 @@ std::string SourceName(const fs::path& file, const fs::path& root);
 // Takes the seconds that other layouts have won back off the functions that only moved.
 void DiscountMoves(double seconds, std::vector<Gain>& gains);
 
+// The gains are of a profile that was stretched by `factor`, to undo a lucky move. That luck was
+// not of the functions that stayed in place.
+void KeepLuckToMoves(double factor, std::vector<Gain>& gains);
+
 // slower-function for each function that gained time. Where a move `may_be_of_layout`, also
 // code-moved.
 Findings FindSlowerFunctions(const std::vector<Gain>& gains, const TimeUse& old_side,

@@ -4,6 +4,11 @@
 
 #include <random>
 
+#include "causes/slower_functions.h"
+#include "elf/elf_file.h"
+
+asm(".pushsection .text\n.type nops,%function\nnops:\n.rept 64\nnop\n.endr\n.popsection");
+
 namespace peakgate {
 namespace {
 
@@ -64,6 +69,34 @@ TEST(Gains, FunctionThatOnlyGotANameIsNotNew) {
 TEST(Gains, LargestComesFirstAndANewFunctionCounts) {
   std::mt19937 random(1);
   EXPECT_EQ(Named(Sampled({50, 10}, 2000, random), Sampled({50, 40, 60}, 2000, random)), "cb");
+}
+
+// The same instructions at any offset.
+Hotspot NopsAt(std::uint64_t offset) {
+  const fs::path file = fs::read_symlink("/proc/self/exe");
+  const ElfFile program(file);
+  for (const auto& [name, entry] : program.SymbolTable()) {
+    if (name == "nops") return {.frames = {{file, true, {"nops", entry.st_value + offset, 16}}}};
+  }
+  return {};
+}
+
+TEST(Gains, WhatAMoveCostsOrSavesBelongsToTheFunctionThatMoved) {
+  const Hotspot before = NopsAt(0);
+  const Hotspot after = NopsAt(16);
+  const std::vector<Gain> gains = {{"moved", 10, 11, "", &before, &after},
+                                   {"stayed", 20, 22, "", &before, &before}};
+  std::vector<Gain> unlucky = gains;
+  DiscountMoves(3, unlucky);
+  ASSERT_EQ(unlucky.size(), 1);
+  EXPECT_EQ(unlucky[0].function, "stayed");
+  EXPECT_EQ(unlucky[0].new_seconds, 22);
+
+  std::vector<Gain> lucky = gains;
+  KeepLuckToMoves(1.1, lucky);
+  ASSERT_EQ(lucky.size(), 1);
+  EXPECT_EQ(lucky[0].function, "moved");
+  EXPECT_EQ(lucky[0].new_seconds, 11);
 }
 
 }  // namespace
