@@ -189,16 +189,20 @@ void CompareLayouts(const Assertion& assertion, RelinkedSide& old_side, Relinked
     throw Error("the time ran out");
   Comparison judged = mean;
   const bool stalls = HasStalls(comparison);
+  // Some calls or processes stood out as built, though the move may have made up for them.
+  const bool has_uneven_totals = comparison.judgement.is_of_totals ||
+                                 MayStall(comparison.pairs, tolerance) ||
+                                 comparison.pairs.size() >= kPairsForOddProcesses;
   // The layouts' pairs are short, so a pass and a stall still need their longer look.
-  if (stalls || (IsPass(mean.judgement.change) && !had_passed)) {
+  if (stalls || (IsPass(mean.judgement.change) && (!had_passed || has_uneven_totals))) {
     const std::size_t layout = MedianLayoutOf(mean.pairs);
     const Comparison whole = CompareSides(subject, old_side.In(layout), new_side.In(layout),
                                           tolerance, assertion.StartBudget(), options);
     const auto& [change, ratio, is_of_totals] = whole.judgement;
     const bool shows_more =
         IsWorse(change) && (change != Change::kSlower || ratio.low > mean.judgement.ratio.high);
-    if (shows_more || ((stalls || HasStalls(whole)) && !IsWorse(mean.judgement.change)))
-      judged = whole;
+    const bool is_uneven = stalls || HasStalls(whole) || (is_of_totals && IsPass(change));
+    if (shows_more || (is_uneven && !IsWorse(mean.judgement.change))) judged = whole;
   }
   comparison.layouts->count = std::min(mean.pairs.size(), kMostLayouts);
   comparison.judgement = judged.judgement;

@@ -77,12 +77,17 @@ std::vector<MovedCode> BusiestMoved(Move move, const RunningByName& before,
   return moved;
 }
 
-bool OnlyStalls(const Comparison& comparison) {
+// A logarithm.
+double TypicalChange(const Comparison& comparison) {
   std::vector<double> typical;
   typical.reserve(comparison.pairs.size());
   for (const PairSample& pair : comparison.pairs) typical.push_back(pair.typical);
+  return Median(typical);
+}
+
+bool OnlyStalls(const Comparison& comparison) {
   return comparison.needs_long_pairs ||
-         (HasStalls(comparison) && Median(typical) < comparison.tolerance / 2);
+         (HasStalls(comparison) && TypicalChange(comparison) < comparison.tolerance / 2);
 }
 
 // In the order in which to look for them. `factor` is the change, either way.
@@ -93,9 +98,7 @@ std::vector<Move> MovesThatMatter(const Comparison& comparison, double factor) {
   const bool needs_part_of_a_line = factor > kMostForWholeLines || OnlyStalls(comparison);
   if (IsPass(change)) {
     // A lucky move seldom makes up for a slowdown so exactly that the time stays as it was.
-    if (std::abs(std::log(ratio.estimate)) < std::abs(comparison.tolerance) / 3) return {};
-    // Short pairs would miss a stall that has gone.
-    if (is_of_totals && ratio.high < 1) return {};
+    if (std::abs(TypicalChange(comparison)) < std::abs(comparison.tolerance) / 3) return {};
     const bool has_gained = ratio.high < 1 && factor > 1 + comparison.tolerance;
     return {has_gained && !needs_part_of_a_line ? Move::kByWholeLines : Move::kWithinALine};
   }

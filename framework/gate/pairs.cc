@@ -140,9 +140,9 @@ Comparison RunPairs(PairSource& source, const MetricDescriptor& metric, double t
     if (!comparison.HasRatio() || change == Change::kUnknown || (IsWorse(change) && !at_old) ||
         metric.exact || !looked_at.insert(at_old).second)
       break;
-    least_pairs = std::max(
-        least_pairs,
-        LookLonger(source, at_old, std::log(ratio.estimate / (1 + tolerance)), budget, comparison));
+    // A gain leaves no more room for a stall, since it may be a lucky move's.
+    const double distance = std::log(std::max(ratio.estimate, 1.0) / (1 + tolerance));
+    least_pairs = std::max(least_pairs, LookLonger(source, at_old, distance, budget, comparison));
     if (!comparison.old_side.Ran() || !comparison.new_side.Ran()) break;
   }
   if (watched_ratio && !metric.exact) NarrowAround(*watched_ratio, source, budget, comparison);

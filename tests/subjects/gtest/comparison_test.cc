@@ -126,6 +126,11 @@ TEST_F(ComparisonTest, AStallInEveryFewCallsFailsWhateverTheLengthOfATurn) {
   }
 }
 
+TEST_F(ComparisonTest, AStallBesideALargerGainCounts) {
+  const FakeProgram program{.call_seconds = 5e-5, .stall_every = 1000, .stall_seconds = 0.035};
+  EXPECT_NEAR(Judge({}, program).judgement.ratio.estimate, 0.85, 0.1);
+}
+
 TEST_F(ComparisonTest, AStallOfThreadsThatShareACoreIsNotTakenOffWithItsWaits) {
   host.wait_for_each_second = 4;
   const ChangeJudgement judgement = Judge({}, {.stall_every = 50, .stall_seconds = 5e-4}).judgement;
