@@ -21,15 +21,38 @@ std::vector<std::string> WordsOfCommand(const std::string& text) {
   return words;
 }
 
-void DropFurtherOutputs(std::vector<std::string>& words) {
-  for (auto word = words.begin(); word != words.end();) {
-    const bool is_passed_on = *word == "-Xlinker" && word + 1 != words.end();
-    const std::string option = ReplaceAll(word[is_passed_on ? 1 : 0], "-", "_");
-    const auto next = word + (is_passed_on ? 2 : 1);
-    const bool writes =
-        MatchesFilter(option, "_Wl,_Map*:_Wl,__Map*:_Map=*:*__dependency_file=*:_save_temps*");
-    word = writes ? words.erase(word, next) : next;
+// One word for each of the linker's options.
+std::vector<std::string> SplitLinkerOptions(const std::vector<std::string>& words) {
+  std::vector<std::string> split;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (words[i].starts_with("-Wl,")) {
+      for (const std::string& part : Split(words[i].substr(4), ',')) split.push_back("-Wl," + part);
+    } else if (words[i] == "-Xlinker" && i + 1 < words.size() &&
+               words[i + 1].find(',') == std::string::npos) {
+      split.push_back("-Wl," + words[++i]);
+    } else {
+      split.push_back(words[i]);
+    }
   }
+  return split;
+}
+
+// Maps, lists of dependencies, temporary files, and the caches of link-time optimisation.
+std::vector<std::string> WithoutFurtherOutputs(const std::vector<std::string>& words) {
+  std::vector<std::string> kept;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::string option = ReplaceAll(words[i], "-", "_");
+    if (MatchesFilter(option, "_Wl,_Map:_Wl,__Map:_Wl,*_dependency_file")) {
+      ++i;
+    } else if (option.starts_with("_Wl,cache_dir=")) {
+      kept.pop_back();  // -plugin-opt
+    } else if (!MatchesFilter(option,
+                              "_Wl,_Map=*:_Wl,__Map=*:_Wl,*_dependency_file=*:_Wl,*cache_dir=*:"
+                              "_save_temps*:_flto_incremental=*")) {
+      kept.push_back(words[i]);
+    }
+  }
+  return kept;
 }
 
 // The script may hold steps before and after the link, which are left out.
@@ -47,7 +70,7 @@ std::optional<LinkCommand> LinkOf(const fs::path& file, std::string script,
     const auto output = std::find(link.words.begin(), link.words.end(), "-o");
     if (link.words.end() - output < 2 || RealPath(link.directory / output[1]) != file) continue;
     link.words.erase(output, output + 2);
-    DropFurtherOutputs(link.words);
+    link.words = WithoutFurtherOutputs(SplitLinkerOptions(link.words));
     return link;
   }
   return std::nullopt;
