@@ -10,12 +10,19 @@
 #include "diagnosis/relevance.h"
 #include "diagnosis/rules.h"
 #include "gate/decide.h"
+#include "gate/pairs.h"
 #include "machine/gpu/survey.h"
 
 namespace peakgate {
 namespace {
 
 constexpr Seconds kShortestTrace{0.1};
+
+// The mean over the processes has grown, and within each the calls are even.
+bool HasSlowProcesses(const Comparison& comparison) {
+  return comparison.judgement.change == Change::kStalls &&
+         !MayStall(comparison.pairs, comparison.tolerance);
+}
 
 // The error of a share falls with the root of the samples, so half the slowdown takes four times as
 // long to find.
@@ -39,8 +46,7 @@ std::pair<TimeUse, TimeUse> TimeUsesOf(const SideProfile& before, const SideProf
   // The replay's times are far more exact, but are not of the mean where a few calls decide.
   if (code.judgement.change != Change::kStalls && after.seen.work.percentile == 0) {
     old_use.seconds = code.old_time.count();
-    new_use.seconds =
-        old_use.seconds * std::max(code.ratio_as_built.value_or(0), code.judgement.ratio.estimate);
+    new_use.seconds = old_use.seconds * code.ratio_as_built.value_or(code.judgement.ratio.estimate);
   }
   // The same for both, since its noise would be taken for a gain.
   const double untimed = before.seen.paused.count();
@@ -49,21 +55,30 @@ std::pair<TimeUse, TimeUse> TimeUsesOf(const SideProfile& before, const SideProf
   return {old_use, new_use};
 }
 
+// The profiles are of the programs as they were built, and hold what a move has cost or saved.
+std::vector<Gain> GainsOverLayouts(const TimeUse& old_use, TimeUse& new_use,
+                                   const CodeSlowdown& code, Symbols& symbols) {
+  const auto new_seconds = [&](double ratio) {
+    return old_use.seconds + (ratio - 1) * code.old_time.count();
+  };
+  const double luck = std::max(new_seconds(code.judgement.ratio.estimate) / new_use.seconds, 1.0);
+  const double cost = std::max(new_use.seconds - new_seconds(code.judgement.ratio.high), 0.0);
+  new_use.seconds *= luck;
+  std::vector<Gain> gains = FindGains(old_use, new_use, symbols);
+  KeepLuckToMoves(luck, gains);
+  DiscountMoves(cost, gains);
+  new_use.seconds = new_use.seconds / luck - cost;
+  return gains;
+}
+
 // Unless it is the `last` try, it adds nothing and returns false where much is left unexplained.
 bool NameFunctions(Explanation& explanation, std::pair<TimeUse, TimeUse> uses,
                    const CodeSlowdown& code, const SourceChanges& changes, bool last,
                    Symbols& symbols) {
   constexpr double kEnoughExplained = 0.7;
   auto& [old_use, new_use] = uses;
-  std::vector<Gain> gains = FindGains(old_use, new_use, symbols);
-  if (code.ratio_as_built) {
-    const double of_layout =
-        std::max(*code.ratio_as_built - code.judgement.ratio.high, 0.0) * code.old_time.count();
-    DiscountMoves(of_layout, gains);
-    new_use.seconds -= of_layout;
-    const double luck = code.judgement.ratio.estimate / *code.ratio_as_built;
-    if (luck > 1) KeepLuckToMoves(luck, gains);
-  }
+  std::vector<Gain> gains = code.ratio_as_built ? GainsOverLayouts(old_use, new_use, code, symbols)
+                                                : FindGains(old_use, new_use, symbols);
   double explained = 0;
   for (const Gain& gain : gains) explained += gain.new_seconds - gain.old_seconds;
   if (!last &&
@@ -116,19 +131,44 @@ Findings FindWhatIsNew(const Assertion& assertion, Explanation& explanation, Fac
   return RelevantToReplay(Diagnose(facts), facts, Diagnose(old_facts), old_facts);
 }
 
+// Where only some processes are slow, it takes one of those.
+SideProfile ProfileToday(const Assertion& assertion, const Comparison& comparison, Seconds duration,
+                         const Budget& budget, Symbols& symbols) {
+  const auto profile = [&] {
+    return ProfileSide(assertion, assertion.subject->Today(), duration,
+                       Seconds(comparison.new_side.amount), symbols);
+  };
+  const Stopwatch stopwatch(RealClock());
+  SideProfile slowest = profile();
+  if (!HasSlowProcesses(comparison) || !slowest.trace) return slowest;
+  const Seconds cost = stopwatch.Elapsed();
+  double fastest = slowest.trace->seconds;
+  for (std::size_t i = 1; i < kFreshProcesses && 4 * cost < budget.Left(); ++i) {
+    SideProfile next = profile();
+    const double seconds = next.trace.value().seconds;
+    fastest = std::min(fastest, seconds);
+    if (seconds > slowest.trace.value().seconds) slowest = std::move(next);
+    if (slowest.trace.value().seconds >
+        fastest * std::max(comparison.judgement.ratio.estimate, 1.2))
+      break;
+  }
+  return slowest;
+}
+
 // Profiles one side after the other, and returns whether it has traces of them.
 bool ProfileBothSides(const Assertion& assertion, Explanation& explanation, const Side& old_side,
                       const Comparison& comparison, const std::optional<CodeSlowdown>& code,
                       const SourceChanges& changes, const Budget& budget) {
   const Side today = assertion.subject->Today();
   // A rare stall must fall into it several times.
-  const int stretch = comparison.judgement.change == Change::kStalls ? 5 : 1;
+  const int stretch =
+      comparison.judgement.change == Change::kStalls && !HasSlowProcesses(comparison) ? 5 : 1;
   const Seconds duration = std::min(stretch * kShortestTrace, budget.Left() / 12);
   const Seconds call(comparison.new_side.amount);
   Symbols symbols;
   const SideProfile before =
       ProfileSide(assertion, old_side, duration, Seconds(comparison.old_side.amount), symbols);
-  const SideProfile after = ProfileSide(assertion, today, duration, call, symbols);
+  const SideProfile after = ProfileToday(assertion, comparison, duration, budget, symbols);
   NoteBusyFiles(explanation, after, comparison);
   // On a stream, the time that is judged is the device's alone.
   if (code && before.trace && after.trace && !after.seen.work.on_stream) {
@@ -143,7 +183,7 @@ bool ProfileBothSides(const Assertion& assertion, Explanation& explanation, cons
         return;
       const SideProfile long_before = ProfileSide(assertion, code->old_side.value_or(old_side),
                                                   longer, code->old_time, symbols);
-      const SideProfile long_after = ProfileSide(assertion, today, longer, call, symbols);
+      const SideProfile long_after = ProfileToday(assertion, comparison, longer, budget, symbols);
       NameFunctions(explanation, TimeUsesOf(long_before, long_after, *code), *code, changes,
                     /*last=*/true, symbols);
     });
@@ -242,8 +282,7 @@ void BlameTodaysBuild(const Assertion& assertion, Explanation& explanation, cons
     const auto [before, after] = assertion.subject->CountWork(old_side, budget);
     explanation.work = {before, after, comparison.judgement.ratio.estimate};
     // The few calls that were counted may hold no stall.
-    if (comparison.judgement.change == Change::kStalls && !explanation.work.HasRisen())
-      explanation.work = {};
+    if (HasStalls(comparison) && !explanation.work.HasRisen()) explanation.work = {};
   });
   if (!code ||
       std::any_of(explanation.findings.begin() + known, explanation.findings.end(),

@@ -68,6 +68,25 @@ TEST(Total, ARareStallASlowFirstCallAndALostMalloptFail) {
 #endif
 }
 
+TEST(Total, ASlowProcessFailsWithItsFunction) {
+  Consumer project(PlanWith("STATIC", "call.cc"));
+  WriteCall(project, "", "return EngineSpin(20000);");
+  Begin(project);
+  const TemporaryFolder folder;
+  WriteCall(project,
+            fmt::format(R"(#include <fstream>
+bool IsEveryFourthProcess() {{
+  std::ofstream log("{}/log", std::ios::app);
+  return (log << '.' << std::flush).tellp() % 4 == 0;
+}}
+[[gnu::noinline]] void Rehash() {{ for (int i = 0; i < 3000000; ++i) asm volatile(""); }})",
+                        folder.path().native()),
+            "static const bool kIsSlow = IsEveryFourthProcess(); if (kIsSlow) Rehash();"
+            "return EngineSpin(20000);");
+  project.Commit();
+  EXPECT_TRUE(Ended(project.Ctest(), kCtestFailed, {"is slower", "cause*Rehash"}));
+}
+
 // Like a loop on some CPUs, it is slower at some addresses; unlike one, on all of them.
 void WriteWalk(const Consumer& project, int offset, int rounds, int every = 1) {
   project.Write("walk.cc", fmt::format(R"(#include <cstdint>
