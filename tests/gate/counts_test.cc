@@ -73,7 +73,8 @@ TEST(WorkCounts, TellMoreWorkFromTheSameWorkDoneMoreSlowly) {
   EXPECT_EQ(DescribeWork({before, {.instructions = 1400, .allocations = 1}, 1.5}),
             "It does more work:\n1400 instructions, against 1000\n1 allocation, against 0");
   EXPECT_EQ(DescribeWork({before, {.instructions = 1010, .allocations = 0}, 1.5}),
-            "It does the same work, more slowly:\n1010 instructions, against 1000\n0 allocations, "
+            "Its first calls do the same work. It has got slower, or grows later:\n"
+            "1010 instructions, against 1000\n0 allocations, "
             "as before");
   EXPECT_THAT(DescribeWork({before, {.instructions = 3000}, 12}),
               testing::StartsWith("It does more work,"));

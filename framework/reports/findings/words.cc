@@ -87,8 +87,9 @@ std::string DescribeWork(const CountedWork& work) {
   } else if (work.before.instructions && work.after.instructions) {
     constexpr double kSameWork = 1.05;
     const bool is_same = *work.after.instructions <= kSameWork * *work.before.instructions;
-    lines.emplace_back(is_same ? "It does the same work, more slowly:"
-                               : "It does more work, and does it more slowly:");
+    lines.emplace_back(is_same
+                           ? "Its first calls do the same work. It has got slower, or grows later:"
+                           : "It does more work, and does it more slowly:");
   }
   const auto add = [&](std::optional<double> WorkCounts::*count, std::string (*format)(double),
                        std::string_view noun) {

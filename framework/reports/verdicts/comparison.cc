@@ -208,6 +208,10 @@ void SayVerdict(const Wording& wording, const Comparison& comparison) {
   } else if (change == Change::kImproved) {
     wording.Say(fmt::format("{} than {}: {} {}", metric.better, old_name, metric.name, amount),
                 brief);
+  } else if (IsLargeGain(comparison.judgement.ratio.estimate, comparison.tolerance)) {
+    wording.Say(fmt::format("is at most {} worse than {}, and may be better: {} {}", allowed,
+                            old_name, metric.name, amount),
+                brief);
   } else {
     wording.Say(fmt::format("is within {} of {}: {} {}", allowed, old_name, metric.name, amount),
                 brief);
