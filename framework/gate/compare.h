@@ -32,8 +32,8 @@ struct Terms {
   double tolerance = 0;
   PairOptions pairs;
   std::optional<double> watched_ratio;  // see RunPairs
-  // For an old side that is a snapshot: the same code, with its objects.
-  std::function<std::optional<OldProgram>()> rebuild;
+  // For an old side that is a snapshot: the same code, with its objects. Throws Error.
+  std::function<OldProgram()> rebuild;
   std::optional<double> precision;  // with one, the ratio is measured and not judged
 };
 

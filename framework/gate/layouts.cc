@@ -71,10 +71,9 @@ class RelinkedSide {
     const ElfSymbol function = FunctionAt(running, place.function.address);
     std::string symbol(function.name);
     fs::path built = place.file;
-    // A snapshot has no objects.
     if (program != nullptr && program->snapshot) {
-      if (!rebuilt_ && terms.rebuild) rebuilt_ = terms.rebuild();
-      if (!rebuilt_) throw Error("a rebuild of the baseline would not be its snapshot's code");
+      if (!terms.rebuild) throw Error("a snapshot holds no objects");
+      if (!rebuilt_) rebuilt_ = terms.rebuild();
       built = Rebase(RealPath(built), program->tree.build, rebuilt_->tree.build).value_or(built);
       const ElfFile rebuilt(built);
       for (const std::uint64_t address : functions_that_ran)

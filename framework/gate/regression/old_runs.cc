@@ -56,16 +56,19 @@ void AddChangedDefaults(const Assertion& assertion, BaselineEvidence& against,
 }
 
 // Nothing where it would have today's compiler or static libraries in place of the recorded ones.
-std::optional<OldProgram> RebuildLikeSnapshot(const Assertion& assertion,
-                                              const BaselineEvidence& against,
-                                              const Variation& variation) {
+OldProgram RebuildLikeSnapshot(const Assertion& assertion, const BaselineEvidence& against,
+                               const Variation& variation) {
   for (const Difference& change : ChangesSinceRecord(assertion, against.baseline.record.value())) {
     if (change.kind == Difference::Kind::kCompiler || change.kind == Difference::Kind::kDependency)
-      return std::nullopt;
+      throw Error("a rebuild of the baseline would not be its snapshot's code");
   }
   OldBuild build = BuildFor(assertion, against, variation);
   build.why_no_snapshot = "it holds no objects";
-  return ChooseOldSide(assertion.project, against.baseline, assertion.progress, build).program;
+  const OldSide side =
+      ChooseOldSide(assertion.project, against.baseline, assertion.progress, build);
+  if (side.program) return *side.program;
+  throw Error("the baseline could not be rebuilt{}{}", side.error.empty() ? "" : ", since ",
+              side.error);
 }
 
 void CompareWith(Assertion& assertion, BaselineEvidence& against, OldRun& run,
