@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "core/system/paths.h"
 #include "elf/code_placement.h"
@@ -128,7 +129,8 @@ class LayoutPairs final : public PairSource {
         new_(&new_side),
         options_(options),
         // A link costs more than a pair, so a noisy workload gets several.
-        pairs_in_each_(std::clamp<std::size_t>(as_built.pairs.size() / 8, 1, 10)),
+        pairs_in_each_(as_built.pairs_in_a_sample *
+                       std::clamp<std::size_t>(as_built.pairs.size() / 8, 1, 10)),
         is_slower_as_built_(IsWorse(as_built.judgement.change)),
         clock_(&clock) {}
 
@@ -189,9 +191,9 @@ void CompareLayouts(const Assertion& assertion, RelinkedSide& old_side, Relinked
   Comparison judged = mean;
   const bool stalls = HasStalls(comparison);
   // Some calls or processes stood out as built, though the move may have made up for them.
-  const bool has_uneven_totals = comparison.judgement.is_of_totals ||
-                                 MayStall(comparison.pairs, tolerance) ||
-                                 comparison.pairs.size() >= kPairsForOddProcesses;
+  const bool has_uneven_totals =
+      comparison.judgement.is_of_totals || MayStall(comparison.pairs, tolerance) ||
+      std::cmp_greater_equal(comparison.CountPairs(), kPairsForOddProcesses);
   // The layouts' pairs are short, so a pass and a stall still need their longer look.
   if (stalls || (IsPass(mean.judgement.change) && (!had_passed || has_uneven_totals))) {
     const std::size_t layout = MedianLayoutOf(mean.pairs);
@@ -207,6 +209,7 @@ void CompareLayouts(const Assertion& assertion, RelinkedSide& old_side, Relinked
   comparison.judgement = judged.judgement;
   comparison.first_call_judgement = judged.first_call_judgement;
   comparison.pairs = judged.pairs;
+  comparison.pairs_in_a_sample = judged.pairs_in_a_sample;
 }
 
 }  // namespace

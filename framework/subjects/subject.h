@@ -108,7 +108,8 @@ struct Layouts {
 // Two sides, set against each other in pairs of processes.
 struct Comparison {
   std::vector<PairSample> pairs;
-  Observation old_side;  // the amounts are medians over the pairs
+  int pairs_in_a_sample = 1;  // of processes, in each of those
+  Observation old_side;       // the amounts are medians over the pairs
   Observation new_side;
   double old_quiet_amount = 0;  // the least disturbed, to set against the record
   Seconds pair_time{};
@@ -133,6 +134,8 @@ struct Comparison {
   std::string control_fault;             // that kept it from showing any
   std::optional<double> amount_in_test;  // where that is several times off the workers'
   Seconds elapsed{};
+
+  std::int64_t CountPairs() const { return std::ssize(pairs) * pairs_in_a_sample; }
 
   bool HasRatio() const {
     return !pairs.empty() && same_work && !amount_in_test && old_side.Ran() && new_side.Ran() &&

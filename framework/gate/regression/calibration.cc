@@ -30,7 +30,8 @@ Noise MeasureNoise(Subject& subject, const Budget& budget, Comparison& compariso
   for (const PairSample& pair : comparison.pairs) values.push_back(pair.typical);
   if (values.size() < 3)
     throw Error("The budget allows fewer than 3 pairs of runs; raise PEAKGATE_BUDGET.");
-  return {StandardDeviation(values), Seconds(Median(times))};
+  return {StandardDeviation(values) * std::sqrt(comparison.pairs_in_a_sample),
+          Seconds(Median(times))};
 }
 
 }  // namespace

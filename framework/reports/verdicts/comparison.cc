@@ -72,7 +72,7 @@ void AddFigures(Result& result, const Comparison& comparison) {
   const Schedule schedule = comparison.schedule;
   result.figures.tolerance = comparison.tolerance;
   result.figures.ratio = {ratio.estimate, ratio.low, ratio.high};
-  result.figures.pairs = static_cast<double>(comparison.pairs.size());
+  result.figures.pairs = static_cast<double>(comparison.CountPairs());
   for (const PairSample& pair : comparison.pairs) {
     const double value = std::exp(comparison.judgement.is_of_totals ? pair.total : pair.typical);
     if (std::isfinite(value)) result.pair_ratios.push_back(value);
@@ -131,7 +131,7 @@ void AddMeasurement(const Wording& wording, const Comparison& comparison) {
   }
   result.Add("method", fmt::format("{}, {} of processes{}",
                                    MethodOf(*wording.judgement.against, *wording.judgement.run),
-                                   FormatCount(std::ssize(comparison.pairs), "pair"),
+                                   FormatCount(comparison.CountPairs(), "pair"),
                                    MannerOf(comparison.schedule)));
   if (comparison.judgement.change == Change::kStalls) {
     result.Add("stalls",

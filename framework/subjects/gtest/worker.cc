@@ -9,6 +9,7 @@
 #include "core/system/text.h"
 #include "protocol/channel.h"
 #include "subjects/gtest/idle_worker.h"
+#include "subjects/gtest/memory_room.h"
 
 namespace peakgate {
 namespace {
@@ -97,6 +98,8 @@ class WorkerProcess final : public StartingWorker {
   }
 
   std::uint64_t calls() const override { return ready_.calls + calls_; }
+
+  double OwnBytes() const override { return OwnBytesOf(child_->pid()).value_or(0); }
 
   std::string Trace(Seconds duration) override {
     return Ask({.repeats = 0, .trace_seconds = duration.count()}, duration + ready_.profile.cost)

@@ -36,6 +36,8 @@ class Worker {
   virtual Turn turn(std::size_t repeat) const = 0;
   // So far, with its warm-up.
   virtual std::uint64_t calls() const = 0;
+  // Its memory that no file stands behind; 0 where unknown.
+  virtual double OwnBytes() const = 0;
   // Where its time goes, as EncodeTrace gives it.
   virtual std::string Trace(Seconds /*duration*/) { return ""; }
   // Why no other worker may live beside it, as a clause; empty when one may.

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 #include <random>
@@ -20,6 +21,10 @@ namespace peakgate {
 namespace {
 
 constexpr std::uint32_t kHeapOffsets = 4096;
+// Beyond a TLB's reach, it matters which physical pages a process gets.
+constexpr double kLeastBytesForPagesToMatter = 8 << 20;
+// With fewer, an interval would be much wider for having half as many values.
+constexpr std::size_t kLeastPairsToCouple = 12;
 
 PairTimes OwnTimesIn(const PairTimes& pair) {
   return {OwnTimesOf(pair.old_turns), OwnTimesOf(pair.new_turns)};
@@ -47,6 +52,16 @@ double TotalOf(const PairTimes& times) {
   std::sort(gaps.begin(), gaps.end());
   const std::ptrdiff_t quarter = (std::ssize(gaps) + 1) / 4;
   return LogRatioOfTotals(OwnTimesIn(times)) + Mean({gaps.begin() + quarter, gaps.end() - quarter});
+}
+
+// Each side starts first in one pair of two, so their mean is free of what that costs.
+std::vector<PairSample> Coupled(const std::vector<PairSample>& pairs) {
+  std::vector<PairSample> couples;
+  for (std::size_t i = 1; i < pairs.size(); i += 2) {
+    couples.push_back(
+        {(pairs[i - 1].typical + pairs[i].typical) / 2, (pairs[i - 1].total + pairs[i].total) / 2});
+  }
+  return couples;
 }
 
 int CpuAfter(int cpu) {
@@ -84,7 +99,7 @@ class WorkerPairs final : public PairSource {
     ++started_;
     length_.Learn(LogRatiosOf(turns_.back(), comparison));
     // What is quiet or throttled is known better with each pair, also for the earlier ones.
-    if (comparison.schedule == Schedule::kTurnsOnOneCpu) {
+    if (comparison.schedule == Schedule::kTurnsOnOneCpu && !CouplesPairs()) {
       AddSample(turns_.back(), comparison);
     } else {
       RenewSamples(comparison);
@@ -102,12 +117,14 @@ class WorkerPairs final : public PairSource {
     const LookOutcome outcome = LookAlone(look, comparison.pairs.size());
     if ((outcome.has_stalls || outcome.has_grown) && !length_.is_lengthened())
       TryLongPairs(look, outcome, comparison);
-    if (outcome.has_odd_process) return kPairsForOddProcesses;
+    if (outcome.has_odd_process) return kPairsForOddProcesses / (pages_matter_ ? 2 : 1);
     const bool has_met_them = pairing_.schedule == Schedule::kTurns && pairing_.new_may_run_twice;
     return has_met_them ? 0 : PairsForFreshProcesses(comparison, look);
   }
 
  private:
+  bool CouplesPairs() const { return pages_matter_ && turns_.size() >= kLeastPairsToCouple; }
+
   std::vector<double> LogRatiosOf(const PairTimes& pair, const Comparison& comparison) const {
     return comparison.schedule == Schedule::kTurnsOnOneCpu ? AllLogRatiosOf(pair)
                                                            : quiet_.LogRatiosOf(pair);
@@ -129,6 +146,8 @@ class WorkerPairs final : public PairSource {
     new_times_.clear();
     if (!comparison.new_side.on_device) {
       for (const PairTimes& pair : turns_) AddSample(pair, comparison);
+      comparison.pairs_in_a_sample = CouplesPairs() ? 2 : 1;
+      if (CouplesPairs()) comparison.pairs = Coupled(comparison.pairs);
       return;
     }
     for (const PairTimes& pair : WithoutThrottledTurns(turns_, comparison.throttling))
@@ -224,15 +243,19 @@ class WorkerPairs final : public PairSource {
     // What looks like a failure is confirmed by new processes, as in any other run.
     const bool looks_worse = comparison.pairs.size() >= 3 &&
                              comparison.judgement.ratio.estimate > 1 + pairing_.tolerance;
-    pairing_.announce({started_, !looks_worse, may_be_brief_, old_first_, assignment});
+    // In a race for the free pages, one side can get the worse ones for dozens of pairs.
+    const bool may_start_together = may_be_brief_ && !pages_matter_;
+    pairing_.announce({started_, !looks_worse, may_start_together, old_first_, assignment});
   }
 
   // Nothing when the first pair shows that its workers cannot live side by side.
   std::optional<PairTimes> RunTogether(const Assignment& assignment, Comparison& comparison) {
     const Stopwatch start(*clock_);
     Announce(assignment, comparison);
-    std::unique_ptr<Worker> old_side;
-    std::unique_ptr<Worker> new_side;
+    // The order of their ends decides the next pair's pages too, so it alternates with the starts.
+    std::array<std::unique_ptr<Worker>, 2> workers;
+    std::unique_ptr<Worker>& old_side = old_first_ ? workers[0] : workers[1];
+    std::unique_ptr<Worker>& new_side = old_first_ ? workers[1] : workers[0];
     for (const bool is_old : {old_first_, !old_first_}) {
       std::unique_ptr<Worker>& worker = is_old ? old_side : new_side;
       worker = (is_old ? pairing_.start_old : pairing_.start_new)(assignment);
@@ -252,6 +275,8 @@ class WorkerPairs final : public PairSource {
       plan_ = PlanTurns(old_profile, new_side->ready().profile, comparison.new_side.work);
       if (plan_->pinned) comparison.schedule = Schedule::kTurnsOnOneCpu;
       may_be_brief_ = plan_->pinned;
+      pages_matter_ = plan_->pinned && std::max(old_side->OwnBytes(), new_side->OwnBytes()) >
+                                           kLeastBytesForPagesToMatter;
     } else if (int& cores = comparison.new_side.use.cores; assignment.count_cores) {
       cores = std::max(cores, new_side->ready().profile.use.cores);
     }
@@ -326,6 +351,7 @@ class WorkerPairs final : public PairSource {
   PairLength length_;
   std::optional<TurnPlan> plan_;
   bool may_be_brief_ = false;  // in the warm-up
+  bool pages_matter_ = false;
   bool old_first_ = false;
   std::size_t started_ = 0;  // pairs
   Assignment assignment_;    // of this pair

@@ -38,6 +38,7 @@ class WatchedWorker final : public Worker {
     return turn;
   }
   std::uint64_t calls() const override { return worker_->calls(); }
+  double OwnBytes() const override { return worker_->OwnBytes(); }
   std::string Trace(Seconds duration) override { return worker_->Trace(duration); }
   std::string WhyAlone() const override { return worker_->WhyAlone(); }
 

@@ -126,6 +126,22 @@ TEST_F(ComparisonTest, AStallInEveryFewCallsFailsWhateverTheLengthOfATurn) {
   }
 }
 
+TEST_F(ComparisonTest, WorsePagesForTheFirstToStartNeitherFailNorLeaveAVerdictOpen) {
+  const FakeProgram large{.caller_only = true, .own_bytes = 32 << 20};
+  for (const double ratio : {1.0, 1.06}) {
+    FakeProgram today = large;
+    today.call_seconds *= ratio;
+    WorkerPairing request = RequestFor(host, large, today);
+    bool is_race = false;
+    request.announce = [&](const NextPair& pair) { is_race |= pair.may_start_together; };
+    host.process_bias = [&] { return (host.alive == 0 ? 0.3 : 0) + 0.01 * normal(host.random); };
+    const Comparison comparison = Compare(request, Budget(host.clock, Seconds(5)), host.clock);
+    EXPECT_EQ(comparison.judgement.change, ratio > 1 ? Change::kSlower : Change::kWithinTolerance);
+    EXPECT_NEAR(comparison.judgement.ratio.estimate, ratio, 0.015);
+    EXPECT_FALSE(is_race);
+  }
+}
+
 TEST_F(ComparisonTest, AStallBesideALargerGainCounts) {
   const FakeProgram program{.call_seconds = 5e-5, .stall_every = 1000, .stall_seconds = 0.035};
   EXPECT_NEAR(Judge({}, program).judgement.ratio.estimate, 0.85, 0.1);

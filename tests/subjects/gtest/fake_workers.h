@@ -43,6 +43,7 @@ struct FakeProgram {
   double slow_share = 0;  // of the processes, which take twice as long
   double first_call_seconds = 0;
   double reset_seconds = 0;
+  double own_bytes = 0;
   std::function<bool()> throttles;  // for a turn on a GPU, which then takes half as long again
 };
 
@@ -91,6 +92,7 @@ class FakeWorker final : public Worker {
 
   Turn turn(std::size_t repeat) const override { return turns_.at(repeat); }
   std::uint64_t calls() const override { return calls_; }
+  double OwnBytes() const override { return program_.own_bytes; }
 
  private:
   double Call(std::uint64_t calls) {
