@@ -12,6 +12,8 @@ namespace {
 
 // Between the totals and the typical turns.
 constexpr double kNegligibleGap = 0.01;
+// Beside a large steady slowdown, noise alone makes a wider gap than that.
+constexpr double kLeastPartOfStalls = 0.1;
 // Totals keep some of the machine's stalls. A pass needs their mean within the tolerance, and their
 // interval only within this much more.
 constexpr double kMarginOfTotals = 0.05;
@@ -74,10 +76,12 @@ ChangeJudgement JudgeColumns(const Columns& pairs, StoppingRule rule, bool last_
   rule.centre = Centre::kMean;
   ChangeJudgement totals = JudgeValues(pairs.totals, rule, last_chance);
   const Interval mean = IntervalOf(pairs.totals, kStageErrorRate, Centre::kMean);
-  const bool stalls = mean.estimate > std::log(typical.ratio.estimate) + kNegligibleGap;
-  if (totals.change == Change::kSlower && stalls) totals.change = Change::kStalls;
-  if (pairs.ClearlyDiffer() ||
-      (totals.change == Change::kStalls && typical.change != Change::kSlower))
+  const double of_typical = std::log(typical.ratio.estimate);
+  const bool stalls = mean.estimate > of_typical + kNegligibleGap;
+  const bool fails_by_totals = totals.change == Change::kSlower && stalls;
+  if (fails_by_totals && mean.estimate > (1 + kLeastPartOfStalls) * of_typical)
+    totals.change = Change::kStalls;
+  if (pairs.ClearlyDiffer() || (fails_by_totals && typical.change != Change::kSlower))
     return totals;
 
   const ChangeJudgement open{Change::kUnknown, totals.ratio, true};

@@ -20,7 +20,8 @@ bool FailsOnce(const PairPool& pool, int assertions, std::mt19937& random) {
     const bool is_last = pairs.size() == kMostPairs;
     const Change change =
         JudgeChange(pairs, Settings().tolerance, kFirstTest, is_last, assertions).change;
-    if (change != Change::kUnknown || is_last) return change == Change::kSlower;
+    if (change != Change::kUnknown || is_last)
+      return change == Change::kSlower || change == Change::kStalls;
   }
 }
 

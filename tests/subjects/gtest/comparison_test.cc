@@ -142,6 +142,15 @@ TEST_F(ComparisonTest, WorsePagesForTheFirstToStartNeitherFailNorLeaveAVerdictOp
   }
 }
 
+TEST_F(ComparisonTest, ASmallGapBesideALargeSlowdownIsNotCalledAStall) {
+  const auto change_of = [](double total) {
+    const std::vector<PairSample> pairs(12, {.typical = 1.2, .total = total});
+    return JudgeChange(pairs, 0.03, 5, /*last_chance=*/false, 1).change;
+  };
+  EXPECT_EQ(change_of(1.23), Change::kSlower);
+  EXPECT_EQ(change_of(1.5), Change::kStalls);
+}
+
 TEST_F(ComparisonTest, AStallBesideALargerGainCounts) {
   const FakeProgram program{.call_seconds = 5e-5, .stall_every = 1000, .stall_seconds = 0.035};
   EXPECT_NEAR(Judge({}, program).judgement.ratio.estimate, 0.85, 0.1);
