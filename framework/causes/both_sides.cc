@@ -65,8 +65,8 @@ std::vector<Gain> GainsOverLayouts(const TimeUse& old_use, TimeUse& new_use,
   const double cost = std::max(new_use.seconds - new_seconds(code.judgement.ratio.high), 0.0);
   new_use.seconds *= luck;
   std::vector<Gain> gains = FindGains(old_use, new_use, symbols);
-  KeepLuckToMoves(luck, gains);
-  DiscountMoves(cost, gains);
+  if (luck > 1) KeepLuckToMoves(luck, gains);
+  if (cost > 0) DiscountMoves(cost, gains);
   new_use.seconds = new_use.seconds / luck - cost;
   return gains;
 }

@@ -55,7 +55,7 @@ void AddChangedDefaults(const Assertion& assertion, BaselineEvidence& against,
   }
 }
 
-// Nothing where it would have today's compiler or static libraries in place of the recorded ones.
+// Throws where it would have today's compiler or static libraries in place of the recorded ones.
 OldProgram RebuildLikeSnapshot(const Assertion& assertion, const BaselineEvidence& against,
                                const Variation& variation) {
   for (const Difference& change : ChangesSinceRecord(assertion, against.baseline.record.value())) {
