@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/system/text.h"
+#include "machine/cpu/dot_loops.h"
 #include "machine/cpu/facts.h"
 #include "machine/cpu/stream_buffer.h"
 #include "peakgate/machine.h"
@@ -28,11 +29,21 @@ class Loops : public testing::TestWithParam<std::string> {
 TEST_P(Loops, DoEveryMultiplyAddThatTheyCount) {
   EXPECT_EQ(loops().instruction_set, GetParam());
   EXPECT_EQ(loops().fp32.multiply_adds_per_step, 2 * loops().fp64.multiply_adds_per_step);
-  for (const ComputeLoop& loop : {loops().fp32, loops().fp64}) {
+  for (const ComputeLoop& loop : {loops().fp32, loops().fp64, loops().one_chain}) {
     for (const int steps : {0, 1, 7, 1000}) {
       EXPECT_EQ(loop.run(steps, 1, 3), 3.0 * steps * loop.multiply_adds_per_step);
     }
     EXPECT_GT(loop.run(3, 2, 3), loop.run(3, 1, 3)) << "the factor must take part";
+  }
+}
+
+TEST(DotLoops, DoEveryMultiplyAddThatTheyCount) {
+  for (const DotLoop& dot : DotLoops()) {
+    if (!dot.is_usable()) continue;
+    for (const int steps : {0, 1, 7, 1000}) {
+      EXPECT_EQ(dot.loop.run(steps, 2, 3), 6.0 * steps * dot.loop.multiply_adds_per_step)
+          << dot.loop.name;
+    }
   }
 }
 

@@ -49,7 +49,7 @@ class RecordingJob final : public ProbeJob {
 
 TEST(ProbeTeam, OneCoreRunsOnTheCallingThread) {
   RecordingJob job;
-  ProbeTeam(1).Time(job);
+  ProbeTeam(1).Time(job, 1);
   EXPECT_EQ(job.seen()[0].thread, std::this_thread::get_id());
 }
 
@@ -57,14 +57,22 @@ TEST(ProbeTeam, NamedThreadsStartTogetherAndTheLastOneEndsTheTime) {
   const CpuList before = ThreadAffinity();
   RecordingJob job;
   ProbeTeam team(3);
-  team.Time(job);
-  EXPECT_GE(team.Time(job), milliseconds(5));  // a sleep is never cut short
+  team.Time(job, 1);
+  EXPECT_GE(team.Time(job, 1).wall, 0.005);  // a sleep is never cut short
   for (const RecordingJob::Seen& seen : job.seen()) {
     EXPECT_STREQ(seen.name.data(), kProbeThreadName);
     EXPECT_EQ(seen.prepared_before_work, 6);
     EXPECT_EQ(seen.runs, 2);
   }
   EXPECT_EQ(ThreadAffinity(), before);
+}
+
+TEST(ProbeTeam, APieceThatLostItsCpuCountsLikeTheOthers) {
+  std::array pieces = {100e-6, 4e-3, 200e-6, 150e-6};
+  const ThreadTime time = TimeOfPieces(pieces);
+  EXPECT_DOUBLE_EQ(time.running, 600e-6);
+  EXPECT_EQ(time.best_piece, 100e-6);
+  EXPECT_DOUBLE_EQ((TeamTime{2400e-6, {time, {300e-6}}}.Starved()), 0.75);
 }
 
 // Stands in for a pattern, and notes how long its arrays were.
@@ -75,7 +83,7 @@ std::uint64_t NoteArrays(const StreamArrays& arrays, std::uint64_t /*passes*/) {
 }
 
 std::uint64_t Dawdle(const StreamArrays& /*arrays*/, std::uint64_t /*passes*/) {
-  std::this_thread::sleep_for(milliseconds(20));
+  std::this_thread::sleep_for(milliseconds(2));
   return 0;
 }
 
@@ -109,8 +117,8 @@ TEST_F(RealProbe, RefusesNoCoresAndNoFootprint) {
 }
 
 TEST_F(RealProbe, GivesARateForATinyFootprintAndNoDuration) {
-  EXPECT_TRUE(std::isnormal(MakeBandwidthProbe(1, 2)->Run(milliseconds(0))));
-  EXPECT_TRUE(std::isnormal(MakeComputeProbe(Precision::kFp32, 2)->Run(milliseconds(0))));
+  EXPECT_TRUE(std::isnormal(MakeBandwidthProbe(1, 2)->Run(milliseconds(0)).peak));
+  EXPECT_TRUE(std::isnormal(MakeComputeProbe(Precision::kFp32, 2)->Run(milliseconds(0)).peak));
 }
 
 TEST_F(RealProbe, PeaksCoverEachPrecisionAndLevelFromOneCoreToAll) {
@@ -120,10 +128,13 @@ TEST_F(RealProbe, PeaksCoverEachPrecisionAndLevelFromOneCoreToAll) {
   EXPECT_THAT(peaks.compute.front(),
               testing::FieldsAre(Precision::kFp32, 1, testing::Gt(0),
                                  std::string(*ProbeInstructionSet(machine.instruction_sets))));
-  EXPECT_THAT(peaks.compute.back(), testing::FieldsAre(Precision::kFp64, machine.usable_cores,
-                                                       testing::Gt(0), testing::_));
+  EXPECT_EQ(peaks.compute.back().cores, machine.usable_cores);
+  const auto counts =
+      std::count_if(peaks.compute.begin(), peaks.compute.end(), [](const auto& peak) {
+        return peak.precision == Precision::kBf16 && peak.flops_per_second > 0;
+      });
   const std::size_t levels = 1 + std::min<std::size_t>(3, machine.caches.size());
-  EXPECT_EQ(peaks.bandwidth.size(), levels * peaks.compute.size() / 2);
+  EXPECT_EQ(peaks.bandwidth.size(), levels * counts);
   for (const BandwidthPeak& peak : peaks.bandwidth) {
     EXPECT_EQ(LevelFor(machine, peak.footprint_bytes, peak.cores), peak.level);
     EXPECT_TRUE(std::isnormal(peak.bytes_per_second));

@@ -1,6 +1,5 @@
 #include "machine/cpu/peaks.h"
 
-#include <algorithm>
 #include <chrono>
 
 #include "machine/cpu/facts.h"
@@ -17,12 +16,7 @@ std::vector<int> CoreCounts(int usable_cores) {
   return counts;
 }
 
-// Noise only ever slows a probe.
-double BestOfSeveralRuns(Probe& probe) {
-  double best = 0;
-  for (int run = 0; run < 10; ++run) best = std::max(best, probe.Run(std::chrono::milliseconds(5)));
-  return best;
-}
+constexpr std::chrono::milliseconds kRun{5};
 
 }  // namespace
 
@@ -30,20 +24,25 @@ Peaks MeasurePeaks() {
   const Machine& machine = HostMachine();
   const std::vector<int> counts = CoreCounts(machine.usable_cores);
   Peaks peaks;
-  for (const Precision precision : {Precision::kFp32, Precision::kFp64}) {
+  for (const Precision precision :
+       {Precision::kFp32, Precision::kFp64, Precision::kBf16, Precision::kInt8}) {
     for (const int cores : counts) {
       const auto probe = MakeComputeProbe(precision, cores);
-      if (!probe) return {};
-      peaks.compute.push_back({precision, cores, BestOfSeveralRuns(*probe), probe->Describe()});
+      if (!probe) continue;
+      peaks.compute.push_back(
+          {precision, cores, BestOfSeveralRuns(*probe, kRun), probe->Describe()});
     }
   }
+  if (peaks.compute.empty()) return {};
   for (const Level level : {Level::kL1, Level::kL2, Level::kL3, Level::kMemory}) {
     if (!HasLevel(machine, level)) continue;
     for (const int cores : counts) {
       const double footprint = FootprintFor(machine, level, cores);
       const auto probe = MakeBandwidthProbe(footprint, cores);
       peaks.bandwidth.push_back(
-          {level, cores, footprint, BestOfSeveralRuns(*probe), probe->Describe()});
+          {level, cores, footprint, BestOfSeveralRuns(*probe, kRun), probe->Describe()});
+      peaks.bandwidth.back().read_bytes_per_second =
+          BestOfSeveralRuns(*MakeBandwidthProbe(footprint, cores, {.written_share = 0}), kRun / 5);
     }
   }
   return peaks;

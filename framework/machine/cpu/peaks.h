@@ -20,6 +20,7 @@ struct BandwidthPeak {
   double footprint_bytes = 0;
   double bytes_per_second = 0;
   std::string probe;
+  double read_bytes_per_second = 0;  // of a loop that only reads
 };
 
 struct Peaks {

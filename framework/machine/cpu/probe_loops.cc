@@ -26,9 +26,6 @@
 
 #ifdef PEAKGATE_PROBED_SET
 
-// No later flag undoes --coverage, and the speed of a loop depends on where it lies.
-#define PEAKGATE_TIMED_LOOP __attribute__((no_profile_instrument_function, aligned(64)))
-
 // Plain arrays, since std::array is not inlined under -fno-inline.
 HWY_BEFORE_NAMESPACE();
 namespace peakgate::HWY_NAMESPACE {
@@ -37,9 +34,9 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 // Enough independent chains to hide the latency on every port, and few enough for the registers.
-constexpr int kChains = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 24 : 12;
+constexpr int kEnoughChains = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 24 : 12;
 
-template <typename T>
+template <typename T, int kChains>
 PEAKGATE_TIMED_LOOP double MultiplyAdd(std::uint64_t steps, double factor, double addend) {
   const hn::ScalableTag<T> d;
   const auto factors = hn::Set(d, static_cast<T>(factor));
@@ -67,8 +64,9 @@ PEAKGATE_TIMED_LOOP double MultiplyAdd(std::uint64_t steps, double factor, doubl
   return hn::GetLane(hn::SumOfLanes(d, gain));
 }
 
-template <typename T>
-constexpr ComputeLoop kComputeLoop = {kChains* static_cast<int>(HWY_LANES(T)), MultiplyAdd<T>};
+template <typename T, int kChains = kEnoughChains>
+constexpr ComputeLoop kComputeLoop = {PEAKGATE_PROBED_SET, kChains* static_cast<int>(HWY_LANES(T)),
+                                      MultiplyAdd<T, kChains>};
 
 enum class Write { kNone, kInPlace, kCached, kPastCaches };
 
@@ -144,8 +142,9 @@ constexpr StreamLoop kStreamLoops[] = {
     Pattern<2, 2, Write::kPastCaches>("non-temporal triad x2"),
 };
 
-constexpr ProbeLoops kProbeLoops = {PEAKGATE_PROBED_SET, kComputeLoop<float>, kComputeLoop<double>,
-                                    kStreamLoops, sizeof(kStreamLoops) / sizeof(StreamLoop)};
+constexpr ProbeLoops kProbeLoops = {
+    PEAKGATE_PROBED_SET,    kComputeLoop<float>, kComputeLoop<double>,
+    kComputeLoop<float, 1>, kStreamLoops,        sizeof(kStreamLoops) / sizeof(StreamLoop)};
 
 }  // namespace
 }  // namespace peakgate::HWY_NAMESPACE

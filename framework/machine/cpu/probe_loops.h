@@ -8,7 +8,11 @@
 // container or other inline code with it.
 namespace peakgate {
 
+// No later flag undoes --coverage, and the speed of a loop depends on where it lies.
+#define PEAKGATE_TIMED_LOOP __attribute__((no_profile_instrument_function, aligned(64)))
+
 struct ComputeLoop {
+  const char* name = nullptr;
   int multiply_adds_per_step = 0;
   // Returns what all accumulators gained. With a factor of 1, each multiply-add gains `addend`.
   double (*run)(std::uint64_t steps, double factor, double addend) = nullptr;
@@ -40,6 +44,7 @@ struct ProbeLoops {
   const char* instruction_set = nullptr;
   ComputeLoop fp32;
   ComputeLoop fp64;
+  ComputeLoop one_chain;  // bound by latency, so it tells the clock also on a shared core
   const StreamLoop* streams = nullptr;
   std::size_t stream_count = 0;
 };

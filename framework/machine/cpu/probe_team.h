@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
+#include <span>
 #include <thread>
 #include <vector>
 
@@ -14,9 +15,31 @@ namespace peakgate {
 class ProbeJob {
  public:
   virtual ~ProbeJob() = default;
-  virtual void Prepare(int thread) = 0;  // untimed
-  virtual void Work(int thread) = 0;
+  virtual void Prepare(int thread) = 0;   // untimed
+  virtual void Work(int thread) = 0;      // one piece; all are alike
+  virtual void Finish(int /*thread*/) {}  // untimed
 };
+
+// In seconds.
+struct ThreadTime {
+  double running = 0;  // for all pieces, had it never lost its CPU
+  double best_piece = 0;
+};
+
+// From the times of its pieces, which it reorders.
+ThreadTime TimeOfPieces(std::span<double> pieces);
+
+struct TeamTime {
+  double wall = 0;  // from the first thread's start to the last one's end
+  std::vector<ThreadTime> threads;
+
+  double LongestRunning() const;
+  // The share of the wall time that no thread's work accounts for.
+  double Starved() const { return 1 - LongestRunning() / wall; }
+};
+
+// So short that most of them escape a busy machine's scheduler.
+int PiecesFor(double seconds);
 
 // Threads spread over the physical cores, asleep between runs. A team of one is the caller.
 class ProbeTeam {
@@ -29,14 +52,13 @@ class ProbeTeam {
 
   int size() const { return size_; }
 
-  // The time from the first thread's start to the last one's end. Summing each thread's own rate
-  // would count a core twice when two threads take turns on it.
-  std::chrono::duration<double> Time(ProbeJob& job);
+  TeamTime Time(ProbeJob& job, int pieces);
 
  private:
   using Clock = std::chrono::steady_clock;
 
   void Serve(int thread);
+  void WorkOn(ProbeJob& job, int thread);
   void Dismiss();
 
   int size_;
@@ -47,6 +69,8 @@ class ProbeTeam {
   std::uint64_t round_ = 0;
   int working_ = 0;
   std::atomic<int> preparing_ = 0;
+  int pieces_ = 0;
+  std::vector<ThreadTime> times_;
   Clock::time_point first_start_;
   Clock::time_point last_end_;
   std::vector<std::thread> threads_;
