@@ -66,8 +66,15 @@ Seconds Absence::Ran(const Reading& before, const Reading& after) const {
   return has_fine_cpu_clock_ ? after.all_ran - before.all_ran : Seconds(0);
 }
 
-Seconds Absence::LeftToOthers(const Reading& before, const Reading& after, int cpus) const {
-  return std::max(cpus * (after.wall - before.wall) - Ran(before, after), Seconds(0));
+Absence::Waits Absence::Between(const Reading& before, const Reading& after, Seconds timed,
+                                int cpus) const {
+  const Seconds wall = after.wall - before.wall;
+  const Seconds left_to_others = std::max(cpus * wall - Ran(before, after), Seconds(0));
+  const auto capped = [&](Seconds wait) { return std::clamp(wait, Seconds(0), left_to_others); };
+  const Seconds caller = OfCaller(before, after);
+  const Seconds others = after.others_waited - before.others_waited;
+  const Seconds timed_caller = capped(caller - (wall - timed));
+  return {timed_caller, capped(timed_caller + others), capped(caller + others)};
 }
 
 }  // namespace peakgate

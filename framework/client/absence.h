@@ -25,16 +25,22 @@ class Absence {
 
   Reading Now() const;
 
-  // With what a hypervisor took, if the caller never blocked in between.
-  Seconds OfCaller(const Reading& before, const Reading& after) const;
+  // Waits for other processes' work, not for this one's own threads or children.
+  struct Waits {
+    Seconds of_timed_caller{};   // what surely fell into the timed part, and not into a Reset
+    Seconds of_timed_threads{};  // the same, with the other threads' waits
+    Seconds of_all{};
+  };
+  // For a process that may use so many CPUs.
+  Waits Between(const Reading& before, const Reading& after, Seconds timed, int cpus) const;
 
   // The process's CPU time; zero where the clock is too coarse.
   Seconds Ran(const Reading& before, const Reading& after) const;
 
-  // What the process left of so many CPUs. Any longer wait was for its own threads or children.
-  Seconds LeftToOthers(const Reading& before, const Reading& after, int cpus) const;
-
  private:
+  // With what a hypervisor took, if the caller never blocked in between.
+  Seconds OfCaller(const Reading& before, const Reading& after) const;
+
   Descriptor caller_;
   std::vector<Descriptor> others_;
   bool has_fine_cpu_clock_ = false;

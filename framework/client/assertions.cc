@@ -84,6 +84,31 @@ testing::AssertionResult RunAssertion(const Site& site, const char* name,
   return RunAssertion(std::move(request));
 }
 
+testing::AssertionResult RunOnWhole(const Site& site, const char* name, const Sweep& sweep,
+                                    double limit) {
+  AssertionRequest request = RequestAt(site, name);
+  for (const Workload& one : sweep.workloads()) request.workloads.push_back(one.description());
+  request.limit = limit;
+  if (!sweep.fault().empty()) {
+    request.workloads.emplace_back(Workload([] {}).description());
+    request.fault = Thrown{Thrown::Kind::kError, sweep.fault()};
+  }
+  return RunAssertion(std::move(request));
+}
+
+// Goes on after a failure, so that every size has its result.
+testing::AssertionResult RunOnEachSize(const Site& site, const char* name, const Sweep& sweep,
+                                       double limit) {
+  if (!sweep.fault().empty()) return RunOnWhole(site, name, sweep, limit);
+  std::vector<std::string> failures;
+  for (const Workload& workload : sweep.workloads()) {
+    const testing::AssertionResult result = RunAssertion(site, name, workload.description(), limit);
+    if (!result) failures.emplace_back(result.message());
+  }
+  if (failures.empty()) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << Join(failures, "\n");
+}
+
 void OpenForTest(const std::vector<Gpu>& gpus) {
   const std::vector<RuntimeDevice*> devices = RuntimeDevicesOf(gpus);
   ClaimForTest(gpus);
@@ -170,6 +195,35 @@ testing::AssertionResult Site::MetricAtMost(const char* /*unused*/, const char* 
 testing::AssertionResult Site::MetricNoRegression(const char* /*unused*/, const char* /*unused*/,
                                                   const Workload& workload, Metric metric) const {
   return RunAssertion(*this, kMetricNoRegression, workload.description(), 0, metric);
+}
+
+testing::AssertionResult Site::PeakFlops(const char* /*unused*/, const char* /*unused*/,
+                                         const Sweep& sweep, double share) const {
+  return RunOnEachSize(*this, kPeakFlops, sweep, share);
+}
+
+testing::AssertionResult Site::PeakBandwidth(const char* /*unused*/, const char* /*unused*/,
+                                             const Sweep& sweep, double share) const {
+  return RunOnEachSize(*this, kPeakBandwidth, sweep, share);
+}
+
+testing::AssertionResult Site::Roofline(const char* /*unused*/, const char* /*unused*/,
+                                        const Sweep& sweep, double share) const {
+  return RunOnEachSize(*this, kRoofline, sweep, share);
+}
+
+testing::AssertionResult Site::NoRegression(const char* /*unused*/, const Sweep& sweep) const {
+  return RunOnEachSize(*this, kNoRegression, sweep, 0);
+}
+
+testing::AssertionResult Site::ComplexityAtMost(const char* /*unused*/, const char* /*unused*/,
+                                                const Sweep& sweep, Complexity complexity) const {
+  return RunOnWhole(*this, kComplexity, sweep, static_cast<int>(complexity));
+}
+
+testing::AssertionResult Site::NoCliff(const char* /*unused*/, const char* /*unused*/,
+                                       const Sweep& sweep, double factor) const {
+  return RunOnWhole(*this, kNoCliff, sweep, factor);
 }
 
 GpuRequirement Site::RequireGpus(int count) const {

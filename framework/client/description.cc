@@ -45,6 +45,11 @@ void CheckDescription(const Description& description) {
   if (!description.body) throw BasicError("the workload has been moved from");
   CheckPlacement(description);
   CheckCount(description.flops, "Flops");
+  // One of the two may be zero.
+  if (description.read_bytes != 0.0 || !description.written_bytes)
+    CheckCount(description.read_bytes, "Reads");
+  if (description.written_bytes != 0.0 || description.read_bytes.value_or(0) == 0)
+    CheckCount(description.written_bytes, "Writes");
   CheckCount(description.bytes, "Bytes");
   CheckCount(description.working_set_bytes, "WorkingSet");
   CheckCount(description.items, "Items");

@@ -53,12 +53,24 @@ TestProcess AsStarted() {
   return process;
 }
 
+void FlushDenormals() {
+#if defined(__x86_64__)
+  constexpr unsigned kInputsAndResults = 0x8040;
+  __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | kInputsAndResults);
+#elif defined(__aarch64__)
+  std::uint64_t control = 0;
+  asm volatile("mrs %0, fpcr" : "=r"(control));
+  asm volatile("msr fpcr, %0" : : "r"(control | 1U << 24U));
+#endif
+}
+
 std::optional<Assignment> TakeAssignment() {
   const std::optional<std::string> text = GetVariable(kWorkerVariable);
   if (!text) return std::nullopt;
   ::unsetenv(kWorkerVariable);
   auto assignment = Decode<Assignment>(*text);
   ::fcntl(assignment.socket, F_SETFD, FD_CLOEXEC);
+  if (GetVariable(kFlushVariable)) FlushDenormals();
   return assignment;
 }
 

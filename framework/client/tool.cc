@@ -4,11 +4,11 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
-#include <array>
 #include <cstdio>
 #include <memory>
 #include "base/affinity.h"
 #include "base/tasks.h"
+#include "client/absence.h"
 #include "client/heap_placement.h"
 #include "client/loaded_libraries.h"
 #include "client/parked_threads.h"
@@ -49,10 +49,30 @@ ProcessReport FollowProcessOrder(const ProcessOrder& order) {
   return report;
 }
 
+WorkloadReport SampleWithWaits(Sampler& sampler, const Slice& slice, const Absence& absence) {
+  const Description& description = sampler.description();
+  if (slice.lead_in > 0 && !description.cold_cache) sampler.MeanOf(slice.lead_in);
+  WorkloadReport report;
+  report.samples = 1;
+  const double earlier_seconds = sampler.seconds();
+  const Absence::Reading before = absence.Now();
+  report.seconds = sampler.Sample({0, slice.calls});
+  const Absence::Reading after = absence.Now();
+  if (description.stream) return report;
+  const Absence::Waits waits = absence.Between(
+      before, after, Seconds(sampler.seconds() - earlier_seconds), ThisMachine().usable_cores);
+  // All of a wait may have fallen into the one call that makes a percentile, or none of it.
+  const double calls = description.percentile ? 1 : static_cast<double>(slice.calls);
+  report.least_wait = description.percentile ? 0 : waits.of_timed_caller.count() / calls;
+  report.most_wait = waits.of_all.count() / calls;
+  return report;
+}
+
 // The workloads of one assertion.
 class Offer {
  public:
-  explicit Offer(const std::vector<Description>& workloads) : workloads_(&workloads) {}
+  explicit Offer(const std::vector<Description>& workloads)
+      : workloads_(&workloads), samplers_(workloads.size()) {}
 
   WorkloadReport Follow(const WorkloadOrder& order) {
     using Kind = WorkloadOrder::Kind;
@@ -67,8 +87,8 @@ class Offer {
     } else if (order.kind == Kind::kWarmUpLonger) {
       report.profile = WarmUpLonger(*sampler);
     } else if (order.kind == Kind::kSample) {
-      report.seconds = sampler->Sample(order.slice);
-      report.samples = 1;
+      if (!absence_) absence_.emplace();
+      report = SampleWithWaits(*sampler, order.slice, *absence_);
     } else if (order.kind == Kind::kTypicalTime) {
       const std::vector<double> samples = sampler->SampleCalls(order.profile, order.duration);
       report.seconds = sampler->StatisticOf(samples);
@@ -86,7 +106,8 @@ class Offer {
 
  private:
   const std::vector<Description>* workloads_;
-  std::array<std::optional<Sampler>, 2> samplers_;
+  std::vector<std::optional<Sampler>> samplers_;
+  std::optional<Absence> absence_;  // made once the warm-up has started the threads
   std::optional<ParkedThreads> parked_;
   std::optional<ScopedAffinity> held_cpu_;  // never while the workload runs
 };

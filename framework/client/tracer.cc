@@ -1,12 +1,15 @@
 #include "client/tracer.h"
 
+#include <linux/perf_event.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include <unistd.h>
 #include <algorithm>
 #include <map>
 #include <thread>
 #include "base/averages.h"
+#include "client/event_counter.h"
 
 namespace peakgate {
 namespace {
@@ -38,25 +41,47 @@ std::vector<Moment> WatchThreads(ThreadWatch& watch, WatchState& state) {
   return moments;
 }
 
-// Returns the mean time of a call.
-double CallWhileWatched(Sampler& sampler, Seconds duration, const WatchState& state) {
+struct CallCosts {
+  double seconds = 0;
+  double page_faults = 0;
+  double system_seconds = 0;
+  std::optional<double> branch_misses;
+};
+
+void AddUsage(double sign, CallCosts& costs) {
+  rusage usage{};
+  ::getrusage(RUSAGE_SELF, &usage);
+  costs.page_faults += sign * static_cast<double>(usage.ru_minflt + usage.ru_majflt);
+  costs.system_seconds += sign * (usage.ru_stime.tv_sec + 1e-6 * usage.ru_stime.tv_usec);
+}
+
+// Returns the means of a call.
+CallCosts CallWhileWatched(Sampler& sampler, Seconds duration, const WatchState& state) {
   // On a busy machine the watch gets few turns, and so more time.
   const double wanted = duration / std::chrono::microseconds(4 * kMeanPauseMicroseconds);
   const Stopwatch stopwatch(sampler.clock());
-  double seconds = 0;
+  const EventCounter branch_misses(PERF_TYPE_HARDWARE, {PERF_COUNT_HW_BRANCH_MISSES});
+  CallCosts sum;
   std::uint64_t calls = 0;
   std::uint64_t batch = 1;
   while (calls == 0 || stopwatch.Elapsed() < (state.moments < wanted ? 4 : 1) * duration) {
     sampler.Prepare();
+    AddUsage(-1, sum);
+    branch_misses.Start();
     SetStackCapture(true);
-    seconds += sampler.Time(sampler.description().body, batch);
+    sum.seconds += sampler.Time(sampler.description().body, batch);
     SetStackCapture(false);
+    branch_misses.Stop();
+    AddUsage(1, sum);
     calls += batch;
     if (!sampler.Prepares()) {
-      batch = std::min(16 * batch, CallsFor(Seconds(0.005), Seconds(seconds / calls)));
+      batch = std::min(16 * batch, CallsFor(Seconds(0.005), Seconds(sum.seconds / calls)));
     }
   }
-  return seconds / calls;
+  CallCosts mean{sum.seconds / calls, sum.page_faults / calls, sum.system_seconds / calls};
+  if (branch_misses.WhyNot().empty() && branch_misses.Read() > 0)
+    mean.branch_misses = branch_misses.Read() / calls;
+  return mean;
 }
 
 // The threads of the lowest rank are the ones that the others wait for.
@@ -125,9 +150,9 @@ std::string TraceWorkload(Sampler& sampler, Seconds duration) {
   WatchState state;
   std::vector<Moment> moments;
   std::thread watching([&] { moments = WatchThreads(watch, state); });
-  double seconds = 0;
+  CallCosts costs;
   try {
-    seconds = CallWhileWatched(sampler, duration, state);
+    costs = CallWhileWatched(sampler, duration, state);
   } catch (...) {
     state.ending = true;
     watching.join();
@@ -136,7 +161,10 @@ std::string TraceWorkload(Sampler& sampler, Seconds duration) {
   state.ending = true;
   watching.join();
   Trace trace = SumUp(std::move(moments));
-  trace.seconds = seconds;
+  trace.seconds = costs.seconds;
+  trace.page_faults = costs.page_faults;
+  trace.system_seconds = costs.system_seconds;
+  trace.branch_misses = costs.branch_misses;
   return EncodeTrace(trace);
 }
 

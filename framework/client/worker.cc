@@ -63,16 +63,13 @@ void TakeTurn(Sampler& sampler, const Slice& slice, const Absence& absence, bool
   const Absence::Reading after = absence.Now();
   const auto calls = static_cast<double>(sampler.calls() - earlier_calls);
   double timed = sampler.seconds() - earlier_seconds;
-  // What may have fallen into the untimed part, such as a Reset, is not taken off.
   const double untimed = (after.wall - before.wall).count() - timed;
-  const double most =
-      absence.LeftToOthers(before, after, is_pinned ? 1 : ThisMachine().usable_cores).count();
-  const double absent = std::clamp(absence.OfCaller(before, after).count() - untimed, 0.0, most);
-  if (is_pinned && absent < timed) {
-    timed -= absent;
+  const Absence::Waits waits =
+      absence.Between(before, after, Seconds(timed), is_pinned ? 1 : ThisMachine().usable_cores);
+  if (is_pinned && waits.of_timed_caller.count() < timed) {
+    timed -= waits.of_timed_caller.count();
   } else {
-    samples.waits[index] =
-        std::min(absent + (after.others_waited - before.others_waited).count(), most) / calls;
+    samples.waits[index] = waits.of_timed_threads.count() / calls;
   }
   samples.cpu_seconds[index] = std::max(absence.Ran(before, after).count() - untimed, 0.0) / calls;
   samples.whole_seconds[index] = std::max(timed / calls, kLeastCallSeconds);
@@ -92,6 +89,9 @@ void FollowOrders(Channel& channel, Sampler& sampler) {
       AddRandomMappings(layout >> 8);
     }
     if (!pin && sampler.device_timer() == nullptr) SpreadRunningThreads();
+    if (order->until_told) {
+      while (!channel.Receive(Seconds(0)) && !channel.closed()) sampler.Sample(order->slice);
+    }
     const std::vector<double> zeros(static_cast<std::size_t>(order->repeats));
     Samples samples{zeros, zeros, zeros, zeros};
     sampler.TakeHostSeconds();  // of the warm-up, or of a trace
@@ -157,7 +157,10 @@ void ListIfReplayedAhead(const Assignment& assignment, bool is_replayed,
 
 void ActAsWorker(const Assignment& assignment, const AssertionRequest& assertion) {
   if (has_served) return;
-  if (assertion.worker_key == assignment.key) return Serve(assignment, assertion.workloads.front());
+  for (std::size_t i = 0; i < assertion.workloads.size(); ++i) {
+    if (WorkerKeyOf(assertion, i) == assignment.key)
+      return Serve(assignment, assertion.workloads[i]);
+  }
   for (const Description& description : assertion.workloads) {
     if (assignment.listing_file >= 0) {
       ListIfReplayedAhead(assignment, assertion.name == kNoRegression, description);

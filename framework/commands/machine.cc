@@ -99,6 +99,7 @@ std::string MachineAsJson(const Machine& machine, const Peaks& peaks, const GpuF
                                        {"cores", peak.cores},
                                        {"footprint_bytes", peak.footprint_bytes},
                                        {"bytes_per_second", peak.bytes_per_second},
+                                       {"read_bytes_per_second", peak.read_bytes_per_second},
                                        {"probe", peak.probe}});
   }
   for (const GpuDevice& gpu : gpus.devices) json["gpus"].push_back(SurveyedGpuAsJson(gpu));
@@ -127,7 +128,9 @@ std::string MachineAsText(const Machine& machine, const Peaks& peaks) {
   for (const BandwidthPeak& peak : peaks.bandwidth) {
     rows.push_back({std::string(NameOf(peak.level)), std::to_string(peak.cores),
                     FormatRate(peak.bytes_per_second, "B"),
-                    fmt::format("{} over {}", peak.probe, FormatBytes(peak.footprint_bytes))});
+                    fmt::format("{} over {}; reads alone reach {}", peak.probe,
+                                FormatBytes(peak.footprint_bytes),
+                                FormatRate(peak.read_bytes_per_second, "B"))});
   }
   return fmt::format("{}\n{}Bytes are those that a program reads plus those that it writes.\n",
                      head, FormatTable(rows));

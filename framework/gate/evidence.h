@@ -219,6 +219,7 @@ struct LimitEvidence {
   int cores = 0;
   std::vector<Roof> roofs;
   bool implausible = false;
+  double value_at_best = 0;  // of a share, if other work has cost it all that it can have
   std::optional<RecordedCores> lost_cores;
   std::vector<Contender> contenders;  // of a speed-up: the fast one, then the slow one
   double others_busy = 0;             // the GPU's utilisation without it

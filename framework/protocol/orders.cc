@@ -17,6 +17,8 @@ void Map(Codec& codec, WorkloadReport& message) {
   codec.Type(WorkloadReport::kType);
   codec.Field("profile", message.profile);
   codec.Field("seconds", message.seconds);
+  codec.Field("least_wait", message.least_wait);
+  codec.Field("most_wait", message.most_wait);
   codec.Field("samples", message.samples);
   codec.Field("cpu", message.cpu);
 }

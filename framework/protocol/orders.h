@@ -31,6 +31,9 @@ struct WorkloadReport {
   static constexpr const char* kType = "workload_report";
   Profile profile;
   double seconds = 0;
+  // Of those, the time without a CPU: what the caller surely lost, and all that threads may have.
+  double least_wait = 0;
+  double most_wait = 0;
   std::uint64_t samples = 0;
   int cpu = 0;  // where the caller waits for the next order
 };

@@ -92,6 +92,7 @@ void Map(Codec& codec, Order& order) {
   codec.Field("cpu", order.cpu);
   codec.Field("trace_seconds", order.trace_seconds);
   codec.Field("layout", order.layout);
+  codec.Field("until_told", order.until_told);
 }
 
 void Map(Codec& codec, ListedWorkload& listed) {

@@ -13,6 +13,8 @@
 namespace peakgate {
 
 inline constexpr const char* kWorkerVariable = "PEAKGATE_INTERNAL_WORKER";
+// Where it is set, a worker flushes denormal numbers to zero, and so do the threads that it starts.
+inline constexpr const char* kFlushVariable = "PEAKGATE_INTERNAL_FLUSH_DENORMALS";
 
 // Reaches the worker in kWorkerVariable.
 struct Assignment {
@@ -87,6 +89,7 @@ struct Order {
   std::optional<int> cpu;    // to run on from now on
   double trace_seconds = 0;  // above zero: reply with a trace of this length, in place of samples
   std::uint32_t layout = 0;  // unless zero: places the heap and the stack
+  bool until_told = false;   // first repeat the slice, untimed, until another line comes
 };
 
 // One line of the listing_file.

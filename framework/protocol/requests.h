@@ -15,7 +15,7 @@ namespace peakgate {
 
 // Raise it with any change to these messages or to those in orders.h and replay.h that the other
 // end could misread. cmake/PeakgateTool.cmake reads it here.
-inline constexpr int kProtocol = 7;
+inline constexpr int kProtocol = 8;
 
 // Names the tool for a process that the tool itself has started, or for a baseline's rebuild.
 inline constexpr const char* kOwnToolVariable = "PEAKGATE_INTERNAL_TOOL";
@@ -70,6 +70,8 @@ inline constexpr const char* kTimeBelow = "EXPECT_TIME_BELOW";
 inline constexpr const char* kDeviceBusy = "EXPECT_DEVICE_BUSY";
 inline constexpr const char* kMetricAtMost = "EXPECT_METRIC_AT_MOST";
 inline constexpr const char* kMetricNoRegression = "EXPECT_METRIC_NO_REGRESSION";
+inline constexpr const char* kComplexity = "EXPECT_COMPLEXITY";
+inline constexpr const char* kNoCliff = "EXPECT_NO_CLIFF";
 inline constexpr const char* kRequireGpus = "PEAKGATE_REQUIRE_GPUS";
 
 // Answered by a VerdictAnswer.
@@ -80,12 +82,17 @@ struct AssertionRequest {
   int line = 0;
   std::vector<Description> workloads;
   std::vector<std::string> expressions;  // the workloads as the source spells them
-  double limit = 0;                      // the macro's share, factor, seconds or count
+  double limit = 0;                      // the macro's share, factor, seconds, count or Complexity
   std::optional<Metric> metric;
   std::string worker_key;          // under which a worker serves the first workload
   std::vector<int> required_gpus;  // of PEAKGATE_REQUIRE_GPUS
   std::optional<Thrown> fault;     // that has ended the assertion already
 };
+
+// Under which a worker serves one of the request's workloads.
+inline std::string WorkerKeyOf(const AssertionRequest& request, std::size_t workload) {
+  return workload == 0 ? request.worker_key : request.worker_key + "/" + std::to_string(workload);
+}
 
 // For a test that failed an ordinary check or was skipped. Answered by a VerdictAnswer.
 struct TestEnd {

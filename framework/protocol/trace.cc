@@ -26,6 +26,9 @@ void Map(Codec& codec, Trace& trace) {
   codec.Field("seconds", trace.seconds);
   codec.Field("spinning", trace.spinning);
   codec.Field("stacks", trace.stacks);
+  codec.Field("page_faults", trace.page_faults);
+  codec.Field("system_seconds", trace.system_seconds);
+  codec.Field("branch_misses", trace.branch_misses);
   codec.Field("threads", trace.threads);
 }
 

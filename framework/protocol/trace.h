@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,11 @@ struct Trace {
   double seconds = 0;   // the mean of a call
   int threads = 0;      // that run, or wait for a CPU, at the same time
   double spinning = 0;  // the share of their time in which they only wait for each other
+
+  // Of a call, where the process has traced itself.
+  double page_faults = 0;
+  double system_seconds = 0;            // coarse: the kernel samples it
+  std::optional<double> branch_misses;  // where the CPU's counters can be read
 };
 
 std::string EncodeTrace(const Trace& trace);

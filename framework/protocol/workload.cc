@@ -17,6 +17,16 @@ std::string KeyOf(const std::string& test, const std::string& workload) {
   return workload.empty() ? test : test + " [" + workload + "]";
 }
 
+std::string NameWithSize(const std::string& name, std::int64_t size) {
+  return name + (name.empty() ? "n=" : " n=") + std::to_string(size);
+}
+
+std::string NameWithoutSize(const Description& description) {
+  if (!description.size) return description.name;
+  const std::size_t space = description.name.rfind(' ');
+  return description.name.substr(0, space == std::string::npos ? 0 : space);
+}
+
 DeclaredWork WorkOf(const Description& description) {
   DeclaredWork work;
   work.flops = description.flops.value_or(0);
@@ -86,6 +96,9 @@ void internal::Map(Codec& codec, Description& description) {
   codec.Field("precision", description.precision);
   codec.Field("unit", description.unit);
   codec.Field("bytes", description.bytes);
+  codec.Field("read_bytes", description.read_bytes);
+  codec.Field("written_bytes", description.written_bytes);
+  codec.Field("size", description.size);
   codec.Field("level", description.level);
   codec.Field("working_set_bytes", description.working_set_bytes);
   codec.Field("items", description.items);

@@ -64,6 +64,10 @@ struct LoadedLibraries {
 // The test, with the workload's name in brackets where it has one. It is the workload's key.
 std::string KeyOf(const std::string& test, const std::string& workload);
 
+// The name of a Sweep's workload, "sort n=1024", from the user's, and back.
+std::string NameWithSize(const std::string& name, std::int64_t size);
+std::string NameWithoutSize(const Description& description);
+
 DeclaredWork WorkOf(const Description& description);
 // The chosen percentile as a share: 0.99 for both 99 and 0.99.
 std::optional<double> PercentileOf(const Description& description);

@@ -6,6 +6,12 @@
 
 namespace peakgate {
 
+// What a call would have taken, had it never waited for a CPU, lies between these.
+struct CallTime {
+  double least = 0;
+  double most = 0;
+};
+
 // A workload in a test process that is running. Times are seconds per call.
 class LiveWorkload {
  public:
@@ -20,6 +26,10 @@ class LiveWorkload {
   virtual Profile WarmUpLonger() = 0;
   // The mean over the slice's calls, or the workload's percentile of them.
   virtual double Sample(const Slice& slice) = 0;
+  virtual CallTime SampleWithoutWaits(const Slice& slice) {
+    const double seconds = Sample(slice);
+    return {seconds, seconds};
+  }
   // The median, or the workload's percentile, of about `duration` of calls.
   virtual double TypicalTime(const Profile& profile, Seconds duration) = 0;
   // Runs a probe on the workload's CPU, with the workload's threads held still.

@@ -17,11 +17,14 @@ class FakeProbe final : public Probe {
   FakeProbe(FakeClock& clock, std::function<double()> rate)
       : clock_(&clock), rate_(std::move(rate)) {}
 
-  double Run(Seconds duration) override {
+  ProbeReading Run(Seconds duration) override {
     clock_->Advance(duration.count());
-    return rate_();
+    return {rate_(), reached_share * rate_(), starved};
   }
   std::string Describe() const override { return "fake"; }
+
+  double reached_share = 1;
+  double starved = 0;
 
  private:
   FakeClock* clock_;
@@ -31,9 +34,12 @@ class FakeProbe final : public Probe {
 // A call takes 1 ms, so 1e8 FLOP in it would be the peak.
 struct PeakShareTest : testing::Test {
   PeakShare Judge(const std::vector<Roof>& roofs, double required) {
-    return MeasurePeakShare(work, work.TakeProfile(), roofs, required, Budget(clock, {}));
+    PeakEntrant entrant = EntrantOf(work, work.TakeProfile());
+    entrant.is_one_thread = is_one_thread;
+    return MeasurePeakShare(entrant, roofs, required, Budget(clock, {}));
   }
 
+  bool is_one_thread = true;
   FakeClock clock;
   FakeWorkload work{clock, 1e-3};
   FakeProbe compute{clock, [] { return 1e11; }};
@@ -59,6 +65,36 @@ TEST_F(PeakShareTest, ADriftingClockMovesTheProbeAndTheWorkloadAlike) {
   EXPECT_LT(speed(), 0.6);
 }
 
+TEST_F(PeakShareTest, EveryStallCounts) {
+  for (const int period : {2, 3, 4, 7, 40}) {
+    int call = 0;
+    // The mean is 2 ms.
+    work.options.body = [&](std::uint64_t calls) {
+      for (; calls > 0; --calls) clock.Advance(1e-3 * (++call % period == 0 ? period + 1 : 1));
+    };
+    EXPECT_EQ(Judge({{0.9e8, &compute}}, 0.7).decision, Decision::kBeyond) << period;
+    EXPECT_EQ(Judge({{0.9e8, &compute}}, 0.3).decision, Decision::kWithin) << period;
+  }
+}
+
+TEST_F(PeakShareTest, ASharedCoreLeavesOpenWhatItCouldDecide) {
+  compute.reached_share = 0.5;
+  EXPECT_EQ(Judge({{0.3e8, &compute}}, 0.25).decision, Decision::kWithin);
+  const PeakShare open = Judge({{0.3e8, &compute}}, 0.45);
+  EXPECT_EQ(open.decision, Decision::kUnknown);
+  EXPECT_NEAR(open.share_at_best, 0.6, 1e-3);
+  EXPECT_EQ(Judge({{0.3e8, &compute}}, 0.65).decision, Decision::kBeyond);
+  EXPECT_FALSE(Judge({{1e8, &compute}}, 0.5).implausible);
+}
+
+TEST_F(PeakShareTest, StarvedThreadsCanPassAndCannotFail) {
+  compute.starved = 0.5;
+  EXPECT_EQ(Judge({{0.3e8, &compute}}, 0.45).decision, Decision::kBeyond);
+  is_one_thread = false;
+  EXPECT_EQ(Judge({{0.3e8, &compute}}, 0.45).decision, Decision::kUnknown);
+  EXPECT_EQ(Judge({{0.3e8, &compute}}, 0.25).decision, Decision::kWithin);
+}
+
 TEST_F(PeakShareTest, TheRooflineTakesTheLowerRoof) {
   FakeProbe bandwidth(clock, [] { return 1e10; });
   const PeakShare streaming = Judge({{0.1e8, &compute}, {0.9e7, &bandwidth}}, 0.8);
@@ -81,7 +117,7 @@ TEST_F(PeakShareTest, AProbeThatIsDisturbedAtFirstDoesNotMakeAShareImplausible) 
 
 TEST_F(PeakShareTest, ABudgetWithNoRoomForARoundJudgesNothing) {
   const PeakShare peak =
-      MeasurePeakShare(work, work.TakeProfile(), std::vector<Roof>{{1e8, &compute}}, 0.8,
+      MeasurePeakShare(EntrantOf(work, work.TakeProfile()), std::vector<Roof>{{1e8, &compute}}, 0.8,
                        Budget(clock, Seconds(0.001)));
   EXPECT_EQ(peak.decision, Decision::kUnknown);
   EXPECT_EQ(peak.rounds, 0U);

@@ -54,7 +54,8 @@ TEST(Rounds, AnUndecidableSeriesEndsWithTheUsualBudget) {
   double value = 0.01;
   const Round round = [&](Seconds length) {
     clock.Advance(length.count());
-    return value = -value;
+    value = -value;
+    return Excess{value, value};
   };
   EXPECT_EQ(RunRounds(round, Seconds(1e-6), Budget(clock, {})).decision, Decision::kUnknown);
   EXPECT_NEAR(clock.seconds(), 14.75, 0.25);
@@ -64,9 +65,22 @@ TEST(Rounds, ABurstOfNoiseIsNoFailure) {
   FakeClock clock;
   const Round round = [&](Seconds length) {
     clock.Advance(length.count());
-    return clock.seconds() < 0.5 ? 0.5 : -0.1;
+    return clock.seconds() < 0.5 ? Excess{0.5, 0.5} : Excess{-0.1, -0.1};
   };
   EXPECT_EQ(RunRounds(round, Seconds(1e-6), Budget(clock, {})).decision, Decision::kWithin);
+}
+
+TEST(Rounds, ARangeAroundTheLimitWaitsForAQuietSpell) {
+  for (const double quiet : {0.1, -0.1}) {
+    FakeClock clock;
+    const Round round = [&](Seconds length) {
+      clock.Advance(length.count());
+      return clock.seconds() < 5 ? Excess{-0.5, 0.5} : Excess{quiet, quiet};
+    };
+    EXPECT_EQ(RunRounds(round, Seconds(1e-6), Budget(clock, {})).decision,
+              quiet > 0 ? Decision::kBeyond : Decision::kWithin);
+    EXPECT_GT(clock.seconds(), 5);
+  }
 }
 
 TEST(Speedup, IsJudgedPerItem) {

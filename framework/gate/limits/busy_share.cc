@@ -67,7 +67,8 @@ Judged MeasureBusyShare(LiveWorkload& workload, const Profile& profile, LoadWatc
   const Round round = [&](Seconds /*length*/) {
     const double share = BusyRound(load, kBusyRound, watch, gpus, workload.clock());
     log_shares.push_back(std::log(std::max(share, kResolution)));
-    return std::log(required_share / (share + kResolution));
+    const double excess = std::log(required_share / (share + kResolution));
+    return Excess{excess, excess};
   };
   const Decision decision = RunRounds(round, round_time, budget).decision;
   if (log_shares.empty()) return {};

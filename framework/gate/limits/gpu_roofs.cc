@@ -87,7 +87,7 @@ RoofSource GpuBandwidthRoof(const Description& description, const std::vector<Gp
   }
   // A cache is at least as fast as memory, so a compute roof below that is the lower one anyway.
   RoofSource memory = LevelRoof(description, devices, specs, Level::kMemory);
-  if (memory.work / memory.probe->Run({}) <= compute_seconds) return memory;
+  if (memory.work / memory.probe->Run({}).peak <= compute_seconds) return memory;
   throw Error(
       "Its {} fit the GPU's cache of {}, so a comparison with the memory's bandwidth would look "
       "too good, and no datasheet gives the cache's. Make the data larger, add ColdCache(), or "

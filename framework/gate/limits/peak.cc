@@ -49,7 +49,7 @@ std::vector<RoofSource> RoofsFor(const Assertion& assertion, const Description& 
   const std::vector<GpuDevice>& devices = assertion.gpu->devices;
   if (compute) roofs.push_back(GpuComputeRoof(description, devices, settings.gpus));
   if (bandwidth) {
-    const double compute_seconds = compute ? roofs[0].work / roofs[0].probe->Run({}) : 0;
+    const double compute_seconds = compute ? roofs[0].work / roofs[0].probe->Run({}).peak : 0;
     roofs.push_back(GpuBandwidthRoof(description, devices, settings.gpus, compute_seconds));
   }
   return roofs;
@@ -77,14 +77,8 @@ void GatherPeak(Assertion& assertion, LiveWorkload& workload, double share) {
 
   const int cores =
       std::min(description.threads.value_or(profile.use.cores), HostMachine().usable_cores);
-  const std::vector<RoofSource> sources = RoofsFor(assertion, description, cores);
-  std::vector<Roof> roofs;
-  roofs.reserve(sources.size());
-  for (const RoofSource& source : sources) {
-    roofs.push_back({source.work, source.probe.get(), source.headroom});
-  }
-  const PeakShare measured = MeasurePeakShare(workload, profile, roofs, required, budget);
-  assertion.evidence.limit = EvidenceOfPeak(sources, measured, required, cores, budget);
+  assertion.evidence.limit = MeasureAgainst(RoofsFor(assertion, description, cores),
+                                            EntrantOf(workload, profile), required, cores, budget);
 }
 
 }  // namespace peakgate

@@ -17,7 +17,7 @@ double RequiredShare(Assertion& assertion, double declared);
 // On other hardware, all that a record tells is whether it was parallel.
 int RecordedCores(const Project& project, const RecordedBaseline& record);
 
-LimitEvidence EvidenceOfPeak(const std::vector<RoofSource>& roofs, const PeakShare& measured,
+LimitEvidence MeasureAgainst(const std::vector<RoofSource>& roofs, const PeakEntrant& entrant,
                              double required_share, int cores, const Budget& budget);
 
 }  // namespace peakgate

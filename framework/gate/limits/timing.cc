@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "core/statistics/summary.h"
 #include "gate/limits/rounds.h"
@@ -26,8 +25,8 @@ Judged JudgedFrom(Rounds rounds, double reference, double sign) {
 Judged MeasureTimeBelow(LiveWorkload& workload, const Profile& profile, Seconds limit,
                         const Budget& budget) {
   const Round round = [&](Seconds length) {
-    const double time = workload.TypicalTime(profile, length);
-    return std::log(time / limit.count());
+    const double excess = std::log(workload.TypicalTime(profile, length) / limit.count());
+    return Excess{excess, excess};
   };
   return JudgedFrom(RunRounds(round, LeastSamplingTime(workload, profile), budget), limit.count(),
                     1);
@@ -45,20 +44,22 @@ Judged MeasureSpeedup(const Contender& fast, const Contender& slow, double facto
   bool fast_first = true;
   const Round round = [&](Seconds length) {
     const Stopwatch stopwatch(fast.workload->clock());
-    double fast_time = std::numeric_limits<double>::infinity();
-    double slow_time = fast_time;
+    CallTime fast_time{INFINITY, INFINITY};
+    CallTime slow_time = fast_time;
     const int least_turns = 2 * least <= length ? 2 : 1;
     for (int turn = 0; turn < least_turns || stopwatch.Elapsed() < length; ++turn) {
       for (const bool is_fast : {fast_first, !fast_first}) {
-        if (is_fast) {
-          fast_time = std::min(fast_time, fast.workload->Sample(fast_slice) / fast.items);
-        } else {
-          slow_time = std::min(slow_time, slow.workload->Sample(slow_slice) / slow.items);
-        }
+        const Contender& one = is_fast ? fast : slow;
+        const CallTime time = one.workload->SampleWithoutWaits(is_fast ? fast_slice : slow_slice);
+        // The best turn is the least disturbed one.
+        CallTime& best = is_fast ? fast_time : slow_time;
+        if (time.most / one.items < best.most)
+          best = {time.least / one.items, time.most / one.items};
       }
       fast_first = !fast_first;
     }
-    return std::log(factor * fast_time / slow_time);
+    return Excess{std::log(factor * fast_time.least / slow_time.most),
+                  std::log(factor * fast_time.most / slow_time.least)};
   };
   return JudgedFrom(RunRounds(round, least, budget), factor, -1);
 }

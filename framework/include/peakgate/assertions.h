@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "peakgate/metric.h"
+#include "peakgate/sweep.h"
 #include "peakgate/workload.h"
 
 namespace peakgate::internal {
@@ -52,6 +53,19 @@ class Site {
                                         MetricLimit limit) const;
   testing::AssertionResult MetricNoRegression(const char*, const char*, const Workload& workload,
                                               Metric metric) const;
+
+  testing::AssertionResult PeakFlops(const char*, const char*, const Sweep& sweep,
+                                     double share) const;
+  testing::AssertionResult PeakBandwidth(const char*, const char*, const Sweep& sweep,
+                                         double share) const;
+  testing::AssertionResult Roofline(const char*, const char*, const Sweep& sweep,
+                                    double share) const;
+  testing::AssertionResult NoRegression(const char*, const Sweep& sweep) const;
+  testing::AssertionResult ComplexityAtMost(const char*, const char*, const Sweep& sweep,
+                                            Complexity complexity) const;
+  testing::AssertionResult NoCliff(const char*, const char*, const Sweep& sweep,
+                                   double factor) const;
+
   GpuRequirement RequireGpus(int count) const;
   GpuRequirement RequireGpu(Gpu gpu) const;
 
@@ -120,6 +134,18 @@ class Site {
   EXPECT_PRED_FORMAT2(PEAKGATE_INTERNAL_SITE.MetricNoRegression, workload, metric)
 #define ASSERT_METRIC_NO_REGRESSION(workload, metric) \
   ASSERT_PRED_FORMAT2(PEAKGATE_INTERNAL_SITE.MetricNoRegression, workload, metric)
+
+// The cost of a Sweep's call grows with the size no faster than a peakgate::Complexity.
+#define EXPECT_COMPLEXITY(sweep, complexity) \
+  EXPECT_PRED_FORMAT2(PEAKGATE_INTERNAL_SITE.ComplexityAtMost, sweep, complexity)
+#define ASSERT_COMPLEXITY(sweep, complexity) \
+  ASSERT_PRED_FORMAT2(PEAKGATE_INTERNAL_SITE.ComplexityAtMost, sweep, complexity)
+
+// The time for an item, FLOP or byte differs by at most `factor` between neighbouring sizes.
+#define EXPECT_NO_CLIFF(sweep, factor) \
+  EXPECT_PRED_FORMAT2(PEAKGATE_INTERNAL_SITE.NoCliff, sweep, factor)
+#define ASSERT_NO_CLIFF(sweep, factor) \
+  ASSERT_PRED_FORMAT2(PEAKGATE_INTERNAL_SITE.NoCliff, sweep, factor)
 
 #define PEAKGATE_INTERNAL_REQUIRE(requirement)                      \
   do {                                                              \

@@ -5,4 +5,5 @@
 #include "peakgate/gpu.h"
 #include "peakgate/machine.h"
 #include "peakgate/measure.h"
+#include "peakgate/sweep.h"
 #include "peakgate/workload.h"

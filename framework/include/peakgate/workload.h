@@ -54,6 +54,8 @@ struct Description {
   Precision precision = Precision::kFp64;
   std::optional<Unit> unit;
   std::optional<double> bytes;
+  std::optional<double> read_bytes;  // with written_bytes, what `bytes` is the sum of
+  std::optional<double> written_bytes;
   std::optional<Level> level;
   std::optional<double> working_set_bytes;
   std::optional<double> items;
@@ -65,6 +67,7 @@ struct Description {
   std::optional<void*> stream;
   std::optional<double> host_tolerance;
   bool host_only = false;
+  std::optional<std::int64_t> size;  // in a Sweep, which adds it to the name
 };
 
 }  // namespace internal
@@ -80,13 +83,13 @@ class Workload {
     description_.empty_body = internal::MakeLoop([] {});
   }
 
-  // Floating-point operations on `T` in one call. A multiply-add counts as two.
+  // Arithmetic operations on `T` in one call. A multiply-add counts as two.
   template <typename T>
   Workload& Flops(double count, std::optional<Unit> unit = std::nullopt) & {
     constexpr std::optional<Precision> kPrecision = internal::PrecisionOf<std::remove_cv_t<T>>();
     static_assert(
         kPrecision.has_value(),
-        "Flops<T> takes float, double, peakgate::Fp16, Bf16, Tf32, Fp8, Int8 or a vendor's "
+        "Flops<T> takes float, double, int8_t, peakgate::Fp16, Bf16, Tf32, Fp8 or a vendor's "
         "half type; count other work with Items()");
     description_.flops = count;
     description_.precision = *kPrecision;
@@ -109,11 +112,28 @@ class Workload {
   // fits.
   Workload& Bytes(double count, std::optional<Level> level = std::nullopt) & {
     description_.bytes = count;
+    description_.read_bytes = description_.written_bytes = std::nullopt;
     description_.level = level;
     return *this;
   }
   Workload Bytes(double count, std::optional<Level> level = std::nullopt) && {
     return std::move(Bytes(count, level));
+  }
+
+  // In place of Bytes(), for the peak of a loop with the same mix of reads and writes.
+  Workload& Reads(double bytes, std::optional<Level> level = std::nullopt) & {
+    description_.read_bytes = bytes;
+    return SumTraffic(level);
+  }
+  Workload Reads(double bytes, std::optional<Level> level = std::nullopt) && {
+    return std::move(Reads(bytes, level));
+  }
+  Workload& Writes(double bytes, std::optional<Level> level = std::nullopt) & {
+    description_.written_bytes = bytes;
+    return SumTraffic(level);
+  }
+  Workload Writes(double bytes, std::optional<Level> level = std::nullopt) && {
+    return std::move(Writes(bytes, level));
   }
 
   // The footprint, where it differs from the traffic.
@@ -207,6 +227,15 @@ class Workload {
   const internal::Description& description() const { return description_; }
 
  private:
+  friend class Sweep;
+
+  Workload& SumTraffic(std::optional<Level> level) {
+    description_.bytes =
+        description_.read_bytes.value_or(0) + description_.written_bytes.value_or(0);
+    if (level) description_.level = level;
+    return *this;
+  }
+
   internal::Description description_;
 };
 

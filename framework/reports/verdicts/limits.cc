@@ -132,6 +132,12 @@ void WordPeak(const Wording& wording, const LimitEvidence& limit) {
   SayOfLimit(wording, wording.result.figures.share,
              fmt::format("reaches {}; {} is required", reached, required),
              fmt::format("{}, needs {}", reached, required));
+  if (limit.decision == Decision::kUnknown && limit.value_at_best > 1.05 * limit.value.estimate) {
+    result.Add("note",
+               fmt::format("Other work has taken its CPUs, or shared its cores or the memory. "
+                           "Without that, it may reach up to {}.",
+                           FormatShare(std::min(limit.value_at_best, 1.0))));
+  }
   if (limit.implausible) {
     wording.Say(fmt::format("reaches {}, which is impossible", reached), reached);
     result.Add("cause", "The declared work is too high, or some was optimised away.");

@@ -17,7 +17,8 @@ bool IsPeakKind(const std::string& word) {
 
 void ApplyPeakOption(const std::string& word, PeakCheck& check) {
   const bool computes = check.kind != "PEAK_BANDWIDTH";
-  for (const Precision precision : {Precision::kFp32, Precision::kFp64}) {
+  for (const Precision precision :
+       {Precision::kFp32, Precision::kFp64, Precision::kBf16, Precision::kInt8}) {
     if (computes && word == NameOf(precision)) {
       check.precision = precision;
       return;
@@ -73,8 +74,9 @@ std::vector<PeakCheck> ParsePeakChecks(const std::vector<std::string>& words) {
     check.share = ParseShare(words[i + 2], fmt::format("{} \"{}\"", check.kind, check.tests));
     for (i += 3; i < words.size() && !IsPeakKind(words[i]); ++i) ApplyPeakOption(words[i], check);
     if (check.kind != "PEAK_BANDWIDTH" && !check.precision) {
-      throw Error("{} \"{}\": add fp32 or fp64 after the share, since the peak depends on it",
-                  check.kind, check.tests);
+      throw Error(
+          "{} \"{}\": add fp32, fp64, bf16 or int8 after the share, since the peak depends on it",
+          check.kind, check.tests);
     }
     checks.push_back(std::move(check));
   }

@@ -77,11 +77,11 @@ WorkloadReport RemoteWorkload::Ask(WorkloadOrder order) const {
   return conversation_->Ask<WorkloadReport>(order);
 }
 
-double RemoteWorkload::Measure(const WorkloadOrder& order) const {
+WorkloadReport RemoteWorkload::Measure(const WorkloadOrder& order) const {
   const RunningMark mark(devices_, 0);
   const WorkloadReport report = Ask(order);
   for (Device* device : devices_) device->activity().samples += report.samples;
-  return report.seconds;
+  return report;
 }
 
 Profile RemoteWorkload::WarmUp(const Budget& budget) {
@@ -100,12 +100,26 @@ Profile RemoteWorkload::WarmUpLonger() {
 }
 
 double RemoteWorkload::Sample(const Slice& slice) {
-  return Measure({.kind = WorkloadOrder::Kind::kSample, .slice = slice});
+  return Measure({.kind = WorkloadOrder::Kind::kSample, .slice = slice}).seconds;
+}
+
+CallTime RemoteWorkload::SampleWithoutWaits(const Slice& slice) {
+  // After a wait, the caches must be filled again.
+  constexpr double kAftermath = 0.1;
+  const WorkloadReport report = Measure({.kind = WorkloadOrder::Kind::kSample, .slice = slice});
+  const auto less = [&](double wait) {
+    return std::max(report.seconds - wait, report.seconds / 100);
+  };
+  const double aftermath = kAftermath * std::min(report.most_wait, less(report.most_wait));
+  // Among several threads, the one that waited may not have held up the call.
+  return {less(report.most_wait + aftermath),
+          profile_ && profile_->use.caller_only ? less(report.least_wait) : report.seconds};
 }
 
 double RemoteWorkload::TypicalTime(const Profile& profile, Seconds duration) {
   return Measure(
-      {.kind = WorkloadOrder::Kind::kTypicalTime, .duration = duration, .profile = profile});
+             {.kind = WorkloadOrder::Kind::kTypicalTime, .duration = duration, .profile = profile})
+      .seconds;
 }
 
 void RemoteWorkload::SettleHeap() const { Ask({.kind = WorkloadOrder::Kind::kSettleHeap}); }

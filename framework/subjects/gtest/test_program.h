@@ -57,13 +57,14 @@ class RemoteWorkload final : public LiveWorkload {
   Profile WarmUp(const Budget& budget) override;
   Profile WarmUpLonger() override;
   double Sample(const Slice& slice) override;
+  CallTime SampleWithoutWaits(const Slice& slice) override;
   double TypicalTime(const Profile& profile, Seconds duration) override;
   void InItsPlace(const std::function<void()>& probe) override;
   void SettleHeap() const;
 
  private:
   WorkloadReport Ask(WorkloadOrder order) const;
-  double Measure(const WorkloadOrder& order) const;
+  WorkloadReport Measure(const WorkloadOrder& order) const;
 
   Conversation* conversation_;
   int index_;

@@ -32,7 +32,7 @@ double TakeTurn(const Entrant& entrant) {
 
 double TakeTurn(Probe& probe) {
   double best = 0;
-  for (int run = 0; run < 4; ++run) best = std::max(best, probe.Run(kTurn / 4));
+  for (int run = 0; run < 4; ++run) best = std::max(best, probe.Run(kTurn / 4).peak);
   return best;
 }
 

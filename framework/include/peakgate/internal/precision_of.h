@@ -43,7 +43,10 @@ constexpr std::optional<Precision> PrecisionOf() {
   if (std::is_same_v<T, Fp8> || IsNamed<T>("__nv_fp8_e4m3") || IsNamed<T>("__nv_fp8_e5m2")) {
     return Precision::kFp8;
   }
-  if (std::is_same_v<T, Int8> || std::is_same_v<T, signed char>) return Precision::kInt8;
+  if (std::is_same_v<T, Int8> || std::is_same_v<T, signed char> ||
+      std::is_same_v<T, unsigned char>) {
+    return Precision::kInt8;
+  }
   return std::nullopt;
 }
 
