@@ -80,14 +80,18 @@ int Unwinder::AddFrame(Dwfl_Frame* frame, void* self) {
   return unwinder.frames_.size() < kMostFrames ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
-std::vector<CodeAddress> Unwinder::FramesOf(const ThreadState& state) {
-  if (!session_) return {{}};
-  if (ModuleAt(state.address) == nullptr) {  // it has loaded more since
+CodeAddress Unwinder::PlaceOf(std::uint64_t address) {
+  if (!session_) return {};
+  if (ModuleAt(address) == nullptr) {  // it has loaded more since
     ::dwfl_report_begin(session_.get());
     ::dwfl_linux_proc_report(session_.get(), process_);
     ::dwfl_report_end(session_.get(), nullptr, nullptr);
   }
-  frames_ = {Locate(state.address)};
+  return Locate(address);
+}
+
+std::vector<CodeAddress> Unwinder::FramesOf(const ThreadState& state) {
+  frames_ = {PlaceOf(state.address)};
   if (frames_.front().file.empty()) return frames_;
   state_ = &state;
   // Without a file, libdw borrows the architecture of a module, which goes when that is unmapped.

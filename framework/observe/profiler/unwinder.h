@@ -23,6 +23,7 @@ class Unwinder {
 
   // The innermost first. There is at least one.
   std::vector<CodeAddress> FramesOf(const ThreadState& state);
+  CodeAddress PlaceOf(std::uint64_t address);
 
  private:
   static const Dwfl_Thread_Callbacks kCallbacks;
