@@ -9,6 +9,7 @@
 
 #include "diagnosis/facts.h"
 #include "diagnosis/kernels/kernel_changes.h"
+#include "diagnosis/loops/loop_facts.h"
 #include "diagnosis/profiling/symbol_file.h"
 #include "store/records/environment.h"
 
@@ -281,6 +282,12 @@ using OfSlowdown =
     std::variant<ChangedEnvironment, LostCores, AddedSleep, ChangedCode, CostlierFunctions,
                  SlowerFunction, MovedFunction, MovedLibrary, ChangedKernels, Shared>;
 
-using Any = std::variant<OfCode, OfHost, OfGpuAccess, OfGpuHealth, OfSlowdown>;
+// The gap to the hardware's limit. The finding's id says which part of the facts is meant.
+struct OfGap {
+  GapFacts facts;
+  double gain = 1;  // of the whole workload, without it
+};
+
+using Any = std::variant<OfCode, OfHost, OfGpuAccess, OfGpuHealth, OfSlowdown, OfGap>;
 
 }  // namespace peakgate::cause

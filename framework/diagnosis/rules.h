@@ -33,4 +33,7 @@ int CompetingThreads(const WorkloadFacts& workload);
 // `variable`, `value` and `pool_size` are set.
 std::vector<ThreadTrial> ThreadTrialsFor(const Facts& facts);
 
+// What keeps a workload from the hardware's limit, the largest gain first.
+Findings FindGapCauses(const GapFacts& facts);
+
 }  // namespace peakgate

@@ -28,6 +28,14 @@
       Changed(kCompiledCode, "optimisation"))                                                      \
   ROW(kOversubscription, "oversubscription", FindOversubscription, kCpuSpeed | kNoise,             \
       Changed(kVariable, "THREAD"))                                                                \
+  ROW(kDenormals, "denormals", FindNothing, kCpuSpeed, Never())                                    \
+  ROW(kPageFaults, "page-faults", FindNothing, kCpuSpeed, Never())                                 \
+  ROW(kFalseSharing, "false-sharing", FindNothing, kCpuSpeed, Never())                             \
+  ROW(kCacheMisses, "cache-misses", FindNothing, kCpuSpeed, Never())                               \
+  ROW(kBranchMisses, "branch-misses", FindNothing, kCpuSpeed, Never())                             \
+  ROW(kSlowInstruction, "slow-instruction", FindNothing, kCpuSpeed, Never())                       \
+  ROW(kDependencyChain, "dependency-chain", FindNothing, kCpuSpeed, Never())                       \
+  ROW(kScalarLoop, "scalar-loop", FindNothing, kCpuSpeed, Never())                                 \
   ROW(kNarrowIsa, "narrow-isa", FindNarrowIsa, kCpuSpeed,                                          \
       Changed(kCompiledCode, "instruction set"))                                                   \
   ROW(kCpuContended, "cpu-contended", FindCpuContended, kCpuSpeed | kMachineState | kNoise,        \

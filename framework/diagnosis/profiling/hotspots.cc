@@ -65,6 +65,10 @@ void NameOwner(Hotspot& hotspot) {
 
 }  // namespace
 
+std::string NameOfPlace(const CodePlace& place) {
+  return IsBodyLoop(place) ? kWorkloadBody : NameWithFile(place);
+}
+
 bool HaveSameInstructions(const CodePlace& a, const CodePlace& b) {
   if (a.function.size == 0 || b.function.size == 0) return false;
   try {

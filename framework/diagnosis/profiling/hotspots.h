@@ -46,6 +46,9 @@ struct Hotspot {
 
 inline constexpr const char* kWorkloadBody = "the workload's body";
 
+// Its function's name, or what else can be said of it.
+std::string NameOfPlace(const CodePlace& place);
+
 // The largest first. Time in peakgate itself, such as its wait for a device, is left out.
 std::vector<Hotspot> FindHotspots(const Trace& trace,
                                   const std::function<bool(const fs::path&)>& is_own,
