@@ -26,6 +26,8 @@ enum class SearchStep {
   kKernels,
   kThreads,
   kCounts,
+  kLoop,
+  kDenormals,
 };
 
 struct StoppedStep {
@@ -55,6 +57,7 @@ struct Explanation {
   std::optional<Interval>
       code_alone;  // the slowdown, with today's libraries and variables on both sides
   CountedWork work;
+  std::optional<GapFacts> gap;      // of a workload that is held to a limit
   std::vector<Difference> changes;  // that no finding lists
   Changes since;                    // the baseline
   std::vector<StoppedStep> stops;

@@ -5,6 +5,7 @@
 #include "causes/attempt.h"
 #include "causes/costlier_functions.h"
 #include "causes/device_causes.h"
+#include "causes/gap_causes.h"
 #include "causes/side_profile.h"
 #include "causes/thread_trials.h"
 #include "causes/wasted_threads.h"
@@ -56,7 +57,6 @@ Findings DiagnoseIn(const Surroundings& surroundings, Facts facts) {
 // The workload runs again only in further processes, where it can neither crash nor hang the test.
 Findings ExamineCpuWorkload(const Assertion& assertion, Explanation& explanation,
                             const Surroundings& surroundings) {
-  constexpr Seconds kTraceTime{0.1};
   Subject& subject = *assertion.subject;
   const Settings& settings = assertion.project.settings;
   const Budget budget = StartBudgetForCauses(settings, Seconds(surroundings.load.seconds));
@@ -65,13 +65,15 @@ Findings ExamineCpuWorkload(const Assertion& assertion, Explanation& explanation
   Seconds call = evidence.limit ? evidence.limit->call : Seconds(0);
   if (!evidence.limit && evidence.today && evidence.metric == &kTimeMetric)
     call = Seconds(evidence.today->amount);
+  // To tell the instructions of a loop apart takes more samples than to tell functions.
+  const Seconds trace_time(evidence.limit ? 0.25 : 0.1);
   subject.LimitTo([budget] { return budget.Left(); });
 
   Symbols symbols;
   std::optional<SideProfile> profile;
   if (settings.replay && assertion.WhyNoProcesses().empty() && budget.Allows(2 * call)) {
     Attempt(explanation, SearchStep::kProfile,
-            [&] { profile = ProfileSide(assertion, subject.Today(), kTraceTime, call, symbols); });
+            [&] { profile = ProfileSide(assertion, subject.Today(), trace_time, call, symbols); });
   }
   Facts facts =
       profile ? FactsOfSide(assertion, subject.Today(), *profile) : FactsOfProgram(assertion);
@@ -90,6 +92,21 @@ Findings ExamineCpuWorkload(const Assertion& assertion, Explanation& explanation
     findings.insert(findings.end(), wasted.begin(), wasted.end());
   }
   WeighContention(findings, facts);
+  if (!evidence.limit || evidence.limit->lost_cores) return findings;
+  // A share of the peak has been judged without what other work cost it.
+  std::erase_if(findings, [&](const Finding& finding) {
+    const auto* of_host = std::get_if<cause::OfHost>(&finding.cause);
+    return !evidence.limit->roofs.empty() && of_host != nullptr &&
+           std::holds_alternative<cause::Contention>(*of_host);
+  });
+  if (!profile || !profile->trace) return findings;
+  const Findings of_gap = ExplainGap(assertion, *profile, budget, symbols, explanation);
+  // The loops of an unoptimised build say nothing of the code.
+  const auto is_of_build = [](const Finding& finding) {
+    return finding.id == FindingId::kUnoptimizedBuild;
+  };
+  if (std::none_of(findings.begin(), findings.end(), is_of_build))
+    findings.insert(findings.end(), of_gap.begin(), of_gap.end());
   return findings;
 }
 
@@ -119,6 +136,10 @@ Findings FindingsFor(const Assertion& assertion, const Judgement& judgement,
   if (assertion.gpu && assertion.gpu->fault) return ExplainDeviceFault(assertion);
   const auto surroundings = [&] { return SurroundingsOf(assertion, judgement, explanation); };
   if (assertion.subject == nullptr) return {};
+  if (assertion.Explains()) {
+    return assertion.evidence.limit ? ExamineWorkload(assertion, explanation, surroundings())
+                                    : Findings();
+  }
   if (judgement.measured == Verdict::kInconclusive)
     return ExplainOpenVerdict(assertion, surroundings());
   if (judgement.measured != Verdict::kFail) return {};
@@ -142,7 +163,7 @@ Findings FindingsFor(const Assertion& assertion, const Judgement& judgement,
 }  // namespace
 
 void NoteSurroundings(const Assertion& assertion, Explanation& explanation) {
-  if (assertion.recording) return;
+  if (assertion.recording && !assertion.Explains()) return;
   Attempt(explanation, SearchStep::kLoad, [&] {
     const ProgramState program = assertion.Inspect();
     explanation.waited = program.waited;
@@ -152,7 +173,9 @@ void NoteSurroundings(const Assertion& assertion, Explanation& explanation) {
 
 void ExplainVerdict(const Assertion& assertion, const Judgement& judgement,
                     Explanation& explanation) {
-  if (judgement.measured == Verdict::kPass || judgement.measured == Verdict::kImproved) return;
+  const bool passes =
+      judgement.measured == Verdict::kPass || judgement.measured == Verdict::kImproved;
+  if (passes && !assertion.Explains()) return;
   Attempt(explanation, SearchStep::kWhole,
           [&] { explanation.Add(FindingsFor(assertion, judgement, explanation)); });
 }

@@ -1,18 +1,14 @@
 #include <fmt/format.h>
 
-#include <cstdlib>
-
 #include "commands/commands.h"
 #include "commands/fresh_build.h"
-#include "core/results/result_files.h"
+#include "commands/unjudged_run.h"
 #include "core/settings/spelling.h"
 #include "core/system/error.h"
 #include "core/system/json.h"
 #include "core/system/text.h"
 #include "reports/table.h"
-#include "runner/suites/suite_run.h"
 #include "store/project/project.h"
-#include "store/recording/capture.h"
 
 namespace peakgate {
 namespace {
@@ -71,12 +67,8 @@ int RunCalibrate(const BuildChoice& build, const std::string& tests) {
   const std::vector<Suite> suites = SuitesToRun(build);
   fmt::print("Measuring noise by comparing each workload with itself on {}\n",
              OpenProject(suites.front()).fingerprint.id);
-  const TemporaryFolder folder(build.build_dir / "peakgate", "calibration-");
-  WriteRecordingRequest(
-      {.folder = folder.path(), .tests = tests, .new_only = true, .calibrates = true});
-  ::setenv(kRecordingVariable, folder.path().c_str(), 1);
-  const SuiteRun run = RunSuites(suites, {});
-  const std::vector<Result> results = ReadResults(folder.path());
+  const SuiteRun run = RunUnjudged(build, suites, tests, RecordingRequest::Purpose::kCalibrate);
+  const std::vector<Result>& results = run.results;
   if (results.empty() && !run.failed) {
     throw Error("no test in {} both matches --tests {} and has a workload that can be replayed",
                 build.build_dir.string(), QuoteForMessage(tests));

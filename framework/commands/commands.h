@@ -50,6 +50,7 @@ struct DiffOptions {
 
 int RunTests(const BuildChoice& build, const RunOptions& options);
 int RunCalibrate(const BuildChoice& build, const std::string& tests);
+int RunExplain(const BuildChoice& build, const std::string& tests);
 int RunRecord(const BuildChoice& build, const RecordOptions& options);
 int RunMachine(bool as_json);
 int RunDoctor(const std::optional<std::string>& binary, bool as_json);

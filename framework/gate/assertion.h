@@ -64,6 +64,13 @@ struct Assertion {
   bool IsSameWork(const DeclaredWork& a, const DeclaredWork& b) const;
   // As WaitingTest's.
   std::string WhyNoProcesses() const { return test == nullptr ? "" : test->WhyNoProcesses(); }
+  // Under `peakgate calibrate`, and under `peakgate explain`.
+  bool Calibrates() const {
+    return recording && recording->purpose == RecordingRequest::Purpose::kCalibrate;
+  }
+  bool Explains() const {
+    return recording && recording->purpose == RecordingRequest::Purpose::kExplain;
+  }
   // Whether `peakgate record` wants the subject's figures.
   bool ShouldRecord(const Budget& budget) const;
 };

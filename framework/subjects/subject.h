@@ -21,6 +21,8 @@
 
 namespace peakgate {
 
+class Stepper;
+
 // One build of a program, and how it is started.
 struct Side {
   std::string name;  // "old", "new", or a commit
@@ -245,6 +247,8 @@ class Subject {
     return {};
   }
   virtual TracedRun TraceFirstCall(const Side& /*side*/, Seconds /*duration*/) { return {}; }
+  // Keeps today's side at work for as long as the stepper wants more.
+  virtual void Step(Stepper& /*stepper*/) {}
   // Of the old side and of today's.
   virtual std::pair<WorkCounts, WorkCounts> CountWork(const Side& /*old_side*/,
                                                       const Budget& /*budget*/) {

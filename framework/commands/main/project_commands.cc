@@ -40,6 +40,18 @@ void AddCalibrate(CommandLine& line) {
       ->add_option("--tests", tests, "Only these tests, as a GoogleTest filter");
 }
 
+void AddExplain(CommandLine& line) {
+  auto& tests = line.Keep<std::string>();
+  line.WithBuild(
+          line.Add("explain",
+                   {"Say what limits the speed of a test's workloads",
+                    "explain Gemm.Sgemm --build-dir build",
+                    {{kExitFine, "explained"}, {kExitFailure, "a test failed and was left out"}}},
+                   [&] { return RunExplain(line.Build(), tests); }))
+      ->add_option("TEST", tests, "The test, or a GoogleTest filter")
+      ->required();
+}
+
 void AddRecord(CommandLine& line) {
   auto& options = line.Keep<RecordOptions>();
   CLI::App* command = line.WithBuild(
@@ -242,6 +254,7 @@ void AddProjectCommands(CommandLine& line) {
   AddRun(line);
   AddRecord(line);
   AddCalibrate(line);
+  AddExplain(line);
   AddBaselines(line);
   AddReport(line);
   AddBisect(line);

@@ -11,6 +11,9 @@ namespace peakgate {
 // `name.assertion` says which peak: kPeakFlops, kPeakBandwidth or kRoofline.
 void GatherPeak(Assertion& assertion, LiveWorkload& workload, double share);
 
+// For `peakgate explain`: the time of a call and, if it declares work, its share of the peak.
+void GatherShare(Assertion& assertion, LiveWorkload& workload);
+
 void GatherTimeBelow(Assertion& assertion, LiveWorkload& workload, Seconds limit);
 
 // The texts are the workloads as the source spells them.

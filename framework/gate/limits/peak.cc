@@ -35,10 +35,8 @@ bool CoresFell(Assertion& assertion, LiveWorkload& workload, Profile& profile) {
 }
 
 std::vector<RoofSource> RoofsFor(const Assertion& assertion, const Description& description,
-                                 int cores) {
+                                 int cores, bool compute, bool bandwidth) {
   const Settings& settings = assertion.project.settings;
-  const bool compute = assertion.name.assertion != kPeakBandwidth;
-  const bool bandwidth = assertion.name.assertion != kPeakFlops;
   std::vector<RoofSource> roofs;
   if (!description.gpus) {
     const HardwareSpec spec = SpecFor(settings, assertion.ForRules());
@@ -55,7 +53,25 @@ std::vector<RoofSource> RoofsFor(const Assertion& assertion, const Description& 
   return roofs;
 }
 
+int CoresOf(const Description& description, const Profile& profile) {
+  return std::min(description.threads.value_or(profile.use.cores), HostMachine().usable_cores);
+}
+
 }  // namespace
+
+void GatherShare(Assertion& assertion, LiveWorkload& workload) {
+  constexpr double kAnyShare = 1e-9;
+  const Description& description = workload.description();
+  const Budget budget = assertion.StartBudget();
+  const Profile profile = workload.WarmUp(budget);
+  const int cores = CoresOf(description, profile);
+  const std::vector<RoofSource> roofs = RoofsFor(
+      assertion, description, cores, description.flops.has_value(), description.bytes.has_value());
+  assertion.evidence.limit =
+      roofs.empty()
+          ? LimitEvidence{.decision = Decision::kWithin, .call = profile.time, .cores = cores}
+          : MeasureAgainst(roofs, EntrantOf(workload, profile), kAnyShare, cores, budget);
+}
 
 void GatherPeak(Assertion& assertion, LiveWorkload& workload, double share) {
   const Description& description = workload.description();
@@ -75,10 +91,11 @@ void GatherPeak(Assertion& assertion, LiveWorkload& workload, double share) {
   }
   if (CoresFell(assertion, workload, profile)) return;
 
-  const int cores =
-      std::min(description.threads.value_or(profile.use.cores), HostMachine().usable_cores);
-  assertion.evidence.limit = MeasureAgainst(RoofsFor(assertion, description, cores),
-                                            EntrantOf(workload, profile), required, cores, budget);
+  const int cores = CoresOf(description, profile);
+  const std::string& name = assertion.name.assertion;
+  assertion.evidence.limit = MeasureAgainst(
+      RoofsFor(assertion, description, cores, name != kPeakBandwidth, name != kPeakFlops),
+      EntrantOf(workload, profile), required, cores, budget);
 }
 
 }  // namespace peakgate

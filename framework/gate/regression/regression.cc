@@ -41,8 +41,7 @@ void GatherRegression(Assertion& assertion, std::optional<double> declared) {
   evidence.metric = &assertion.subject->metric();
   evidence.tolerance = assertion.Tolerance(project.settings, declared);
   if (assertion.recording)
-    return assertion.recording->calibrates ? Calibrate(assertion)
-                                           : RecordRegression(assertion, declared);
+    return assertion.Calibrates() ? Calibrate(assertion) : RecordRegression(assertion, declared);
 
   const Lookup lookup = FindBaseline(project, assertion.name.key);
   if (const auto record =
@@ -73,7 +72,7 @@ void GatherRegression(Assertion& assertion, std::optional<double> declared) {
 
 bool WouldReplay(Assertion& assertion) {
   if (assertion.recording)
-    return assertion.recording->calibrates || assertion.ShouldRecord(assertion.StartBudget());
+    return assertion.Calibrates() || assertion.ShouldRecord(assertion.StartBudget());
   const Project& project = assertion.project;
   const Lookup lookup = FindBaseline(project, assertion.name.key);
   if (!lookup.baseline) return BaselineOfNewWorkload(project).has_value();

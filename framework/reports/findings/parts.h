@@ -18,6 +18,9 @@ struct Words {
   std::vector<std::string> fix;
 };
 
+inline constexpr const char* kBuildWithLines =
+    "To see the source line, build with -g and do not strip.";
+
 inline Words Say(std::string cause, std::string fix) {
   return {{std::move(cause)}, {std::move(fix)}};
 }
@@ -27,6 +30,7 @@ Words WordHost(const cause::OfHost& cause);
 Words WordGpuAccess(const cause::OfGpuAccess& cause);
 Words WordGpuHealth(const cause::OfGpuHealth& cause);
 Words WordSlowdown(const cause::OfSlowdown& cause);
+Words WordGap(FindingId id, const cause::OfGap& cause);
 Words WordKernels(const cause::ChangedKernels& cause);
 
 // "a, b and c", or with a larger `count`, "a, b, c and 4 more".

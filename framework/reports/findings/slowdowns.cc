@@ -6,8 +6,6 @@
 namespace peakgate {
 namespace {
 
-constexpr const char* kBuildWithLines = "To see the source line, build with -g and do not strip.";
-
 std::string FileAndLine(const SourceLine& source) {
   return fmt::format("{}:{}", source.file.string(), source.line);
 }

@@ -8,6 +8,9 @@ namespace peakgate {
 namespace {
 
 struct WordsOfGroup {
+  FindingId id;
+
+  Words operator()(const cause::OfGap& cause) const { return WordGap(id, cause); }
   Words operator()(const cause::OfCode& cause) const { return WordCode(cause); }
   Words operator()(const cause::OfHost& cause) const { return WordHost(cause); }
   Words operator()(const cause::OfGpuAccess& cause) const { return WordGpuAccess(cause); }
@@ -48,6 +51,10 @@ const char* WhatStopped(SearchStep step) {
       return "A trial run with fewer threads gave no result";
     case SearchStep::kCounts:
       return "The instructions and allocations of the two versions could not be counted";
+    case SearchStep::kLoop:
+      return "The hot loop could not be examined";
+    case SearchStep::kDenormals:
+      return "A trial run with denormal numbers flushed gave no result";
   }
   return "The search for causes stopped";
 }
@@ -60,7 +67,7 @@ std::string FormatMean(double count) {
 }  // namespace
 
 ResultFinding Worded(const Finding& finding) {
-  const Words words = std::visit(WordsOfGroup(), finding.cause);
+  const Words words = std::visit(WordsOfGroup{finding.id}, finding.cause);
   return {.id = NameOf(finding.id),
           .serious = finding.severity == Severity::kSerious,
           .likelihood = finding.likelihood,

@@ -14,6 +14,9 @@ namespace peakgate {
 ResultFinding Worded(const Finding& finding);
 std::vector<ResultFinding> Worded(const Findings& findings);
 
+// Where the time goes and what limits it there. `in_full` adds the instructions and the data.
+std::vector<Detail> DescribeGap(const GapFacts& facts, bool in_full);
+
 std::string DescribeStop(const StoppedStep& stop);
 
 // The fix for a slowdown that the code has caused.

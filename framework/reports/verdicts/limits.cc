@@ -153,6 +153,17 @@ void WordPeak(const Wording& wording, const LimitEvidence& limit) {
   result.brief += ", " + FormatRate(*workload->items / limit.call.count(), "item");
 }
 
+void WordExplained(const Wording& wording, const LimitEvidence& limit) {
+  std::string predicate = fmt::format("takes {} a call", FormatSeconds(limit.call.count()));
+  if (!limit.roofs.empty()) {
+    predicate += fmt::format(", and reaches {} of {}", FormatShare(limit.value.estimate),
+                             limit.roofs.size() > 1 ? "its roofline" : "peak");
+  }
+  wording.Say(predicate, predicate);
+  AddRoofs(wording, limit);
+  if (limit.implausible) wording.result.Add("fix", FixOfImplausible(wording.evidence.workload));
+}
+
 void WordLostCores(const Wording& wording, const LimitEvidence& limit) {
   wording.Say(
       fmt::format("uses {}; it used {} when {} was recorded", FormatCount(limit.cores, "core"),
@@ -170,6 +181,7 @@ void WordLostCores(const Wording& wording, const LimitEvidence& limit) {
 void WordLimit(const Wording& wording) {
   const LimitEvidence& limit = *wording.evidence.limit;
   const std::string& assertion = wording.result.assertion;
+  if (wording.assertion.Explains()) return WordExplained(wording, limit);
   if (limit.lost_cores) return WordLostCores(wording, limit);
   if (limit.rounds == 0)
     return wording.SayUndecided("the time ran out before the first sample", limit.elapsed);

@@ -160,10 +160,23 @@ void AddGpus(Result& result, const Assertion& assertion) {
   }
 }
 
+bool HasCauseOfGap(const Explanation& explanation) {
+  return std::any_of(
+      explanation.findings.begin(), explanation.findings.end(),
+      [](const Finding& finding) { return std::holds_alternative<cause::OfGap>(finding.cause); });
+}
+
 void AddExplanation(const Wording& wording, const Explanation& explanation) {
   constexpr std::size_t kMostFiles = 8;
   Result& result = wording.result;
   for (const Finding& finding : explanation.findings) wording.AddFinding(Worded(finding));
+  if (explanation.gap) {
+    for (Detail& detail : DescribeGap(*explanation.gap, wording.assertion.Explains())) {
+      // A finding says more of the same.
+      if (detail.label != "limit" || !HasCauseOfGap(explanation))
+        result.details.push_back(std::move(detail));
+    }
+  }
   result.same_cause_as = explanation.same_cause_as;
   if (explanation.time) result.figures.cause_seconds = explanation.time->count();
   if (explanation.code_alone) {
@@ -194,10 +207,11 @@ void ShowFindings(const Wording& wording) {
                    [](const ResultFinding& a, const ResultFinding& b) {
                      return std::pair(a.serious, a.likelihood) > std::pair(b.serious, b.likelihood);
                    });
-  const bool has_cause = (!findings.empty() && findings.front().serious) ||
-                         wording.evidence.interruption ||
-                         std::any_of(result.details.begin(), result.details.end(),
-                                     [](const Detail& detail) { return detail.label == "cause"; });
+  const bool has_cause =
+      (!findings.empty() && findings.front().serious) || wording.evidence.interruption ||
+      std::any_of(result.details.begin(), result.details.end(), [](const Detail& detail) {
+        return detail.label == "cause" || detail.label == "limit";
+      });
   if (wording.judgement.measured == Verdict::kFail && !has_cause)
     result.Add("cause", "No cause was found in the build, the libraries or the machine.");
 

@@ -1,7 +1,6 @@
 #include "runner/launch/test_in_tool.h"
 
 #include "causes/find_causes.h"
-#include "core/results/result_files.h"
 #include "core/system/text.h"
 #include "gate/limits/benchmark_peak.h"
 #include "runner/results/conclusion.h"
@@ -35,7 +34,7 @@ Result RunAssertionInTool(const Suite& suite, ProjectCache& projects, AssertionN
   });
   assertion.evidence.measuring = stopwatch.Elapsed();
   Result result = Conclude(assertion, std::move(explanation));
-  if (assertion.evidence.resolution) WriteResult(assertion.recording->folder, result);
+  KeepForCommand(assertion, result);
   return result;
 }
 
@@ -45,6 +44,7 @@ std::vector<Result> RunTestInTool(const Suite& suite, ProjectCache& projects,
                                   const std::string& test) {
   // Of two patterns for one kind of peak, the later one counts.
   std::map<std::string, gbench::PeakCheck> peaks;
+  bool explains = false;
   std::vector<Result> results = {RunAssertionInTool(
       suite, projects, {.test = test, .key = test, .assertion = KindOf(suite).assertion},
       [&](Assertion& assertion, Explanation& explanation) {
@@ -52,9 +52,16 @@ std::vector<Result> RunTestInTool(const Suite& suite, ProjectCache& projects,
           if (!assertion.recording && MatchesFilter(test, peak.tests))
             peaks["EXPECT_" + peak.kind] = peak;
         }
-        CheckRegression(assertion, std::nullopt, explanation);
+        explains = assertion.Explains();
+        if (!explains) return CheckRegression(assertion, std::nullopt, explanation);
+        const Observation& today = ObserveToday(assertion);
+        if (!today.Ran() || assertion.evidence.metric->exact) return;
+        const bool is_time = assertion.evidence.metric == &kTimeMetric;
+        assertion.evidence.limit = {.decision = Decision::kWithin,
+                                    .call = is_time ? Seconds(today.amount) : today.run_time,
+                                    .cores = today.use.cores};
       })};
-  if (results.front().verdict == Verdict::kSkipped) return results;
+  if (explains || results.front().verdict == Verdict::kSkipped) return results;
   for (const std::string& metric : suite.metrics) {
     results.push_back(RunAssertionInTool(suite, projects,
                                          {.test = test,

@@ -26,7 +26,7 @@ void CheckRegression(Assertion& assertion, std::optional<double> declared_tolera
 
 Result Conclude(const Assertion& assertion, Explanation explanation) {
   const Judgement judgement = Decide(assertion.evidence, PolicyOf(assertion.project.settings));
-  if (assertion.recording) return ResultOf(assertion, judgement);
+  if (assertion.recording && !assertion.Explains()) return ResultOf(assertion, judgement);
   ExplainVerdict(assertion, judgement, explanation);
   Result result = ResultOf(assertion, judgement, explanation);
   try {
@@ -41,6 +41,11 @@ void Publish(const Suite& suite, Result& result) {
   result.build = HashOfBuild(suite);
   StampOrigin(result, suite);
   WriteResult(suite.build_dir, result);
+}
+
+void KeepForCommand(const Assertion& assertion, const Result& result) {
+  if (assertion.evidence.resolution || (assertion.Explains() && assertion.evidence.limit))
+    WriteResult(assertion.recording->folder, result);
 }
 
 int ExitStatusOf(const std::vector<Result>& results) {

@@ -23,4 +23,7 @@ void Publish(const Suite& suite, Result& result);
 // Of a test with these results.
 int ExitStatusOf(const std::vector<Result>& results);
 
+// Leaves the result where `peakgate calibrate` or `peakgate explain` reads it, if it is for them.
+void KeepForCommand(const Assertion& assertion, const Result& result);
+
 }  // namespace peakgate

@@ -118,6 +118,16 @@ void Judge::Dispatch(Assertion& assertion, const AssertionRequest& request,
                      std::vector<RemoteWorkload>& workloads, Explanation& explanation) {
   RemoteWorkload& workload = workloads.front();
   const std::string& name = request.name;
+  if (assertion.Explains()) {
+    // Several assertions on one workload need one explanation.
+    const DeclaredWork work = WorkOf(workload.description());
+    const std::string identity =
+        fmt::format("{} {} {} {}", workload.description().name, work.flops, work.bytes, work.items);
+    const bool is_of_one = !request.metric && name != kComplexity && name != kNoCliff;
+    if (is_of_one && ThisTest().explained_at.try_emplace(identity, name).first->second == name)
+      return GatherShare(assertion, workload);
+    return static_cast<void>(workload.Sample({}));  // the test may look at what it computes
+  }
   if (name == kTimeBelow) return GatherTimeBelow(assertion, workload, Seconds(request.limit));
   if (name == kDeviceBusy) return GatherDeviceBusy(assertion, workload, request.limit);
   if (name == kSpeedup) {
@@ -221,7 +231,7 @@ VerdictAnswer Judge::Answer(Assertion& assertion, const Explanation& explanation
   VerdictAnswer answer;
   try {
     if (assertion.recording) {
-      if (assertion.evidence.resolution) WriteResult(assertion.recording->folder, result);
+      KeepForCommand(assertion, result);
       AddToCapture(assertion, program_->process().start_variables, ThisTest().capture);
       WriteCapture(assertion.recording->folder, ThisTest().capture);
     } else {

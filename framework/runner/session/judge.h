@@ -28,6 +28,7 @@ class Judge {
   struct RunningTest {
     int number = 0;
     std::map<std::string, int> key_uses;
+    std::map<std::string, std::string> explained_at;  // the assertion, by workload
     Capture capture;
     FigureNamer figure_namer;
   };

@@ -14,10 +14,13 @@
 namespace peakgate {
 
 struct RecordingRequest {
+  // The last two record nothing, and leave their results in the folder.
+  enum class Purpose { kRecord, kCalibrate, kExplain };
+
   fs::path folder;
   std::string tests = "*";  // a GoogleTest filter
   bool new_only = false;
-  bool calibrates = false;  // each workload is set against itself, and nothing is recorded
+  Purpose purpose = Purpose::kRecord;
 };
 
 void WriteRecordingRequest(const RecordingRequest& request);

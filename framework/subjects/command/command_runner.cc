@@ -95,8 +95,8 @@ CommandRunner::Run CommandRunner::Measure() {
   return run;
 }
 
-void CommandRunner::Profile(Profiler& profiler) {
-  Execute(command_, nullptr, [&](pid_t root) { profiler.Sample(root); });
+void CommandRunner::Watch(const std::function<void(pid_t)>& sample) {
+  Execute(command_, nullptr, sample);
 }
 
 // A command that has used more CPU time than is left may have waited for its own threads.

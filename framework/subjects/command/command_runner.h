@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <optional>
-#include "observe/profiler/profiler.h"
 #include "store/project/project.h"
 #include "subjects/command/command_run.h"
 #include "subjects/command/rate.h"
@@ -36,7 +35,7 @@ class CommandRunner {
   // A first run, which fills the caches, and shows what the side loads. The tracer may be null.
   Observation WarmUp(Tracer* tracer);
   Run Measure();
-  void Profile(Profiler& profiler);
+  void Watch(const std::function<void(pid_t)>& sample);
 
  private:
   Run Execute(Command command, const Tracer* tracer, const std::function<void(pid_t)>& watch = {});

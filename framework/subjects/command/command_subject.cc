@@ -10,6 +10,8 @@
 #include "core/system/content_hash.h"
 #include "core/system/encoding.h"
 #include "core/system/text.h"
+#include "observe/profiler/profiler.h"
+#include "observe/profiler/stepper.h"
 #include "store/records/environment.h"
 #include "store/records/secrets.h"
 #include "subjects/command/command_pairs.h"
@@ -167,7 +169,7 @@ TracedRun CommandSubject::TraceSide(const Side& side, Seconds duration, Seconds 
   const double wanted = duration / Seconds(300e-6);
   const Stopwatch stopwatch(RealClock());
   do {
-    runner.Profile(profiler);
+    runner.Watch([&](pid_t root) { profiler.Sample(root); });
   } while (profiler.samples() < wanted && stopwatch.Elapsed() < 4 * duration);
   if (const auto busiest = profiler.FindBusiest()) {
     run.seen.program = busiest->program;
@@ -178,6 +180,14 @@ TracedRun CommandSubject::TraceSide(const Side& side, Seconds duration, Seconds 
   if (setting_.rate) call = wall;
   run.trace = profiler.Finish(call > Seconds(0) ? call : Seconds(run.seen.amount));
   return run;
+}
+
+void CommandSubject::Step(Stepper& stepper) {
+  const Side side = Today();
+  CommandRunner runner(setting_, side);
+  do {
+    runner.Watch([&](pid_t root) { stepper.Sample(root); });
+  } while (stepper.WantsMore());
 }
 
 std::pair<WorkCounts, WorkCounts> CommandSubject::CountWork(const Side& old_side,

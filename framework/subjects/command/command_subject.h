@@ -20,6 +20,7 @@ class CommandSubject final : public Subject {
   std::unique_ptr<PairSource> StartPairs(const Side& old_side, const Side& new_side,
                                          const PairOptions& options) override;
   SoloRuns MeasureAlone(const Side& side, const Budget& budget) override;
+  void Step(Stepper& stepper) override;
   TracedRun TraceSide(const Side& side, Seconds duration, Seconds call) override;
   std::pair<WorkCounts, WorkCounts> CountWork(const Side& old_side, const Budget& budget) override;
 

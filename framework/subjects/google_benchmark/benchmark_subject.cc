@@ -6,6 +6,8 @@
 #include <utility>
 #include "core/system/error.h"
 #include "core/system/text.h"
+#include "observe/profiler/profiler.h"
+#include "observe/profiler/stepper.h"
 #include "subjects/google_benchmark/first_run.h"
 #include "subjects/google_benchmark/listing.h"
 #include "subjects/google_benchmark/pairing.h"
@@ -140,7 +142,8 @@ TracedRun BenchmarkSubject::TraceSide(const Side& side, Seconds duration, Second
       std::max(std::clamp(5 * first.use.wall_seconds, 0.2, 2.0), 2 * duration.count());
   Profiler profiler(run.seen.libraries);
   const Execution whole =
-      alone.Profile(Role::kOld, {.min_seconds = 2 * seconds / first.cost_of_a_second}, profiler);
+      alone.Watch(Role::kOld, {.min_seconds = 2 * seconds / first.cost_of_a_second},
+                  [&](pid_t root) { profiler.Sample(root); });
   if (!whole.benchmark.Ran()) return run;
   // The library's search for the count of iterations explains no more than this.
   constexpr double kMostWithoutPauses = 2.5;
@@ -152,6 +155,12 @@ TracedRun BenchmarkSubject::TraceSide(const Side& side, Seconds duration, Second
   return run;
 }
 
+void BenchmarkSubject::Step(Stepper& stepper) {
+  ProgramRunner alone(name_, Today(), {}, *project_);
+  alone.Watch(Role::kOld, {.min_seconds = 0.25, .repetitions = 4},
+              [&](pid_t root) { stepper.Sample(root); });
+}
+
 // Of whole processes, whose start and set-up are the same on both sides.
 TracedRun BenchmarkSubject::TraceFirstCall(const Side& side, Seconds duration) {
   ProgramRunner alone(name_, side, {}, *project_);
@@ -159,7 +168,7 @@ TracedRun BenchmarkSubject::TraceFirstCall(const Side& side, Seconds duration) {
   TracedRun run{ObservationOf(std::vector{first})};
   Profiler profiler(run.seen.libraries);
   for (const Stopwatch stopwatch(RealClock()); stopwatch.Elapsed() < 4 * duration;)
-    alone.Profile(Role::kOld, kFirstCallPlan, profiler);
+    alone.Watch(Role::kOld, kFirstCallPlan, [&](pid_t root) { profiler.Sample(root); });
   run.trace = profiler.Finish(Seconds(first.use.wall_seconds));
   return run;
 }

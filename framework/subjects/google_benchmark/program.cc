@@ -201,11 +201,11 @@ bool ProgramRunner::CanRunAtOnce() const {
          CollisionOf(*sides_[0].files, *sides_[1].files).empty();
 }
 
-Execution ProgramRunner::Profile(Role side, RunPlan plan, Profiler& profiler) {
+Execution ProgramRunner::Watch(Role side, RunPlan plan, const std::function<void(pid_t)>& sample) {
   const Side& program = sides_.at(static_cast<std::size_t>(side));
   plan.min_seconds *= std::min(1.0, ShareAllowed(program, plan));
   BenchmarkProcess process(program, name_, plan, fair_start_, random_() % kPaddings);
-  while (!process.Poll(patience_)) profiler.Sample(process.pid());
+  while (!process.Poll(patience_)) sample(process.pid());
   return process.Finish();
 }
 

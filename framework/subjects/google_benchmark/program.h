@@ -1,13 +1,13 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <map>
 #include <random>
 #include <string>
 #include <vector>
 
 #include "base/clock.h"
-#include "observe/profiler/profiler.h"
 #include "store/project/project.h"
 #include "subjects/fair_start.h"
 #include "subjects/google_benchmark/execution.h"
@@ -27,7 +27,7 @@ class ProgramRunner final : public Runner {
   bool CanRunAtOnce() const override;
   // As Alone, for a trial run. The tracer may be null.
   Execution Traced(Role side, const RunPlan& plan, const Tracer* tracer);
-  Execution Profile(Role side, RunPlan plan, Profiler& profiler);
+  Execution Watch(Role side, RunPlan plan, const std::function<void(pid_t)>& sample);
 
  private:
   Execution RunToEnd(const Side& side, const RunPlan& plan, const Tracer* tracer);

@@ -106,6 +106,15 @@ class WorkerProcess final : public StartingWorker {
         .trace;
   }
 
+  void CallDuring(const std::function<void(pid_t)>& watch) override {
+    is_sound_ = false;
+    const Slice slice{.calls = CallsFor(Seconds(0.01), ready_.profile.cost)};
+    channel_.Send(Encode(Order{.slice = slice, .repeats = 0, .until_told = true}));
+    Wake();
+    watch(child_->pid());
+    Ask({}, ready_.profile.cost * slice.calls);
+  }
+
  private:
   const FileUse& Files() const {
     return launch_.tracer == nullptr ? *launch_.files : launch_.tracer->Read();

@@ -40,6 +40,8 @@ class Worker {
   virtual double OwnBytes() const = 0;
   // Where its time goes, as EncodeTrace gives it.
   virtual std::string Trace(Seconds /*duration*/) { return ""; }
+  // Has it call the workload while `watch` runs, which gets its process.
+  virtual void CallDuring(const std::function<void(pid_t)>& /*watch*/) {}
   // Why no other worker may live beside it, as a clause; empty when one may.
   virtual std::string WhyAlone() const { return ""; }
 };

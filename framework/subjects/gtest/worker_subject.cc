@@ -1,4 +1,5 @@
 #include "subjects/gtest/worker_subject.h"
+#include "observe/profiler/stepper.h"
 
 #include <fmt/format.h>
 #include <algorithm>
@@ -242,6 +243,12 @@ TracedRun WorkerSubject::TraceSide(const Side& side, Seconds duration, Seconds c
     duration = std::min(duration,
                         worker->ready().profile.cost * static_cast<double>(*side.most_calls) / 3);
   return {ObservationOf(worker->ready()), TakeTrace(*worker, duration, call)};
+}
+
+void WorkerSubject::Step(Stepper& stepper) {
+  WorkersOf(Today())(AssignmentOfWorkers())->CallDuring([&](pid_t process) {
+    while (stepper.WantsMore()) stepper.Sample(process);
+  });
 }
 
 TracedRun WorkerSubject::TraceFirstCall(const Side& side, Seconds duration) {

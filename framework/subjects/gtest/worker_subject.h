@@ -48,6 +48,7 @@ class WorkerSubject : public Subject {
   SoloRuns MeasureAlone(const Side& side, const Budget& budget) override;
   TracedRun TraceSide(const Side& side, Seconds duration, Seconds call) override;
   TracedRun TraceFirstCall(const Side& side, Seconds duration) override;
+  void Step(Stepper& stepper) override;
   std::pair<WorkCounts, WorkCounts> CountWork(const Side& old_side, const Budget& budget) override;
 
   // For the rest of the test, where workers have overwritten the files of its set-up.
