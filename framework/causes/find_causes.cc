@@ -140,7 +140,7 @@ Findings FindingsFor(const Assertion& assertion, const Judgement& judgement,
     return assertion.evidence.limit ? ExamineWorkload(assertion, explanation, surroundings())
                                     : Findings();
   }
-  if (judgement.measured == Verdict::kInconclusive)
+  if (judgement.measured == Verdict::kInconclusive && assertion.name.assertion != kComplexity)
     return ExplainOpenVerdict(assertion, surroundings());
   if (judgement.measured != Verdict::kFail) return {};
 
@@ -149,6 +149,11 @@ Findings FindingsFor(const Assertion& assertion, const Judgement& judgement,
     const Repository* repository = assertion.project.repository.get();
     return FindCostlierFunctions(assertion, nullptr,
                                  {.root = repository == nullptr ? fs::path() : repository->Root()});
+  }
+  if (reason == Reason::kLimit && assertion.name.assertion == kComplexity) {
+    // For the hot loop alone: nothing about how it runs explains how often it does.
+    ExamineWorkload(assertion, explanation, surroundings());
+    return {};
   }
   if (reason == Reason::kLimit || reason == Reason::kLostCores)
     return ExamineWorkload(assertion, explanation, surroundings());

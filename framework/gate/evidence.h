@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/statistics/stopping_rule.h"
+#include "peakgate/sweep.h"
 #include "sides/old_side.h"
 #include "sides/rebuild/changed_settings.h"
 #include "subjects/subject.h"
@@ -188,6 +189,22 @@ inline bool HasAnyRatio(const BaselineEvidence& against) {
   return std::any_of(against.runs.begin(), against.runs.end(), std::mem_fn(&OldRun::HasRatio));
 }
 
+// Of an assertion on all the sizes of a sweep.
+struct SweepEvidence {
+  struct Point {
+    Description workload;
+    double seconds = 0;
+    double instructions = 0;  // where they were counted
+  };
+
+  std::vector<Point> points;
+  std::size_t from = 0;  // the two that the verdict is about; of a cliff, the second is the slower
+  std::size_t to = 0;
+  std::optional<Complexity> complexity;  // unset for a cliff
+  bool rests_on_counts = false;
+  std::string why_no_counts;  // a clause, where they were wanted
+};
+
 // Against a fixed limit.
 struct LimitEvidence {
   struct Roof {
@@ -223,6 +240,7 @@ struct LimitEvidence {
   std::optional<RecordedCores> lost_cores;
   std::vector<Contender> contenders;  // of a speed-up: the fast one, then the slow one
   double others_busy = 0;             // the GPU's utilisation without it
+  std::optional<SweepEvidence> sweep;
 };
 
 // What a machine can resolve. Both times hold 95 times in 100.

@@ -30,11 +30,11 @@ std::string PointWithSpread(double x, const Interval& y, const std::string& titl
       x, y.low, y.high, y.estimate, EscapeXml(title));
 }
 
-std::string EventMark(double x, double top, double bottom, int number) {
+std::string EventMark(double x, double top, double bottom, const std::string& label) {
   return fmt::format(
       R"(<path class="event" d="M{0:.1f} {1}V{2}"/>)"
       R"(<text class="event-name" x="{0:.1f}" y="{3}" text-anchor="middle">{4}</text>)",
-      x, top, bottom, top - 5, number);
+      x, top, bottom, top - 5, EscapeXml(label));
 }
 
 }  // namespace peakgate::reports

@@ -109,7 +109,8 @@ std::string ChartCard(const Chart& chart) {
   int events = 0;
   for (std::size_t i = 0; i < points.size(); ++i) {
     if (points[i].changes.empty()) continue;
-    svg += EventMark(scale.X(i - 0.5), ChartScale::kTop, ChartScale::kBottom, ++events);
+    svg += EventMark(scale.X(i - 0.5), ChartScale::kTop, ChartScale::kBottom,
+                     std::to_string(++events));
     notes += fmt::format(R"(<li><b>{}</b> <span class="dim">{}</span> {}</li>)", events,
                          EscapeXml(points[i].commit.substr(0, 7)),
                          EscapeXml(Join(points[i].changes, "; ")));

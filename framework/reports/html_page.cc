@@ -131,6 +131,7 @@ std::string FormatHtml(const ReportInput& input, const std::vector<Series>& hist
   add("baselines", "Baselines", BaselineCards(digest));
   add("changes", "Old against new", ChangeSection(input));
   add("roofline", "Roofline", RooflineSection(input));
+  add("sweeps", "Sweeps", SweepSection(input));
   add("replayed", "Replayed history", TimelineSection(input.timelines));
   add("history", "History", HistorySection(input, history));
   add("results", "Other results", OtherResults(input, digest));

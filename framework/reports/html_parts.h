@@ -10,6 +10,7 @@
 namespace peakgate::reports {
 
 std::string RooflineSection(const ReportInput& input);
+std::string SweepSection(const ReportInput& input);
 std::string ChangeSection(const ReportInput& input);
 std::string HistorySection(const ReportInput& input, const std::vector<Series>& history);
 std::string TimelineSection(const std::vector<Timeline>& timelines);
@@ -25,6 +26,6 @@ std::string LongTable(const std::string& head, const std::vector<std::string>& r
 std::vector<double> RoundTicks(double low, double high);
 std::string Gridline(double left, double right, double y, const std::string& label);
 std::string PointWithSpread(double x, const Interval& y, const std::string& title);
-std::string EventMark(double x, double top, double bottom, int number);
+std::string EventMark(double x, double top, double bottom, const std::string& label);
 
 }  // namespace peakgate::reports

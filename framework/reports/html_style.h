@@ -67,6 +67,7 @@ svg text.halo { paint-order: stroke; stroke: var(--card); stroke-width: 3px; }
 .charts .card { margin: 0 0 10px; } .charts ul { margin-top: 6px; padding: 0;
   list-style: none; font-size: 12px; }
 .trend { fill: none; stroke: var(--roof); stroke-width: 1.5; }
+.trend.old { stroke-dasharray: 2 3; opacity: .7; }
 .spread { stroke: var(--roof); opacity: .6; } .recorded { fill: var(--roof); }
 .event { stroke: var(--violet); stroke-dasharray: 4 3; }
 svg text.event-name, .charts b { fill: var(--violet); color: var(--violet); font-weight: 600; }

@@ -78,7 +78,7 @@ std::string TimelineCard(const Timeline& timeline) {
   for (const TimelineChange& change : timeline.changes) {
     const double x =
         (scale.X(timeline.points.at(change.from)) + scale.X(timeline.points.at(change.to))) / 2;
-    svg += EventMark(x, TimelineScale::kTop, TimelineScale::kBottom, ++number);
+    svg += EventMark(x, TimelineScale::kTop, TimelineScale::kBottom, std::to_string(++number));
     notes += fmt::format("<li><b>{}</b> {}</li>", number, EscapeXml(Describe(timeline, change)));
   }
   return fmt::format(

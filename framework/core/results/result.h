@@ -62,6 +62,24 @@ struct ResultOrigin {
   bool operator==(const ResultOrigin&) const = default;
 };
 
+// Some or all of the sizes of a sweep, for its plot.
+struct ResultSweep {
+  struct Point {
+    std::int64_t size = 0;
+    double per_second = 0;
+    double baseline_per_second = 0;  // 0 without one
+    std::string level;               // that holds its data: "L2"; empty where that is not declared
+
+    bool operator==(const Point&) const = default;
+  };
+
+  std::string name;
+  std::string unit;  // "item", "FLOP", "B" or "call"
+  std::vector<Point> points;
+
+  bool operator==(const ResultSweep&) const = default;
+};
+
 // How one assertion ended.
 struct Result {
   std::string suite;
@@ -97,6 +115,7 @@ struct Result {
   bool is_stale = false;
 
   ResultOrigin origin;
+  ResultSweep sweep;  // with no points outside a sweep
 
   void Add(std::string label, std::string text) {
     details.push_back({std::move(label), std::move(text)});

@@ -6,6 +6,9 @@
 
 namespace peakgate {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ResultSweep::Point, size, per_second, baseline_per_second, level)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ResultSweep, name, unit, points)
+
 Json ResultToJson(const Result& result) {
   Json json = {{"format", kResultFormat},
                {"suite", result.suite},
@@ -49,6 +52,7 @@ Json ResultToJson(const Result& result) {
     if (std::isfinite(value)) json["figures"][name] = value;
   }
   if (!result.pair_ratios.empty()) json["pair_ratios"] = result.pair_ratios;
+  if (!result.sweep.points.empty()) json["sweep"] = result.sweep;
   if (!result.same_cause_as.empty()) json["same_cause_as"] = result.same_cause_as;
   if (const auto& baseline = result.baseline) {
     json["baseline"] = {{"commit", baseline->commit},
@@ -95,6 +99,7 @@ Result ResultFromJson(const Json& json) {
   result.notices = json.value("notices", result.notices);
   result.pair_ratios = json.value("pair_ratios", result.pair_ratios);
   result.same_cause_as = json.value("same_cause_as", "");
+  result.sweep = json.value("sweep", result.sweep);
   result.is_stale = json.value("stale", false);
   result.build = json.value("build", "");
   result.inputs = json.value("inputs", result.inputs);

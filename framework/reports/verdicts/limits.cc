@@ -182,6 +182,7 @@ void WordLimit(const Wording& wording) {
   const LimitEvidence& limit = *wording.evidence.limit;
   const std::string& assertion = wording.result.assertion;
   if (wording.assertion.Explains()) return WordExplained(wording, limit);
+  if (limit.sweep) return WordSweep(wording, limit);
   if (limit.lost_cores) return WordLostCores(wording, limit);
   if (limit.rounds == 0)
     return wording.SayUndecided("the time ran out before the first sample", limit.elapsed);

@@ -40,5 +40,8 @@ void AddAmounts(Result& result, const MetricDescriptor& metric, double old_amoun
 // All that rests on a baseline, or on the lack of one.
 void WordRegression(const Wording& wording);
 void WordLimit(const Wording& wording);
+void WordSweep(const Wording& wording, const LimitEvidence& limit);
+// For the plot, once the figures are there.
+void AddSweepPoints(const Wording& wording);
 
 }  // namespace peakgate

@@ -173,7 +173,8 @@ void AddExplanation(const Wording& wording, const Explanation& explanation) {
   if (explanation.gap) {
     for (Detail& detail : DescribeGap(*explanation.gap, wording.assertion.Explains())) {
       // A finding says more of the same.
-      if (detail.label != "limit" || !HasCauseOfGap(explanation))
+      if (detail.label != "limit" ||
+          !(HasCauseOfGap(explanation) || result.assertion == kComplexity))
         result.details.push_back(std::move(detail));
     }
   }
@@ -305,6 +306,7 @@ Result ResultOf(const Assertion& assertion, const Judgement& judgement,
     result.figures.flops.per_call = workload->flops;
     result.figures.bytes.per_call = workload->bytes;
   }
+  AddSweepPoints(wording);
   NoteSlowFirstCall(wording);
   AddLoosened(result, evidence.loosened);
   AddGpus(result, assertion);

@@ -11,6 +11,7 @@
 #include "elf/libraries.h"
 #include "gate/gpu_use.h"
 #include "gate/limits/limits.h"
+#include "gate/limits/sweeps.h"
 #include "machine/gpu/recording.h"
 #include "machine/lock/machine_lock.h"
 #include "reports/verdicts/result_of.h"
@@ -43,6 +44,39 @@ void NoteRequiredGpus(Assertion& assertion, const std::vector<int>& indexes) {
   const std::vector<Gpu> gpus(indexes.begin(), indexes.end());
   const auto exists = [&](Gpu gpu) { return assertion.device_list->Find(gpu) != nullptr; };
   if (!gpus.empty() && std::all_of(gpus.begin(), gpus.end(), exists)) BeginGpuUse(assertion, gpus);
+}
+
+bool IsOfAllSizes(const AssertionRequest& request) {
+  return request.name == kComplexity || request.name == kNoCliff;
+}
+
+std::string WorkloadNameOf(const AssertionRequest& request) {
+  if (request.workloads.empty()) return "";
+  const Description& first = request.workloads.front();
+  return IsOfAllSizes(request) ? NameWithoutSize(first) : first.name;
+}
+
+// The causes are then sought at the size that is at fault.
+void GatherSweep(Assertion& assertion, const AssertionRequest& request,
+                 std::vector<RemoteWorkload>& workloads, const Judge::Focus& focus) {
+  if (assertion.recording) {
+    for (RemoteWorkload& workload : workloads) workload.Sample({});
+    return;
+  }
+  std::vector<LiveWorkload*> live;
+  live.reserve(workloads.size());
+  for (RemoteWorkload& workload : workloads) live.push_back(&workload);
+  const Budget budget = assertion.StartBudget();
+  const auto count = [&](std::size_t index) {
+    WorkerSubject& subject = focus(index);
+    const std::string why_not = assertion.WhyNoProcesses();
+    return why_not.empty() ? subject.CountInstructions() : Counts{.why_not = why_not};
+  };
+  assertion.evidence.limit =
+      request.name == kNoCliff
+          ? MeasureCliffs(live, request.limit, budget)
+          : MeasureComplexity(live, static_cast<Complexity>(request.limit), count, budget);
+  focus(assertion.evidence.limit->sweep->to);
 }
 
 // Where the launcher would start the test again, to replay it ahead.
@@ -115,19 +149,26 @@ bool Judge::TakeFromAhead(Assertion& assertion, Explanation& explanation) {
 }
 
 void Judge::Dispatch(Assertion& assertion, const AssertionRequest& request,
-                     std::vector<RemoteWorkload>& workloads, Explanation& explanation) {
-  RemoteWorkload& workload = workloads.front();
+                     std::vector<RemoteWorkload>& workloads, const Focus& focus,
+                     Explanation& explanation) {
+  // Of a sweep, the largest size.
+  const std::size_t index = IsOfAllSizes(request) ? workloads.size() - 1 : 0;
+  focus(index);
+  RemoteWorkload& workload = workloads[index];
   const std::string& name = request.name;
   if (assertion.Explains()) {
     // Several assertions on one workload need one explanation.
     const DeclaredWork work = WorkOf(workload.description());
     const std::string identity =
         fmt::format("{} {} {} {}", workload.description().name, work.flops, work.bytes, work.items);
-    const bool is_of_one = !request.metric && name != kComplexity && name != kNoCliff;
-    if (is_of_one && ThisTest().explained_at.try_emplace(identity, name).first->second == name)
+    if (!request.metric &&
+        ThisTest().explained_at.try_emplace(identity, name).first->second == name) {
+      assertion.name.workload = workload.description().name;
       return GatherShare(assertion, workload);
+    }
     return static_cast<void>(workload.Sample({}));  // the test may look at what it computes
   }
+  if (IsOfAllSizes(request)) return GatherSweep(assertion, request, workloads, focus);
   if (name == kTimeBelow) return GatherTimeBelow(assertion, workload, Seconds(request.limit));
   if (name == kDeviceBusy) return GatherDeviceBusy(assertion, workload, request.limit);
   if (name == kSpeedup) {
@@ -164,12 +205,11 @@ VerdictAnswer Judge::Rule(const AssertionRequest& request) {
   if (restart_file && fs::exists(*restart_file)) return {};  // this run no longer counts
   const Stopwatch stopwatch(RealClock());
   const std::vector<Description>& described = request.workloads;
-  Assertion assertion =
-      AssertionIn(*program_, {.test = test,
-                              .workload = described.empty() ? "" : described.front().name,
-                              .assertion = request.name,
-                              .file = request.file,
-                              .line = request.line});
+  Assertion assertion = AssertionIn(*program_, {.test = test,
+                                                .workload = WorkloadNameOf(request),
+                                                .assertion = request.name,
+                                                .file = request.file,
+                                                .line = request.line});
   std::optional<FileLock> lock;
   std::vector<RemoteWorkload> workloads;
   std::unique_ptr<WorkerSubject> subject;
@@ -191,22 +231,26 @@ VerdictAnswer Judge::Rule(const AssertionRequest& request) {
           *program_, static_cast<int>(workloads.size()), description,
           description.gpus ? program_->gpus().Of(*description.gpus) : std::vector<Device*>());
     }
-    assertion.evidence.workload = described.front();
-    WorkerPlan plan = program_->PlanFor(test, request.worker_key);
-    plan.devices = assertion.devices;
-    plan.beside_test = true;
-    plan.can_replay_ahead = restart_file && !request.metric;
-    if (shared_->fork_servers) plan.fork_servers = &*shared_->fork_servers;
-    subject = SubjectOf(assertion.project, plan, *program_, workloads.front(), request.metric);
-    assertion.subject = subject.get();
-    assertion.test = dynamic_cast<WaitingTest*>(subject.get());
-    assertion.evidence.metric = &subject->metric();
+    const Focus focus = [&](std::size_t index) -> WorkerSubject& {
+      WorkerPlan plan = program_->PlanFor(test, WorkerKeyOf(request, index));
+      plan.devices = assertion.devices;
+      plan.beside_test = true;
+      plan.can_replay_ahead = restart_file && !request.metric && !IsOfAllSizes(request);
+      if (shared_->fork_servers) plan.fork_servers = &*shared_->fork_servers;
+      if (subject) subject->RewriteSharedFiles();
+      subject = SubjectOf(assertion.project, plan, *program_, workloads.at(index), request.metric);
+      assertion.subject = subject.get();
+      assertion.test = dynamic_cast<WaitingTest*>(subject.get());
+      assertion.evidence.workload = described[index];
+      assertion.evidence.metric = &subject->metric();
+      return *subject;
+    };
     try {
-      Dispatch(assertion, request, workloads, explanation);
+      Dispatch(assertion, request, workloads, focus, explanation);
       subject->RewriteSharedFiles();
       assertion.evidence.warm_up = workloads.front().profile();
     } catch (const Collision& collision) {
-      if (request.metric) {
+      if (request.metric || IsOfAllSizes(request)) {
         throw Error("It cannot be counted in a second process: {}. Give each process its own.",
                     collision.what());
       }

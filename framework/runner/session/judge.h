@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -8,6 +9,7 @@
 #include "runner/session/replay_ahead.h"
 #include "runner/session/shared_by_tests.h"
 #include "subjects/gtest/test_program.h"
+#include "subjects/gtest/worker_subject.h"
 
 namespace peakgate {
 
@@ -17,6 +19,9 @@ void CheckNameAndTolerance(const Description& description);
 // Takes a test program's assertions to the gate, and writes their results.
 class Judge {
  public:
+  // Makes one of a request's workloads the subject of its assertion.
+  using Focus = std::function<WorkerSubject&(std::size_t)>;
+
   Judge(TestProgram& program, SharedByTests& shared) : program_(&program), shared_(&shared) {}
 
   VerdictAnswer Rule(const AssertionRequest& request);
@@ -36,7 +41,8 @@ class Judge {
   RunningTest& ThisTest();
   std::string NextKey(const Assertion& assertion, std::optional<Metric> metric);
   void Dispatch(Assertion& assertion, const AssertionRequest& request,
-                std::vector<RemoteWorkload>& workloads, Explanation& explanation);
+                std::vector<RemoteWorkload>& workloads, const Focus& focus,
+                Explanation& explanation);
   bool TakeFromAhead(Assertion& assertion, Explanation& explanation);
   VerdictAnswer RefuseGpusOutsideTest(const Thrown& fault);
   VerdictAnswer Answer(Assertion& assertion, const Explanation& explanation);

@@ -64,6 +64,7 @@ SimulatedCounts ParseCallgrindFile(const std::string& text) {
       // Valgrind runs a repeated string instruction as a jump to itself. A CPU counts it once.
       if (std::strtoull(line.c_str(), nullptr, 16) == target && !counts.trace.stacks.empty()) {
         counts.instructions -= jumps;
+        counts.repeats += jumps;
         counts.trace.stacks.back().share -= jumps;
       }
       target = 0;
@@ -93,6 +94,7 @@ SimulatedCounts ReadCallgrindCounts(const fs::path& folder) {
   SimulatedCounts counts{.trace = parts.front().trace};
   for (std::size_t i = 0; i < parts.size(); ++i) {
     counts.instructions += 2 * i < parts.size() ? parts[i].instructions : -parts[i].instructions;
+    counts.repeats += parts[i].repeats;
   }
   counts.instructions = std::max(counts.instructions, 0.0);
   return counts;

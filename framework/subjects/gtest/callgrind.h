@@ -19,7 +19,8 @@ std::map<fs::path, fs::path> CopiesWithoutDwarf5(const std::vector<fs::path>& fi
 
 struct SimulatedCounts {
   double instructions = 0;
-  Trace trace;  // of single frames; its shares are of the instructions
+  double repeats = 0;  // of string instructions, which count once
+  Trace trace;         // of single frames; its shares are of the instructions
 };
 
 // One file of Callgrind's. Throws Error for one that is cut short.

@@ -112,6 +112,7 @@ WorkerSubject::Counted WorkerSubject::CountUnderValgrind(Side side, const CountO
   if (!counted.counts.why_not.empty()) return counted;
   SimulatedCounts simulated = ReadCallgrindCounts(folder.path());
   counted.counts.instructions = simulated.instructions / order.calls;
+  counted.repeats = simulated.repeats / order.calls;
   // Valgrind names a file by its real path.
   std::map<fs::path, fs::path> names = NamesByRealPath(counted.seen.libraries);
   for (const auto& [original, copy] : copies) names[RealPath(copy)] = original;
@@ -153,6 +154,15 @@ WorkerSubject::Counted WorkerSubject::Count(Side side, CountOrder order, bool ma
     counted.counts.why_not = fmt::format("{}, and {}", why_no_counter_, counted.counts.why_not);
   }
   return counted;
+}
+
+Counts WorkerSubject::CountInstructions() {
+  constexpr double kRepeatsLikeAnInstruction = 16;
+  if (profile().on_device) return {.why_not = "it runs on a GPU"};
+  Counted counted = Count(Today(), {.metric = Metric::kInstructions});
+  if (counted.counts.instructions)
+    *counted.counts.instructions += counted.repeats / kRepeatsLikeAnInstruction;
+  return counted.counts;
 }
 
 std::pair<WorkCounts, WorkCounts> WorkerSubject::CountWork(const Side& old_side,

@@ -51,6 +51,10 @@ class WorkerSubject : public Subject {
   void Step(Stepper& stepper) override;
   std::pair<WorkCounts, WorkCounts> CountWork(const Side& old_side, const Budget& budget) override;
 
+  // Of a call of today's side, with a share for each repeat of a string instruction, where those
+  // can be told.
+  Counts CountInstructions();
+
   // For the rest of the test, where workers have overwritten the files of its set-up.
   void RewriteSharedFiles();
 
@@ -63,6 +67,7 @@ class WorkerSubject : public Subject {
     Observation seen;  // without an amount
     Counts counts;
     std::optional<Trace> trace;
+    double repeats = 0;  // of string instructions, in a call
   };
 
   // Where the metric cannot be counted, `counts.why_not` says why. `may_simulate` allows Valgrind.
