@@ -1,9 +1,12 @@
 #include "client/device_timer.h"
 
 #include <algorithm>
+#include <optional>
+#include <string>
 #include <utility>
 
 #include "base/cache_sizes.h"
+#include "client/library_runtimes.h"
 #include "client/stream_gate.h"
 
 namespace peakgate {
@@ -25,6 +28,7 @@ DeviceTimer::DeviceTimer(const Description& description, Clock& clock)
   const CurrentDeviceKeeper keeper(first().runtime());
   // The set-up may have met an error and handled it. One that lasts comes back at once.
   first().runtime().TakeLastError();
+  if (first().runtime().vendor() == Vendor::kNvidia) TakeLibraryError();
   for (const RuntimeDevice* device : devices_) {
     Select(*device);
     device->Check(device->runtime().Synchronize(), "finishing the test's earlier work");
@@ -67,6 +71,7 @@ void DeviceTimer::Prepare() {
     Select(first());
     Run(description_->reset, 1);
     Synchronize();
+    CheckLibraries();
   }
   if (!description_->cold_cache) return;
   for (std::size_t i = 0; i < devices_.size(); ++i) FlushCache(i);
@@ -83,6 +88,14 @@ void DeviceTimer::Synchronize() const {
   for (const RuntimeDevice* device : devices_) {
     Select(*device);
     device->Check(device->runtime().Synchronize(), kRunningTheWorkload);
+  }
+}
+
+// HIP has no static runtime.
+void DeviceTimer::CheckLibraries() const {
+  if (first().runtime().vendor() != Vendor::kNvidia) return;
+  if (const std::optional<LibraryError> error = TakeLibraryError()) {
+    first().Check(error->status, (kRunningTheWorkload + (" in " + error->library)).c_str());
   }
 }
 
@@ -126,24 +139,25 @@ double DeviceTimer::TimeOnStream(const internal::Loop& loop, std::uint64_t calls
   return total;
 }
 
-double DeviceTimer::Time(const internal::Loop& loop, std::uint64_t calls) {
-  const CurrentDeviceKeeper keeper(first().runtime());
-  if (!since_first_call_) since_first_call_.emplace(*clock_);
-  Select(first());
-  if (description_->stream) return TimeOnStream(loop, calls);
+double DeviceTimer::TimeByClock(const internal::Loop& loop, std::uint64_t calls) const {
   const Stopwatch stopwatch(*clock_);
   Run(loop, calls);
   Synchronize();
   return stopwatch.Elapsed().count();
 }
 
+double DeviceTimer::Time(const internal::Loop& loop, std::uint64_t calls) {
+  const CurrentDeviceKeeper keeper(first().runtime());
+  Select(first());
+  const double seconds =
+      description_->stream ? TimeOnStream(loop, calls) : TimeByClock(loop, calls);
+  CheckLibraries();
+  return seconds;
+}
+
 double DeviceTimer::TakeHostSeconds() {
   const auto calls = static_cast<double>(std::exchange(host_calls_, 0));
   return std::exchange(host_time_, {}).count() / std::max(calls, 1.0);
-}
-
-bool DeviceTimer::IsWarm() const {
-  return since_first_call_ && since_first_call_->Elapsed() >= kDeviceWarmUp;
 }
 
 }  // namespace peakgate

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "base/clock.h"
@@ -11,9 +10,6 @@
 #include "protocol/workload.h"
 
 namespace peakgate {
-
-// An idle GPU needs about this long to raise its clocks and its link.
-inline constexpr Seconds kDeviceWarmUp{0.1};
 
 // Times a workload on its GPUs: by events on its stream, or else by the wall clock until all of
 // them have finished. Every member throws GpuError for what the runtime reports, however late.
@@ -31,8 +27,6 @@ class DeviceTimer {
   double TakeHostSeconds();
   // How long the GPUs worked on after the stream had finished, in the last call of Time.
   Seconds beyond_stream() const { return beyond_stream_; }
-  // Whether its first call was long enough ago.
-  bool IsWarm() const;
 
  private:
   using Owned = std::unique_ptr<void, std::function<void(void*)>>;
@@ -43,6 +37,8 @@ class DeviceTimer {
   void FlushCache(std::size_t i);
   void Run(const internal::Loop& loop, std::uint64_t calls) const;
   void Synchronize() const;
+  void CheckLibraries() const;
+  double TimeByClock(const internal::Loop& loop, std::uint64_t calls) const;
   double TimeOnStream(const internal::Loop& loop, std::uint64_t calls);
   void NoteGate(bool held, std::uint64_t calls);
 
@@ -54,7 +50,6 @@ class DeviceTimer {
   Owned stop_;
   std::uint64_t gated_calls_ = 64;  // behind one gate; 0 for a body that no gate can hold
   int gates_lost_ = 0;              // in a row
-  std::optional<Stopwatch> since_first_call_;
   Seconds beyond_stream_{};
   Seconds host_time_{};
   std::uint64_t host_calls_ = 0;

@@ -1,7 +1,10 @@
 #include "client/pending_work.h"
 
 #include <algorithm>
+#include <optional>
+#include <string>
 #include <vector>
+#include "client/library_runtimes.h"
 #include "client/runtime_devices.h"
 #include "client/test_state.h"
 
@@ -44,7 +47,32 @@ bool WasPending(const std::vector<GpuRuntime*>& runtimes, Clock& clock) {
   return (was_busy && !is_busy()) || waited > kSlowestIdleWait + 2 * time_waiting();
 }
 
+std::optional<GpuFault> TakeFaultOfRuntimesInUse() {
+  std::optional<GpuFault> fault;
+  for (GpuRuntime* runtime : RuntimesInUse()) {
+    const auto note = [&](GpuStatus status, const std::string& place) {
+      if (status == 0 || fault) return;
+      fault = {FaultKindOf(runtime->KindOf(status)), runtime->vendor(), status, "",
+               "a GPU call failed while running the workload" + place + ": " +
+                   runtime->Describe(status)};
+    };
+    note(runtime->TakeLastError(), "");
+    if (runtime->vendor() != Vendor::kNvidia) continue;
+    if (const auto error = TakeLibraryError()) note(error->status, " in " + error->library);
+  }
+  return fault;
+}
+
 }  // namespace
+
+bool ClearGpuErrors() {
+  if (!TakeFaultOfRuntimesInUse()) return true;
+  return !TakeFaultOfRuntimesInUse();
+}
+
+void ThrowGpuError() {
+  if (const std::optional<GpuFault> fault = TakeFaultOfRuntimesInUse()) throw GpuError(*fault);
+}
 
 bool IsAnyGpuInUse() { return !RuntimesInUse().empty(); }
 

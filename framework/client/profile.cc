@@ -5,7 +5,7 @@
 
 #include <cmath>
 #include "base/averages.h"
-#include "client/device_timer.h"
+#include "client/pending_work.h"
 #include "client/thread_spread.h"
 #include "peakgate/machine.h"
 
@@ -58,13 +58,20 @@ bool DoesNothing(Sampler& sampler, const Profile& profile) {
   return MeanOfLowest(body, 0.75) < empty_seconds + slack;
 }
 
-// Runs it until its GPUs have left their idle state.
-void WarmUpDevices(Sampler& sampler) {
+// Runs it until its GPUs have raised their clocks and their links. The longest batch does not
+// count, since the GPUs are idle while an early call compiles or loads its kernels.
+void WarmUpDevices(Sampler& sampler, Seconds first_call) {
+  constexpr Seconds kDeviceWarmUp{0.1};
   constexpr Seconds kLongEnoughBatch{0.004};
-  for (std::uint64_t calls = 1; !sampler.device_timer()->IsWarm();) {
-    const Stopwatch batch(sampler.clock());
+  Seconds longest = first_call;
+  std::uint64_t calls = 1;
+  for (Seconds counted{}; counted < kDeviceWarmUp;) {
+    const Stopwatch stopwatch(sampler.clock());
     sampler.MeanOf(calls);
-    if (batch.Elapsed() < kLongEnoughBatch && calls < (1U << 20U)) calls *= 2;
+    const Seconds batch = stopwatch.Elapsed();
+    counted += std::min(batch, longest);
+    longest = std::max(batch, longest);
+    if (batch < kLongEnoughBatch && calls < (1U << 20U)) calls *= 2;
   }
 }
 
@@ -88,6 +95,8 @@ bool LeavesDevicesIdle(Sampler& sampler, const Profile& profile) {
 
 Profile ProfileWorkload(Sampler& sampler, const ProfileOptions& options) {
   const int usable_cores = ThisMachine().usable_cores;
+  // A device timer looks for errors after each batch.
+  const bool can_blame_for_errors = sampler.device_timer() == nullptr && ClearGpuErrors();
   CpuTime spent;
   const Stopwatch first_call(sampler.clock());
   Profile profile;
@@ -97,7 +106,7 @@ Profile ProfileWorkload(Sampler& sampler, const ProfileOptions& options) {
   profile.on_device = sampler.device_timer() != nullptr;
 
   // A GPU's first call may compile or load its kernels, so it is never the only one.
-  if (profile.on_device) WarmUpDevices(sampler);
+  if (profile.on_device) WarmUpDevices(sampler, profile.cost);
   if (profile.on_device || profile.cost < options.longest_repeated_call) {
     // A pool that the first call woke may share one CPU for the whole window, which halves its
     // load.
@@ -131,6 +140,7 @@ Profile ProfileWorkload(Sampler& sampler, const ProfileOptions& options) {
     profile.time = Seconds(Median(times));
     profile.cost = Seconds(Median(costs));
   }
+  if (can_blame_for_errors) ThrowGpuError();
   profile.use = CoresUsed(spent, usable_cores);
   if (profile.on_device) {
     // The driver's own threads come and go, so they are neither counted nor pinned.

@@ -78,6 +78,31 @@ TEST_P(Timing, AsynchronousErrorsAndFailedLaunchesFail) {
   host_.card().kernel_error = 0;
   host_.card().launch_error = 209;
   EXPECT_TRUE(Says(host_.RunFixture("Gpu.Time"), "fail: *while running the workload: error 209"));
+  EXPECT_TRUE(Says(host_.RunFixture("Gpu.WithoutOn", {{"FIXTURE_HOST_ONLY", "1"}}),
+                   "fail: *while running the workload: error 209"));
+}
+
+TEST_P(Timing, SlowEarlyCallDoesNotUseUpTheWarmUp) {
+  host_.card().idle_slowdown = 3;
+  for (const char* call : {"1", "2"}) {
+    EXPECT_NEAR(SecondsOf("Gpu.SlowStart", {{"FIXTURE_SLOW_CALL", call}}), 1e-3, 0.2e-3) << call;
+  }
+}
+
+using LibraryWithOwnRuntime = OnCuda;
+
+TEST_F(LibraryWithOwnRuntime, FailedLaunchFailsButAnEarlierOrHarmlessErrorDoesNot) {
+  const StandInHost host(DatasheetGpu("H100"));
+  for (const char* host_only : {"0", "1"}) {
+    Variables figures = {{"FIXTURE_HOST_ONLY", host_only}, {"FIXTURE_ERROR", "9"}};
+    EXPECT_TRUE(Says(host.RunFixture("Gpu.Library", figures),
+                     "fail: *while running the workload in *libstand_in_library.so: error 9"));
+    figures["FIXTURE_EARLIER_ERROR"] = "1";
+    for (const char* harmless : {"0", "600"}) {
+      figures["FIXTURE_ERROR"] = harmless;
+      EXPECT_TRUE(Says(host.RunFixture("Gpu.Library", figures), "pass"));
+    }
+  }
 }
 
 }  // namespace

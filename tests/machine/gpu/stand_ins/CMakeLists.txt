@@ -28,7 +28,10 @@ add_library(stand_in_cuda_driver SHARED cuda_driver.cc)
 peakgate_shape_stand_in(stand_in_cuda_driver)
 set_target_properties(stand_in_cuda_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY "$<1:${runtimes}>")
-add_dependencies(peakgate_stand_ins stand_in_cuda_driver)
+add_library(stand_in_library SHARED library_runtime.cc)
+peakgate_shape_stand_in(stand_in_library)
+set_target_properties(stand_in_library PROPERTIES LIBRARY_OUTPUT_DIRECTORY "$<1:${runtimes}>")
+add_dependencies(peakgate_stand_ins stand_in_cuda_driver stand_in_library)
 
 foreach(toolkit cuda hip)
   set(${toolkit}_fixture "")

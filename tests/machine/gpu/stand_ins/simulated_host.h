@@ -65,6 +65,7 @@ struct Card {
   double peer_rate = 0;
   double slowdown = 1;       // of every kernel
   double cold_slowdown = 1;  // of a kernel that follows a flush of the cache
+  double idle_slowdown = 1;  // of the kernels in a process's first 80 ms of work
   int launch_error = 0;      // what each launch leaves as the last error
   int kernel_error = 0;      // what waiting reports, for good, once a kernel has been launched
 

@@ -21,6 +21,7 @@ namespace stand_in {
 namespace {
 
 constexpr double kEventSeconds = 1e-6;
+constexpr double kRampSeconds = 0.08;
 constexpr std::size_t kQueueLength = 1024;
 
 __attribute__((tls_model("initial-exec"))) thread_local double clock_lead = 0;
@@ -213,6 +214,8 @@ int Simulator::Launch(Stream* stream, double seconds) {
   const Card& card = *device.card;
   if (card.launch_error != 0) return card.launch_error;
   seconds *= card.slowdown * (std::exchange(device.is_cold, false) ? card.cold_slowdown : 1);
+  if (device.kernel_seconds < kRampSeconds) seconds *= card.idle_slowdown;
+  device.kernel_seconds += seconds;
   const int error = Enqueue(stream, {.seconds = seconds});
   if (card.kernel_error != 0) {
     Resolve(stream).queue.push_back(

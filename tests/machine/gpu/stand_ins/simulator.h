@@ -56,6 +56,7 @@ struct SimulatedDevice {
   int lasting_error = 0;
   std::vector<std::unique_ptr<Stream>> streams;  // the default one first
   std::size_t allocated_bytes = 0;
+  double kernel_seconds = 0;  // so far
   double window_start = 0;
   double busy_in_window = 0;
 };
