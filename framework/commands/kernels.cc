@@ -78,13 +78,11 @@ int ListKernels(const KernelList& list, bool as_json) {
   std::vector<Row> rows = {
       {"target", "registers", "stack", "spills", "shared", "occupancy", "code", "hash", "kernel"}};
   Json kernels = Json::array();
-  const MatchedKernels named = MatchKernels({}, list);
-  for (const auto& [name, architectures] : named) {
-    for (const auto& [architecture, versions] : architectures) {
-      for (const Kernel* kernel : versions.after) {
-        if (as_json) kernels.push_back(KernelAsJson(name, *kernel));
-        if (!as_json) rows.push_back(KernelRow(name, *kernel));
-      }
+  const auto named = KernelsByName(list);
+  for (const auto& [name, versions] : named) {
+    for (const Kernel* kernel : versions) {
+      if (as_json) kernels.push_back(KernelAsJson(name, *kernel));
+      if (!as_json) rows.push_back(KernelRow(name, *kernel));
     }
   }
   if (as_json) {

@@ -73,6 +73,16 @@ std::map<std::string_view, std::string_view> CodeByName(const ElfFile& object) {
   return functions;
 }
 
+// Printf and assert call the host, with up to 224 bytes of stack under Clang 15.
+int LibraryStackBytes(const Json& entry) {
+  constexpr int kHostCallBytes = 256;
+  for (const Json& argument : entry.value(".args", Json::array())) {
+    const std::string kind = argument.value(".value_kind", "");
+    if (kind == "hidden_hostcall_buffer" || kind == "hidden_printf_buffer") return kHostCallBytes;
+  }
+  return 0;
+}
+
 Kernel KernelOf(const Json& entry) {
   constexpr int kMostWithoutBounds = 1024;
   const auto figure = [&](const char* key) { return std::clamp(entry.value(key, 0), 0, 1 << 24); };
@@ -85,6 +95,7 @@ Kernel KernelOf(const Json& entry) {
                 .shared_bytes = figure(".group_segment_fixed_size"),
                 .warp_threads = figure(".wavefront_size")},
       .stack_bytes = figure(".private_segment_fixed_size"),
+      .library_stack_bytes = LibraryStackBytes(entry),
       .spills = Spills{.vector_registers = figure(".vgpr_spill_count"),
                        .scalar_registers = figure(".sgpr_spill_count")},
       .block_threads = most_threads < kMostWithoutBounds || entry.contains(".reqd_workgroup_size")

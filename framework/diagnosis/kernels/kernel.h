@@ -4,7 +4,6 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "machine/gpu/occupancy.h"
@@ -40,6 +39,8 @@ struct Kernel {
   Form form = Form::kNative;
   KernelNeeds needs;
   int stack_bytes = 0;             // of a thread, with its spills
+  int library_stack_bytes = 0;     // the part that the toolkit's sin, cos and printf may take
+  int array_loads = 0;             // instructions that read the stack, but for refills; 0 for AMD
   std::optional<Spills> spills;    // unset where the binary does not tell them from other stack use
   bool at_register_limit = false;  // that its launch bounds or the compiler's flags set
   int block_threads = 0;           // that its launch bounds give; 0 without any
@@ -56,11 +57,6 @@ struct KernelList {
   std::set<std::string> compilers;   // "CUDA 13.0"
   bool has_unfinished_code = false;  // that gets its figures only when it is linked or loaded
 };
-
-// With its parameters, and without what differs from build to build: "Gemm<128>(float*, int)".
-std::string SignatureOf(const std::string& symbol);
-// The signature without its parameters.
-std::string_view WithoutParameters(std::string_view signature);
 
 std::string ArchitectureOf(const Kernel& kernel);  // "sm_90", "gfx90a"
 

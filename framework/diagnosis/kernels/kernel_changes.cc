@@ -1,5 +1,6 @@
 #include "diagnosis/kernels/kernel_changes.h"
 
+#include <algorithm>
 #include <map>
 #include <tuple>
 
@@ -9,12 +10,41 @@ namespace peakgate {
 namespace {
 
 using ChangeKind = KernelChange::Kind;
+using PairFate = KernelPair::Fate;
 
 bool SpillsMore(const Kernel& before, const Kernel& after) {
   if (before.spills && after.spills) return after.spills->Weight() > before.spills->Weight();
   // The stack also holds arrays. But it is spills that grow when the registers have run out.
   const bool has_spills = after.spills ? after.spills->Weight() > 0 : after.at_register_limit;
   return has_spills && after.stack_bytes > before.stack_bytes;
+}
+
+int OwnStackBytes(const Kernel& kernel) {
+  return std::max(kernel.stack_bytes - kernel.library_stack_bytes, 0);
+}
+
+// At least this much of the stack holds no spills. A frame with spills is also padded.
+int ArrayBytes(const Kernel& kernel) {
+  constexpr int kRegisterBytes = 4;
+  constexpr int kMostPadding = 16;
+  const Spills spills = kernel.spills.value_or(Spills());
+  const int spilled = spills.stored_bytes + kRegisterBytes * spills.vector_registers;
+  return std::max(OwnStackBytes(kernel) - spilled - (spills.Weight() > 0 ? kMostPadding : 0), 0);
+}
+
+// An array that was in local memory already may grow: no more instructions then read it.
+bool MovesArrayToMemory(const Kernel& before, const Kernel& after) {
+  const bool has_more_stack =
+      after.stack_bytes > before.stack_bytes && OwnStackBytes(after) > OwnStackBytes(before);
+  const bool has_more_arrays = ArrayBytes(after) > ArrayBytes(before);
+  const bool had_no_loads = before.array_loads == 0;
+  // An array may also be read through a pointer.
+  if (after.array_loads <= before.array_loads)
+    return had_no_loads && has_more_stack && has_more_arrays;
+  // It may take the place of spills.
+  if (!has_more_stack) return had_no_loads && has_more_arrays;
+  // Trigonometry also reads the stack, so beside spills it would look like an array.
+  return has_more_arrays || after.library_stack_bytes == 0;
 }
 
 // A side without launch bounds is taken to be launched as the other one is.
@@ -30,9 +60,11 @@ bool LosesOccupancy(const Kernel& before, const Kernel& after) {
 
 KernelFigures FiguresFor(ChangeKind kind, const Kernel& kernel, const Kernel& other) {
   KernelFigures figures{.registers = kernel.needs.registers, .spills = kernel.spills};
-  if (kind == ChangeKind::kChanged || !kernel.spills || !other.spills)
+  if (kind == ChangeKind::kChanged || kind == ChangeKind::kArrayInMemory || !kernel.spills ||
+      !other.spills) {
     figures.stack_bytes = kernel.stack_bytes;
-  if (kind == ChangeKind::kSpills) return figures;
+  }
+  if (kind == ChangeKind::kSpills || kind == ChangeKind::kArrayInMemory) return figures;
   figures.shared_bytes = kernel.needs.shared_bytes;
   figures.block_threads = kernel.block_threads;
   figures.occupancy = OccupancyBeside(kernel, other);
@@ -43,87 +75,114 @@ KernelFigures FiguresFor(ChangeKind kind, const Kernel& kernel, const Kernel& ot
   return figures;
 }
 
-bool HasNativeCode(const std::vector<const Kernel*>& kernels) {
-  return !kernels.empty() && kernels.front()->form != Kernel::Form::kPtx;
+ChangeKind KindOfChange(const KernelPair& pair) {
+  const Kernel& before = *pair.before.code;
+  const Kernel& after = *pair.after.code;
+  if (SpillsMore(before, after)) return ChangeKind::kSpills;
+  if (MovesArrayToMemory(before, after)) return ChangeKind::kArrayInMemory;
+  // Other work may well need more registers, but local memory is slow for any.
+  return pair.fate == PairFate::kChanged && LosesOccupancy(before, after)
+             ? ChangeKind::kLostOccupancy
+             : ChangeKind::kChanged;
 }
 
 class KernelComparison {
  public:
   KernelComparison(const KernelList& before, const KernelList& after) {
     for (const Kernel& kernel : before.kernels) was_for_debugging_ |= kernel.for_debugging;
-    for (const Kernel& kernel : after.kernels) architectures_.insert(ArchitectureOf(kernel));
-    for (const auto& [name, versions] : MatchKernels(before, after)) Compare(name, versions);
+    for (const Kernel& kernel : after.kernels) {
+      architectures_.insert(ArchitectureOf(kernel));
+      if (kernel.form != Kernel::Form::kPtx) native_symbols_.insert(kernel.symbol);
+    }
+    for (const KernelPair& pair : PairKernels(before, after)) {
+      if (pair.after.code == nullptr) {
+        NoteMissing(pair);
+      } else if (pair.fate == PairFate::kChanged || pair.fate == PairFate::kReplaced) {
+        ComparePair(pair);
+      } else {
+        NoteAdded(pair);
+      }
+    }
   }
 
   std::vector<KernelChange> Changes() const {
     std::vector<KernelChange> changes;
     changes.reserve(targets_.size());
     for (const auto& [change, targets] : targets_) {
-      const auto& [kind, name, before, after] = change;
-      changes.push_back({kind, name, before, after, {targets.begin(), targets.end()}});
+      changes.push_back(change);
+      changes.back().targets.assign(targets.begin(), targets.end());
     }
     return changes;
   }
 
  private:
-  void Add(ChangeKind kind, const std::string& name, const Kernel& kernel,
-           const KernelFigures& before = {}, const KernelFigures& after = {}) {
-    targets_[{kind, name, before, after}].insert(kernel.target);
-  }
-
-  void ComparePair(const std::string& name, const Kernel& before, const Kernel& after,
-                   bool has_native_code) {
-    if (after.for_debugging && !before.for_debugging)
-      return Add(ChangeKind::kBuiltForDebugging, name, after);
-    if (after.form == Kernel::Form::kPtx) {
-      // The machine code tells more, and PTX also holds line numbers.
-      if (!has_native_code) Add(ChangeKind::kOtherPtx, name, after);
-      return;
+  struct InOrderOfKind {
+    bool operator()(const KernelChange& a, const KernelChange& b) const {
+      return std::tie(a.kind, a.name, a.old_name, a.is_new_instance, a.before, a.after) <
+             std::tie(b.kind, b.name, b.old_name, b.is_new_instance, b.before, b.after);
     }
-    const ChangeKind kind = SpillsMore(before, after)       ? ChangeKind::kSpills
-                            : LosesOccupancy(before, after) ? ChangeKind::kLostOccupancy
-                                                            : ChangeKind::kChanged;
-    Add(kind, name, after, FiguresFor(kind, before, after), FiguresFor(kind, after, before));
+  };
+
+  void Add(const NamedKernel& kernel, KernelChange change) {
+    change.name = kernel.name;
+    targets_[change].insert(kernel.code->target);
   }
 
-  void NoteMissing(const std::string& name, const Kernel& before, bool is_kept) {
+  void ComparePair(const KernelPair& pair) {
+    const Kernel& before = *pair.before.code;
+    const Kernel& after = *pair.after.code;
+    KernelChange change{.old_name = pair.before.name == pair.after.name ? "" : pair.before.name};
+    if (after.for_debugging && !before.for_debugging) {
+      change.kind = ChangeKind::kBuiltForDebugging;
+    } else if (after.form == Kernel::Form::kPtx) {
+      // The machine code tells more, and PTX also holds line numbers.
+      if (native_symbols_.contains(after.symbol)) return;
+      change.kind = ChangeKind::kOtherPtx;
+    } else {
+      change.kind = KindOfChange(pair);
+      change.before = FiguresFor(change.kind, before, after);
+      change.after = FiguresFor(change.kind, after, before);
+    }
+    Add(pair.after, change);
+  }
+
+  void NoteMissing(const KernelPair& pair) {
+    const Kernel& before = *pair.before.code;
+    const bool is_kept = pair.fate == PairFate::kLostTarget;
     // Where the whole file lacks the architecture, a new name must not hide that.
     const bool is_lost = before.form == Kernel::Form::kNative &&
                          (is_kept || !architectures_.contains(ArchitectureOf(before)));
-    if (is_lost) return Add(ChangeKind::kLostArchitecture, name, before);
-    Add(is_kept ? ChangeKind::kLostTarget : ChangeKind::kGone, name, before);
+    if (is_lost) return Add(pair.before, {.kind = ChangeKind::kLostArchitecture});
+    Add(pair.before, {.kind = is_kept ? ChangeKind::kLostTarget : ChangeKind::kGone});
   }
 
-  void NoteAdded(const std::string& name, const Kernel& after, bool is_known) {
+  void NoteAdded(const KernelPair& pair) {
+    const Kernel& after = *pair.after.code;
     if (after.for_debugging && !was_for_debugging_)
-      return Add(ChangeKind::kBuiltForDebugging, name, after);
-    KernelFigures figures;
-    if (after.spills.value_or(Spills()).Weight() > 0) figures.spills = after.spills;
-    Add(is_known ? ChangeKind::kNewTarget : ChangeKind::kNew, name, after, {}, figures);
-  }
-
-  void Compare(const std::string& name, const std::map<std::string, KernelVersions>& all) {
-    bool is_known = false;
-    bool is_kept = false;
-    bool has_native_code = false;
-    for (const auto& [architecture, versions] : all) {
-      is_known |= !versions.before.empty();
-      is_kept |= !versions.after.empty();
-      has_native_code |= HasNativeCode(versions.after);
-    }
-    for (const auto& [architecture, versions] : all) {
-      if (versions.after.empty()) NoteMissing(name, *versions.before.front(), is_kept);
-      if (versions.before.empty()) NoteAdded(name, *versions.after.front(), is_known);
-      for (const auto& [before, after] : ChangedPairs(versions)) {
-        ComparePair(name, *before, *after, has_native_code);
+      return Add(pair.after, {.kind = ChangeKind::kBuiltForDebugging});
+    if (pair.fate == PairFate::kNewInstance) {
+      const Kernel nothing{.spills = Spills()};
+      const bool spills = SpillsMore(nothing, after);
+      const Kernel* sibling = pair.before.code;
+      if (spills || (sibling != nullptr && ArrayBytes(*sibling) == 0 &&
+                     MovesArrayToMemory(*sibling, after))) {
+        const ChangeKind kind = spills ? ChangeKind::kSpills : ChangeKind::kArrayInMemory;
+        return Add(
+            pair.after,
+            {.kind = kind, .is_new_instance = true, .after = FiguresFor(kind, after, nothing)});
       }
     }
+    KernelChange change{.kind = pair.fate == PairFate::kNewTarget ? ChangeKind::kNewTarget
+                                                                  : ChangeKind::kNew};
+    if (after.spills.value_or(Spills()).Weight() > 0) change.after.spills = after.spills;
+    Add(pair.after, change);
   }
 
   bool was_for_debugging_ = false;
-  std::set<std::string> architectures_;  // of the new side
-  std::map<std::tuple<ChangeKind, std::string, KernelFigures, KernelFigures>, std::set<std::string>>
-      targets_;
+  // Of the new side.
+  std::set<std::string> architectures_;
+  std::set<std::string_view> native_symbols_;
+  std::map<KernelChange, std::set<std::string>, InOrderOfKind> targets_;
 };
 
 }  // namespace

@@ -29,6 +29,7 @@ struct KernelChange {
     kBuiltForDebugging,
     kLostArchitecture,
     kSpills,
+    kArrayInMemory,
     kLostOccupancy,
     // These are notes.
     kChanged,
@@ -41,6 +42,8 @@ struct KernelChange {
 
   Kind kind = Kind::kChanged;
   std::string name;
+  std::string old_name;          // of the kernel whose place it took; empty if it is the same
+  bool is_new_instance = false;  // of a template, so that there are no figures from before
   KernelFigures before;
   KernelFigures after;
   std::vector<std::string> targets;  // for which it holds

@@ -6,23 +6,37 @@
 
 #include "diagnosis/kernels/kernel.h"
 
-// Which kernel of one build is which of another.
+// Which kernel of one build is which of another. The results point into the lists.
 namespace peakgate {
 
-// A kernel's code for one architecture. Units may hold several kernels of one name.
-struct KernelVersions {
-  std::vector<const Kernel*> before;
-  std::vector<const Kernel*> after;
+// Only an overloaded kernel has its parameters in its name.
+std::map<std::string, std::vector<const Kernel*>> KernelsByName(const KernelList& list);
+
+struct NamedKernel {
+  const Kernel* code = nullptr;
+  std::string name;
 };
 
-// By the kernel's name, then by architecture. Both lists must outlive it.
-using MatchedKernels = std::map<std::string, std::map<std::string, KernelVersions>>;
+// What became of a kernel on one architecture.
+struct KernelPair {
+  enum class Fate {
+    kChanged,      // it is the same kernel, perhaps with other parameters or other tuning
+    kReplaced,     // by another instance of its template, or by one that differs in its name
+    kNewInstance,  // of an old template; `before` is one with other tuning, if there is any
+    // Only `after`.
+    kNew,
+    kNewTarget,
+    // Only `before`.
+    kGone,
+    kLostTarget,
+  };
 
-// A kernel whose parameters changed is still the same one. Only an overloaded kernel has its
-// parameters in its name.
-MatchedKernels MatchKernels(const KernelList& before, const KernelList& after);
+  Fate fate = Fate::kChanged;
+  NamedKernel before;
+  NamedKernel after;
+};
 
-// Those that changed, old then new. Where that is in doubt, the pairs show the least harm.
-std::vector<std::pair<const Kernel*, const Kernel*>> ChangedPairs(KernelVersions versions);
+// Without those that are unchanged. Where it is in doubt, the pairs show the least harm.
+std::vector<KernelPair> PairKernels(const KernelList& before, const KernelList& after);
 
 }  // namespace peakgate

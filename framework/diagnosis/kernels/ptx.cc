@@ -34,9 +34,38 @@ int BlockThreadsOf(std::string_view head) {
   return 0;
 }
 
+// Whether it stops within a block, a statement or a comment. A cut between two functions leaves a
+// whole file with fewer kernels.
+bool IsCutOff(std::string_view text) {
+  int depth = 0;
+  std::size_t open_statement = 0;  // where the text after the last whole one starts
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '/' && text.substr(at).starts_with("//")) {
+      at = std::min(text.find('\n', at), text.size());
+    } else if (c == '"' || (c == '/' && text.substr(at).starts_with("/*"))) {
+      at = c == '"' ? text.find('"', at + 1) : text.find("*/", at + 2);
+      if (at == std::string_view::npos) return true;
+      if (c == '/') ++at;
+    } else if (c == '{' || c == '}' || c == ';') {
+      depth += c == '{' ? 1 : c == '}' ? -1 : 0;
+      open_statement = at + 1;
+    }
+  }
+  // Only a few directives end with their line.
+  for (const std::string& line : Split(text.substr(open_statement), '\n')) {
+    const std::string_view rest = Trim(std::string_view(line.c_str()));
+    // The compilers announce each function in a comment.
+    if (MatchesFilter(rest, ".*:/:// .globl*-.version*:.target*:.address_size*:.file*"))
+      return true;
+  }
+  return depth != 0;
+}
+
 }  // namespace
 
 void ReadPtx(std::string_view text, std::string target, KernelList& list) {
+  if (IsCutOff(text)) throw Error("its PTX is cut off");
   const std::string_view targets = Operands(text, ".target ", "\n");  // "sm_90, debug"
   if (target.empty()) {
     target = ReplaceAll(Printable(targets.substr(0, targets.find(','))), "sm_", "compute_");
@@ -47,8 +76,8 @@ void ReadPtx(std::string_view text, std::string target, KernelList& list) {
     std::string_view entry = text.substr(0, text.size() - rest.size());
     text = rest;
     const std::size_t start = entry.find_first_of("{;");
-    if (start == std::string_view::npos) throw Error("its PTX is cut off");
-    if (entry[start] == ';') continue;  // only declared
+    // Only declared, or a word of a comment.
+    if (start == std::string_view::npos || entry[start] == ';') continue;
     // The body ends with a brace on a line of its own, before an empty line.
     std::string_view body = entry.substr(start);
     body.remove_suffix(From(body, "\n}\n\n").size());

@@ -6,10 +6,11 @@ namespace peakgate {
 
 Findings FindingsOfRegressions(const std::vector<KernelChange>& changes) {
   using Kind = KernelChange::Kind;
-  constexpr std::array<std::pair<Kind, FindingId>, 4> kIds = {{
+  constexpr std::array<std::pair<Kind, FindingId>, 5> kIds = {{
       {Kind::kBuiltForDebugging, FindingId::kUnoptimizedBuild},
       {Kind::kLostArchitecture, FindingId::kGpuArchMismatch},
       {Kind::kSpills, FindingId::kKernelSpills},
+      {Kind::kArrayInMemory, FindingId::kKernelSpills},
       {Kind::kLostOccupancy, FindingId::kKernelOccupancy},
   }};
   Findings findings;

@@ -24,6 +24,17 @@ std::string MoreSpills(const KernelFigures& before, const KernelFigures& after) 
                      Describe(*after.spills), Describe(*before.spills));
 }
 
+std::string NewInLocalMemory(const KernelChange& change) {
+  const KernelFigures& after = change.after;
+  const std::string stack = fmt::format("its stack has {} bytes", after.stack_bytes);
+  if (change.kind == KernelChange::Kind::kArrayInMemory) {
+    return "is a new instance of its template, and keeps an array in local memory: " + stack;
+  }
+  return fmt::format("is a new instance of its template, and spills, with {}: {}",
+                     FormatCount(after.registers, "register"),
+                     after.spills ? Describe(*after.spills) : stack);
+}
+
 std::string OccupancyInWords(const KernelFigures& figures) {
   return figures.occupancy ? FormatShare(*figures.occupancy) : "?";
 }
@@ -58,11 +69,12 @@ std::string OtherChanges(const KernelFigures& before, const KernelFigures& after
   add("occupancy", OccupancyInWords(before), OccupancyInWords(after));
   add("code bytes", before.code_bytes, after.code_bytes);
   if (before.for_debugging && !after.for_debugging) parts.emplace_back("no longer built with -G");
-  return parts.empty() ? "has other code of the same size" : "changed: " + Join(parts, "; ");
+  return parts.empty() ? "changed" : "changed: " + Join(parts, "; ");
 }
 
 std::string WhatBefell(const KernelChange& change) {
   using Kind = KernelChange::Kind;
+  if (change.is_new_instance) return NewInLocalMemory(change);
   const std::string spills = change.after.spills ? ", and spills" : "";
   switch (change.kind) {
     case Kind::kBuiltForDebugging:
@@ -71,10 +83,14 @@ std::string WhatBefell(const KernelChange& change) {
       return "lost its native code";
     case Kind::kSpills:
       return MoreSpills(change.before, change.after);
+    case Kind::kArrayInMemory:
+      return fmt::format("keeps {} in local memory: its stack has {} bytes where it had {}",
+                         change.before.stack_bytes == 0 ? "an array" : "more",
+                         change.after.stack_bytes, change.before.stack_bytes);
     case Kind::kLostOccupancy:
       return LessOccupancy(change.before, change.after);
     case Kind::kOtherPtx:
-      return "has other PTX";
+      return change.old_name.empty() ? "has other PTX" : "is new";
     case Kind::kLostTarget:
       return "lost a target";
     case Kind::kGone:
@@ -86,7 +102,8 @@ std::string WhatBefell(const KernelChange& change) {
     case Kind::kChanged:
       break;
   }
-  return OtherChanges(change.before, change.after);
+  if (change.before != change.after) return OtherChanges(change.before, change.after);
+  return change.old_name.empty() ? "has other code of the same size" : "has the same figures";
 }
 
 const char* FixForKernels(KernelChange::Kind kind) {
@@ -100,6 +117,9 @@ const char* FixForKernels(KernelChange::Kind kind) {
     case Kind::kSpills:
       return "Lower the register pressure, as with a smaller tile or less unrolling, or allow more "
              "registers in __launch_bounds__ or -maxrregcount.";
+    case Kind::kArrayInMemory:
+      return "An array stays in registers only while it is small, every index is a constant once "
+             "the loops are unrolled, and its address goes to no function that is not inlined.";
     case Kind::kLostOccupancy:
       return "Use fewer registers or less shared memory, or give __launch_bounds__ a second "
              "argument.";
@@ -108,12 +128,18 @@ const char* FixForKernels(KernelChange::Kind kind) {
   }
 }
 
+std::string ClippedKernelName(const std::string& name) {
+  constexpr std::size_t kMostNameBytes = 300;
+  return fmt::format("{}{}", ClipUtf8(name, kMostNameBytes),
+                     name.size() > kMostNameBytes ? "..." : "");
+}
+
 }  // namespace
 
 std::string Describe(const KernelChange& change) {
-  constexpr std::size_t kMostNameBytes = 300;
-  return fmt::format("{}{} {}", ClipUtf8(change.name, kMostNameBytes),
-                     change.name.size() > kMostNameBytes ? "..." : "", WhatBefell(change));
+  const std::string place =
+      change.old_name.empty() ? "" : ", in place of " + ClippedKernelName(change.old_name) + ",";
+  return fmt::format("{}{} {}", ClippedKernelName(change.name), place, WhatBefell(change));
 }
 
 std::string DescribeKernelChanges(const std::vector<KernelChange>& changes, std::size_t most) {

@@ -11,7 +11,7 @@ namespace peakgate {
 namespace {
 
 Observation ObservationOf(const KernelList& list) {
-  return {.amount = static_cast<double>(MatchKernels({}, list).size()),
+  return {.amount = static_cast<double>(KernelsByName(list).size()),
           .per = "in all",
           .unknowns = UnknownsOf(list)};
 }

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "diagnosis/kernels/kernel_files.h"
+#include "diagnosis/kernels/kernel_names.h"
 #include "diagnosis/kernels/kernel_workshop.h"
 #include "support/error_text.h"
 
@@ -128,6 +129,34 @@ TEST_F(KernelFigures, OfHipAreThoseOfItsAssembly) {
       EXPECT_EQ(OccupancyOf(kernel, 256).value() * waves, NumberAfter(code, "; Occupancy:"));
     }
   }
+}
+
+TEST_F(KernelFigures, PtxThatIsCutOffWithinAKernelIsRefused) {
+  const std::string first = ".version 8.0\n.target sm_80\n.entry A()\n{\n\tret;\n}\n\n";
+  const std::string second =
+      ".visible .entry B(.param .u32 n)\n{\n\t{ // }\n\t.pragma \"}\";\n\t}\n\tret;\n}";
+  Write("k.ptx", first + second + "\n.file 1 \"{.cu\"\n");
+  EXPECT_EQ(ReadKernels({Path("k.ptx")}).kernels.size(), 2);
+  for (std::size_t size = 1; size < second.size(); ++size) {
+    Write("k.ptx", first + second.substr(0, size));
+    EXPECT_THAT(ErrorTextOf([&] { ReadKernels({Path("k.ptx")}); }), testing::HasSubstr("cut off"))
+        << size;
+  }
+}
+
+TEST(KernelNames, LackVersionsAndArchitecturesAlsoWhereTheyAreTooLongToDemangle) {
+  const auto symbol = [](const std::string& scope, std::size_t type_bytes) {
+    return fmt::format("_ZN3cub{0}{1}6ReduceINS_{0}{1}6PolicyE{2}{3}EEvv", scope.size(), scope,
+                       type_bytes, std::string(type_bytes, 'x'));
+  };
+  for (const char* scope : {"CUB_300001_SM_800", "CUB_200802_SM_800_900", "ROCPRIM_400000_NS",
+                            "THRUST_300001_SM_750_NS", "__4"}) {
+    EXPECT_EQ(SignatureOf(symbol(scope, 1)), "cub::Reduce<cub::Policy, x>()");
+    const std::string long_one = SignatureOf(symbol(scope, 2000));
+    EXPECT_EQ(long_one, SignatureOf(symbol("CUB_300001_SM_860", 2000)));
+    EXPECT_EQ(BareName(long_one), "Reduce");
+  }
+  EXPECT_EQ(SignatureOf(symbol("sm_80", 1)), "cub::sm_80::Reduce<cub::sm_80::Policy, x>()");
 }
 
 TEST_F(KernelFigures, DamageIsAnErrorThatNamesTheFileOrIsReadButNeverACrash) {
