@@ -298,6 +298,11 @@ Judgement Decide(const Evidence& evidence, const Policy& policy) {
   if (judgement.reason == Reason::kUncountable && evidence.is_instrumented) {
     judgement = {Verdict::kSkipped, Reason::kReportedSkip};
   }
+  // A launch that fails takes no time.
+  if (judgement.measured == Verdict::kImproved && !evidence.stripped_runtimes.empty()) {
+    judgement.measured = Verdict::kInconclusive;
+    judgement.reason = Reason::kMayNotLaunch;
+  }
   judgement.verdict = judgement.measured;
   if (IsJudged(judgement.measured) || evidence.is_recording) return judgement;
   for (const FailOn setting : SettingsThatApply(judgement)) {

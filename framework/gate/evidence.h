@@ -61,6 +61,7 @@ enum class Reason {
   kHidesLostThreads,
   kHostTime,
   kDoubtfulGain,
+  kMayNotLaunch,
   kTestChanged,
   kInputChanged,
   kSettingChanged,
@@ -277,6 +278,7 @@ struct Evidence {
   bool is_recording = false;
   bool is_instrumented = false;  // by a sanitizer
   bool uses_no_project_file = false;
+  std::vector<fs::path> stripped_runtimes;  // libraries in which a failed launch cannot be seen
   Loosened loosened;
   Seconds measuring{};
 };

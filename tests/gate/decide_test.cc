@@ -52,6 +52,17 @@ struct DecideCase {
   Reason reason;
 };
 
+TEST(Decide, GainIsInconclusiveWhereALaunchCouldHaveFailedUnseen) {
+  const auto verdict_of = [](double ratio) {
+    const Evidence evidence{.baselines = {Recorded({RunOf(ratio)})},
+                            .stripped_runtimes = {"libkernels.so"}};
+    return Decide(evidence, {}).verdict;
+  };
+  EXPECT_EQ(verdict_of(0.5), Verdict::kInconclusive);
+  EXPECT_EQ(verdict_of(1), Verdict::kPass);
+  EXPECT_EQ(verdict_of(3), Verdict::kFail);
+}
+
 TEST(Decide, GivesEachCaseItsVerdictUnderDefaultSettings) {
   using enum Verdict;
   using Kind = Difference::Kind;

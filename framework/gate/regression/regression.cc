@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "gate/decide.h"
+#include "gate/gpu_use.h"
 #include "gate/loosened.h"
 #include "gate/regression/baselines.h"
 #include "gate/regression/calibration.h"
@@ -68,6 +70,9 @@ void GatherRegression(Assertion& assertion, std::optional<double> declared) {
   NoteLoosenedTolerance(assertion, first.baseline.commit, declared,
                         DeclaredToleranceBefore(first, declared));
   NoteFilesUsed(assertion);
+  if (evidence.workload && Decide(evidence, {}).measured == Verdict::kImproved) {
+    evidence.stripped_runtimes = StrippedRuntimes(project.suite, assertion.Inspect().libraries);
+  }
 }
 
 bool WouldReplay(Assertion& assertion) {

@@ -337,6 +337,11 @@ void AddAdvice(const Wording& wording, const BaselineEvidence& against) {
                               !assertion.project.repository->ShallowCut().empty()
                           ? "Give this clone its history: git fetch --unshallow"
                           : "Make today's version the baseline: " + accept);
+  } else if (judgement.reason == Reason::kMayNotLaunch) {
+    result.Add("fix",
+               "Do not strip the library, or link it with -cudart shared (in CMake, "
+               "CUDA_RUNTIME_LIBRARY Shared). If its results are right, accept the gain: " +
+                   accept);
   } else if (judgement.measured == Verdict::kImproved ||
              judgement.reason == Reason::kDoubtfulGain) {
     result.Add("hint", "Make the faster version the baseline: " + accept);
@@ -367,6 +372,12 @@ void WordAgainst(const Wording& wording, const BaselineEvidence& against) {
     WordStoredNumbers(wording);
   } else {
     WordNoOldSide(wording, against);
+  }
+  if (wording.judgement.reason == Reason::kMayNotLaunch) {
+    wording.Say(fmt::format("takes less than {}, but a kernel may have failed to launch: {} is "
+                            "stripped and has its own CUDA runtime, whose errors cannot be read",
+                            DescribeBaseline(against), Listed(wording.evidence.stripped_runtimes)),
+                wording.result.brief + ", but a launch may have failed");
   }
   if (against.drift) WordDrift(wording, against);
   AddFindingOfDifference(wording, against);

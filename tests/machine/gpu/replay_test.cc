@@ -179,6 +179,22 @@ TEST_F(ReplayOnCuda, HostTimeIsANoticeUntilItHasAToleranceAndASlowdownNamesItsKe
               Reads("fail: *Gemm<96> now spills, with 64 registers where it had *[kernel-spills]"));
 }
 
+TEST_F(ReplayOnCuda, GainIsInconclusiveBesideAStrippedLibraryWithItsOwnRuntime) {
+  const StandInHost host(DatasheetGpu("Tesla T4"));
+  GpuProject project(host, "cuda", R"(
+      file(GENERATE OUTPUT own.cc CONTENT [[char const* kTexts = "libcuda.so.1 cudaErrorInvalidConfiguration";]])
+      add_library(own SHARED "${CMAKE_BINARY_DIR}/own.cc")
+      target_link_options(own PRIVATE -s)
+      add_library(kernels STATIC "${CMAKE_BINARY_DIR}/own.cc")
+      target_link_libraries(kernels PUBLIC -Wl,--no-as-needed own))");
+  project->Accept({"--tests", "Gpu.Regression"});
+  project.WriteKernel("0.5e-3");
+  project->Commit();
+  EXPECT_THAT(
+      project.Judge(),
+      Reads("inconclusive: *may have failed to launch: *libown.so is stripped*-cudart shared"));
+}
+
 TEST(ReplayWithoutGpus, CpuProjectBuildsNoBackEndAndNeedsNoToolkit) {
   Consumer project({.suites = "peakgate_add_suite(perf SOURCES ${engine_suite} LIBRARIES engine)\n"
                               "if(NOT TARGET peakgate::cuda AND NOT TARGET peakgate::hip)\n"
