@@ -15,7 +15,9 @@ namespace {
 // A runtime holds the names of its errors, and that of the driver which it opens.
 bool HidesItsRuntime(const ElfFile& library) {
   const std::string_view constants = library.Section(".rodata");
-  const auto holds = [&](std::string_view text) { return constants.find(text) != constants.npos; };
+  const auto holds = [&](std::string_view text) {
+    return constants.find(text) != std::string_view::npos;
+  };
   const auto is_way_in = [](const ElfSymbol& symbol) {
     return symbol.is_defined && symbol.name == "cudaGetLastError";
   };

@@ -88,7 +88,8 @@ struct LibraryUse {
   bool prints = false;
 
   void NoteFunction(std::string_view symbol) {
-    double_trigonometry |= symbol.find("__internal_trig_reduction_slowpathd") != symbol.npos;
+    double_trigonometry |=
+        symbol.find("__internal_trig_reduction_slowpathd") != std::string_view::npos;
     prints |= symbol == "vprintf";
   }
 

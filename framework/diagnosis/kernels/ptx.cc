@@ -54,9 +54,8 @@ bool IsCutOff(std::string_view text) {
   }
   // Only a few directives end with their line.
   for (const std::string& line : Split(text.substr(open_statement), '\n')) {
-    const std::string_view rest = Trim(std::string_view(line.c_str()));
     // The compilers announce each function in a comment.
-    if (MatchesFilter(rest, ".*:/:// .globl*-.version*:.target*:.address_size*:.file*"))
+    if (MatchesFilter(Trim(line), ".*:/:// .globl*-.version*:.target*:.address_size*:.file*"))
       return true;
   }
   return depth != 0;

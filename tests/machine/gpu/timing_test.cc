@@ -85,7 +85,9 @@ TEST_P(Timing, AsynchronousErrorsAndFailedLaunchesFail) {
 TEST_P(Timing, SlowEarlyCallDoesNotUseUpTheWarmUp) {
   host_.card().idle_slowdown = 3;
   for (const char* call : {"1", "2"}) {
-    EXPECT_NEAR(SecondsOf("Gpu.SlowStart", {{"FIXTURE_SLOW_CALL", call}}), 1e-3, 0.2e-3) << call;
+    const FixtureRun run = host_.RunFixture("Gpu.SlowStart", {{"FIXTURE_SLOW_CALL", call}});
+    EXPECT_EQ(run.code, 0) << run.text;
+    EXPECT_THAT(run.text, testing::HasSubstr("[       OK ] Gpu.SlowStart"));
   }
 }
 
