@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <stdexcept>
+#include <type_traits>
+#include <utility>
 
 #include "cpu/array.h"
 #include "cpu/parallel.h"
@@ -17,15 +20,17 @@
 #include <hwy/foreach_target.h>  // before highway.h
 
 #include <hwy/cache_control.h>
-#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
 #include "cpu/registers-inl.h"  // before the kernels
 
+// Before gemm-inl.h.
+#include "cpu/gemm_tile-inl.h"
+#include "cpu/reduction-inl.h"
+
 #include "cpu/convolution-inl.h"
 #include "cpu/gemm-inl.h"
-#include "cpu/reduction-inl.h"
 #include "cpu/softmax-inl.h"
 #include "cpu/stream-inl.h"
 #include "cpu/transpose-inl.h"
@@ -42,6 +47,7 @@ namespace {
 HWY_EXPORT(ConvolveAll);
 HWY_EXPORT(DgemmPart);
 HWY_EXPORT(GemvRows);
+HWY_EXPORT(Int8GemmPart);
 HWY_EXPORT(SgemmPart);
 HWY_EXPORT(SoftmaxRow);
 HWY_EXPORT(StreamPart);
@@ -69,6 +75,13 @@ void Gemm(GemmShape shape, const float* a, const float* b, float* c, int threads
 void Gemm(GemmShape shape, const double* a, const double* b, double* c, int threads) {
   RunOnThreads(threads, [&](int i) {
     HWY_DYNAMIC_DISPATCH(DgemmPart)(shape, a, b, c, i, threads);
+  });
+}
+
+void Gemm(GemmShape shape, const std::int8_t* a, const std::int8_t* b, std::int32_t* c,
+          int threads) {
+  RunOnThreads(threads, [&](int i) {
+    HWY_DYNAMIC_DISPATCH(Int8GemmPart)(shape, a, b, c, i, threads);
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 // Each kernel runs on the widest instruction set that the CPU has. Matrices are dense and
 // row-major, arrays need no alignment, and an output must not overlap an input.
@@ -16,6 +17,10 @@ struct GemmShape {
 // c (m x n) = a (m x k) * b (k x n)
 void Gemm(GemmShape shape, const float* a, const float* b, float* c, int threads = 1);
 void Gemm(GemmShape shape, const double* a, const double* b, double* c, int threads = 1);
+// The numbers of `a` must not be negative, as is usual for quantised activations. Then it is exact,
+// for k up to 131,071.
+void Gemm(GemmShape shape, const std::int8_t* a, const std::int8_t* b, std::int32_t* c,
+          int threads = 1);
 
 // y = a (rows x columns) * x
 void Gemv(std::size_t rows, std::size_t columns, const double* a, const double* x, double* y);

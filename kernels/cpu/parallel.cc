@@ -59,6 +59,7 @@ void RunOnThreads(int threads, const std::function<void(int)>& task) {
   if (threads < 1) {
     throw std::invalid_argument("a kernel needs at least 1 thread, not " + std::to_string(threads));
   }
+  if (threads == 1) return task(0);
   thread_local std::vector<std::unique_ptr<Worker>> workers;
   const auto others = static_cast<std::size_t>(threads - 1);
   while (workers.size() < others) workers.push_back(std::make_unique<Worker>());

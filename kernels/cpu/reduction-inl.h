@@ -3,11 +3,11 @@
 namespace peakgate::kernels::HWY_NAMESPACE {
 
 // Several rows at once share each load of x, and keep more misses in flight.
-template <std::size_t kRows>
-void DotRows(std::size_t columns, const double* a, std::size_t a_stride, const double* x, double* y,
+template <std::size_t kRows, typename T>
+void DotRows(std::size_t columns, const T* a, std::size_t a_stride, const T* x, T* y,
              std::size_t y_stride) {
-  constexpr std::size_t kLanes = HWY_LANES(double);
-  const hn::ScalableTag<double> d;
+  constexpr std::size_t kLanes = HWY_LANES(T);
+  const hn::ScalableTag<T> d;
   Registers<decltype(d), kRows> sums;
   std::size_t column = 0;
   for (; column + kLanes <= columns; column += kLanes) {
@@ -17,11 +17,23 @@ void DotRows(std::size_t columns, const double* a, std::size_t a_stride, const d
       sums[row] = hn::MulAdd(hn::LoadU(d, a + row * a_stride + column), factors, sums[row]);
     }
   }
+  // The last vector is moved back, and what it has in common with the one before is left out.
+  if (column != columns && column != 0) {
+    const auto is_done = hn::FirstN(d, column + kLanes - columns);
+    const auto factors = hn::IfThenZeroElse(is_done, hn::LoadU(d, x + columns - kLanes));
 #pragma GCC unroll 8
-  for (std::size_t row = 0; row < kRows; ++row) {
-    double sum = AddLanes(d, sums[row]);
-    for (std::size_t j = column; j < columns; ++j) sum += a[row * a_stride + j] * x[j];
-    y[row * y_stride] = sum;
+    for (std::size_t row = 0; row < kRows; ++row) {
+      sums[row] = hn::MulAdd(
+          hn::IfThenZeroElse(is_done, hn::LoadU(d, a + row * a_stride + columns - kLanes)), factors,
+          sums[row]);
+    }
+    column = columns;
+  }
+#pragma GCC unroll 8
+  for (std::size_t row = 0; row < kRows; ++row) y[row * y_stride] = AddLanes(d, sums[row]);
+  for (; column < columns; ++column) {
+    for (std::size_t row = 0; row < kRows; ++row)
+      y[row * y_stride] += a[row * a_stride + column] * x[column];
   }
 }
 
@@ -38,24 +50,33 @@ inline void GemvRows(std::size_t rows, std::size_t columns, const double* a, con
   }
 }
 
-inline double SumAll(std::size_t n, const double* a) {
+template <std::size_t kStreams>
+double SumOfStreams(std::size_t n, const double* a) {
   constexpr std::size_t kLanes = HWY_LANES(double);
-  constexpr std::size_t kStreams = 4;
   constexpr std::size_t kStep = 2 * kLanes;
   const hn::ScalableTag<double> d;
-  Registers<decltype(d), 2 * kStreams> sums;
+  Registers<decltype(d), kStreams> sums;
   const std::size_t length = n / kStreams / kStep * kStep;
   for (std::size_t i = 0; i < length; i += kStep) {
 #pragma GCC unroll 8
-    for (std::size_t j = 0; j < 2 * kStreams; ++j) {
-      sums[j] = hn::Add(sums[j], hn::LoadU(d, a + j / 2 * length + i + j % 2 * kLanes));
+    for (std::size_t j = 0; j < kStreams; ++j) {
+      const double* from = a + j * length + i;
+      sums[j] = hn::Add(sums[j], hn::Add(hn::LoadU(d, from), hn::LoadU(d, from + kLanes)));
     }
   }
+  std::size_t i = kStreams * length;
+  for (; i + kLanes <= n; i += kLanes) sums[0] = hn::Add(sums[0], hn::LoadU(d, a + i));
 #pragma GCC unroll 8
-  for (std::size_t j = 1; j < 2 * kStreams; ++j) sums[0] = hn::Add(sums[0], sums[j]);
+  for (std::size_t j = kStreams - 1; j > 0; --j)
+    sums[(j - 1) / 2] = hn::Add(sums[(j - 1) / 2], sums[j]);
   double sum = AddLanes(d, sums[0]);
-  for (std::size_t i = kStreams * length; i < n; ++i) sum += a[i];
+  for (; i < n; ++i) sum += a[i];
   return sum;
+}
+
+// More streams keep more misses in flight, and take longer to sum up at the end.
+inline double SumAll(std::size_t n, const double* a) {
+  return n < (1U << 16U) ? SumOfStreams<4>(n, a) : SumOfStreams<8>(n, a);
 }
 
 }  // namespace peakgate::kernels::HWY_NAMESPACE

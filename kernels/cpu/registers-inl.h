@@ -9,6 +9,15 @@ inline constexpr bool kIsAvx512 = HWY_ARCH_X86 && HWY_LANES(std::uint8_t) == 64;
 inline constexpr bool kHas32Registers = kIsAvx512 || HWY_ARCH_ARM_A64;
 inline constexpr std::size_t kLineBytes = 64;
 
+template <typename T>
+struct MatrixView {
+  T* data;
+  std::size_t stride;
+
+  T* At(std::size_t row, std::size_t column) const { return data + row * stride + column; }
+  MatrixView From(std::size_t row, std::size_t column) const { return {At(row, column), stride}; }
+};
+
 // Vectors that start at zero, and stay in registers provided that every loop over them is unrolled.
 template <typename Tag, std::size_t kCount>
 class Registers {

@@ -33,6 +33,14 @@ Array<T> RandomArray(std::size_t size, std::uint64_t seed) {
   return array;
 }
 
+Array<std::int8_t> RandomBytes(std::size_t size, std::uint64_t seed) {
+  const Array<double> reals = RandomArray<double>(size, seed);
+  Array<std::int8_t> bytes(size);
+  for (std::size_t i = 0; i < size; ++i)
+    bytes[i] = static_cast<std::int8_t>(std::floor(128 * reals[i]));
+  return bytes;
+}
+
 template <typename T>
 Array<T> UnwrittenArray(std::size_t size) {
   Array<T> array(size);

@@ -19,6 +19,8 @@ inline constexpr double kRoundingError = 256 * std::numeric_limits<T>::epsilon()
 template <typename T>
 Array<T> RandomArray(std::size_t size, std::uint64_t seed);
 
+Array<std::int8_t> RandomBytes(std::size_t size, std::uint64_t seed);
+
 // An output that holds NaN, so that an element that a kernel leaves out is noticed.
 template <typename T>
 Array<T> UnwrittenArray(std::size_t size);

@@ -24,6 +24,15 @@ Array<T> Gemm(GemmShape shape, const T* a, const T* b) {
 template Array<float> Gemm(GemmShape, const float*, const float*);
 template Array<double> Gemm(GemmShape, const double*, const double*);
 
+Array<std::int32_t> Gemm(GemmShape shape, const std::int8_t* a, const std::int8_t* b) {
+  const std::vector<double> wide_a(a, a + shape.m * shape.k);
+  const std::vector<double> wide_b(b, b + shape.k * shape.n);
+  const Array<double> product = Gemm(shape, wide_a.data(), wide_b.data());
+  Array<std::int32_t> c(product.size());
+  for (std::size_t i = 0; i < c.size(); ++i) c[i] = static_cast<std::int32_t>(product[i]);
+  return c;
+}
+
 Array<double> Gemv(std::size_t rows, std::size_t columns, const double* a, const double* x) {
   Array<double> y(rows);
   for (std::size_t i = 0; i < rows; ++i) {

@@ -11,6 +11,7 @@ namespace peakgate::kernels::reference {
 // For float and double.
 template <typename T>
 Array<T> Gemm(GemmShape shape, const T* a, const T* b);
+Array<std::int32_t> Gemm(GemmShape shape, const std::int8_t* a, const std::int8_t* b);
 
 Array<double> Gemv(std::size_t rows, std::size_t columns, const double* a, const double* x);
 

@@ -3,8 +3,10 @@
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
+#include <algorithm>
 #include <cmath>
 #include <stdexcept>
+#include <vector>
 
 #include "reference/checking.h"
 #include "reference/reference.h"
@@ -53,12 +55,32 @@ void CheckGemm(GemmShape shape, int threads) {
 
 TEST_P(Kernel, GemmMatchesTheReferenceAcrossEveryBlockEdge) {
   const std::initializer_list<GemmShape> shapes = {
-      {0, 3, 3},   {3, 0, 3},    {5, 7, 0},      {1, 1, 1},    {24, 48, 16},
-      {37, 53, 9}, {9, 499, 31}, {17, 51, 1031}, {2071, 5, 3}, {50, 101, 130}};
+      {0, 3, 3},      {3, 0, 3},    {5, 7, 0},      {1, 1, 1},     {24, 48, 16},
+      {37, 53, 9},    {29, 1, 77},  {11, 2, 40},    {33, 301, 70}, {13, 1100, 67},
+      {40, 3000, 17}, {9, 499, 31}, {17, 51, 1031}, {2071, 5, 3},  {50, 101, 130}};
   for (const GemmShape shape : shapes) {
     for (const int threads : {1, 3, 4}) {
       CheckGemm<float>(shape, threads);
       CheckGemm<double>(shape, threads);
+    }
+  }
+}
+
+TEST_P(Kernel, Int8GemmIsExactAlsoAtTheEndsOfItsRange) {
+  const std::initializer_list<GemmShape> shapes = {
+      {5, 7, 0}, {1, 1, 1}, {37, 53, 9}, {9, 499, 30}, {17, 51, 2051}};
+  for (const GemmShape shape : shapes) {
+    auto a = RandomBytes(shape.m * shape.k, 1);
+    auto b = RandomBytes(shape.k * shape.n, 2);
+    for (std::size_t i = 0; i < a.size(); ++i)
+      a[i] = static_cast<std::int8_t>(i < shape.k ? 127 : a[i] & 127);
+    for (std::size_t i = 0; i < b.size(); i += shape.n) b[i] = -128;
+    const auto expected = reference::Gemm(shape, a.data(), b.data());
+    for (const int threads : {1, 3}) {
+      std::vector<std::int32_t> c(expected.size() + 1, -1);
+      Gemm(shape, a.data(), b.data(), c.data(), threads);
+      EXPECT_TRUE(std::equal(c.begin(), c.end() - 1, expected.data()) && c.back() == -1)
+          << shape.m << " x " << shape.n << " x " << shape.k;
     }
   }
 }
@@ -123,9 +145,19 @@ TEST_P(Kernel, TransposeMatchesTheReference) {
   }
 }
 
+TEST_P(Kernel, ATransposeThatBypassesTheCachesMatchesTheReference) {
+  constexpr std::size_t kRows = 1027;
+  constexpr std::size_t kColumns = kNonTemporalBytes / (2 * sizeof(float) * kRows) + 3;
+  const auto a = RandomArray<float>(kRows * kColumns, 1);
+  Output<float> out(a.size());
+  Transpose(kRows, kColumns, a.data(), out.data());
+  EXPECT_TRUE(out.Is(reference::Transpose(kRows, kColumns, a.data()), 0));
+}
+
 TEST_P(Kernel, ConvolutionMatchesTheReference) {
-  const std::initializer_list<ConvolutionShape> shapes = {
-      {2, 9, 3}, {3, 3, 3}, {9, 5, 2}, {5, 41, 5}, {8, 64, 1}, {19, 151, 3}, {22, 77, 7}};
+  const std::initializer_list<ConvolutionShape> shapes = {{2, 9, 3},   {3, 3, 3},   {9, 5, 2},
+                                                          {5, 41, 5},  {8, 64, 1},  {19, 151, 3},
+                                                          {22, 77, 7}, {40, 37, 10}};
   for (const ConvolutionShape shape : shapes) {
     const auto image = RandomArray<float>(shape.rows * shape.columns, 1);
     const auto filter = RandomArray<float>(shape.filter * shape.filter, 2);
@@ -147,6 +179,9 @@ TEST_P(Kernel, SoftmaxMatchesTheReferenceAlsoWhereExpWouldOverflow) {
       Softmax(kRows, columns, a.data(), out.data());
       EXPECT_TRUE(out.Is(reference::Softmax(kRows, columns, a.data())))
           << columns << " columns up to " << scale;
+      if (columns > 1) {
+        EXPECT_EQ(out.data()[1], 0);
+      }
     }
   }
 }
