@@ -1,8 +1,12 @@
 #include <peakgate/peakgate.h>
 
+#include <algorithm>
+#include <cstdint>
+
 #include "cpu/kernels.h"
 #include "reference/checking.h"
 #include "reference/reference.h"
+#include "shares.h"
 
 namespace peakgate::kernels {
 namespace {
@@ -48,10 +52,28 @@ void JudgeGemm(std::size_t n, int threads, double share) {
 }
 
 // Calls of a few milliseconds let the old and the new side take turns often.
-TEST(Gemm, Sgemm) { JudgeGemm<float>(512, 1, 0.55); }
-TEST(Gemm, Dgemm) { JudgeGemm<double>(512, 1, 0.55); }
-TEST(Gemm, SgemmOnTwoThreads) { JudgeGemm<float>(768, 2, 0.45); }
-TEST(Gemm, DgemmOnTwoThreads) { JudgeGemm<double>(768, 2, 0.45); }
+TEST(Gemm, Sgemm) { JudgeGemm<float>(512, 1, RequiredShare(0.80, 0.55)); }
+TEST(Gemm, Dgemm) { JudgeGemm<double>(512, 1, RequiredShare(0.80, 0.55)); }
+TEST(Gemm, SgemmOnTwoThreads) { JudgeGemm<float>(768, 2, RequiredShare(0.60, 0.45)); }
+TEST(Gemm, DgemmOnTwoThreads) { JudgeGemm<double>(768, 2, RequiredShare(0.60, 0.45)); }
+
+TEST(Gemm, Int8) {
+  constexpr std::size_t kSide = 512;
+  auto a = RandomBytes(kSide * kSide, 1);
+  for (std::size_t i = 0; i < a.size(); ++i) a[i] = static_cast<std::int8_t>(a[i] & 127);
+  const auto b = RandomBytes(kSide * kSide, 2);
+  Array<std::int32_t> c(kSide * kSide);
+  const auto multiply = [&] { Gemm({kSide, kSide, kSide}, a.data(), b.data(), c.data()); };
+  multiply();
+  const auto expected = reference::Gemm({8, kSide, kSide}, a.data(), b.data());
+  ASSERT_TRUE(std::equal(expected.data(), expected.data() + expected.size(), c.data()));
+
+  Workload gemm(multiply);
+  gemm.Flops<std::int8_t>(2.0 * kSide * kSide * kSide, Unit::kVector).Threads(1);
+  EXPECT_NO_REGRESSION(gemm);
+  // The kernel has no use for VNNI, which can triple the peak.
+  EXPECT_PEAK_FLOPS(gemm, RequiredShare(0.80, 0.15));
+}
 
 }  // namespace
 }  // namespace peakgate::kernels

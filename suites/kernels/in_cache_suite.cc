@@ -5,6 +5,7 @@
 #include "cpu/kernels.h"
 #include "reference/checking.h"
 #include "reference/reference.h"
+#include "shares.h"
 
 namespace peakgate::kernels {
 namespace {
@@ -22,10 +23,11 @@ TEST(InCache, Gemv) {
 
   const auto gemv = Workload(run)
                         .Flops<double>(2.0 * a.size())
-                        .Bytes(sizeof(double) * (a.size() + x.size() + y.size()))
+                        .Reads(sizeof(double) * (a.size() + x.size()))
+                        .Writes(sizeof(double) * y.size())
                         .Threads(1);
   EXPECT_NO_REGRESSION(gemv);
-  EXPECT_ROOFLINE(gemv, 0.22);
+  EXPECT_ROOFLINE(gemv, RequiredShare(0.75, 0.40));
 }
 
 TEST(InCache, Sum) {
@@ -34,9 +36,9 @@ TEST(InCache, Sum) {
   ASSERT_NEAR(run(), reference::Sum(a.size(), a.data()), 1e-11);
 
   const auto sum =
-      Workload(run).Flops<double>(a.size()).Bytes(sizeof(double) * a.size()).Threads(1);
+      Workload(run).Flops<double>(a.size()).Reads(sizeof(double) * a.size()).Threads(1);
   EXPECT_NO_REGRESSION(sum);
-  EXPECT_PEAK_BANDWIDTH(sum, 0.25);
+  EXPECT_PEAK_BANDWIDTH(sum, RequiredShare(0.75, 0.40));
 }
 
 TEST(InCache, Transpose) {
@@ -47,9 +49,10 @@ TEST(InCache, Transpose) {
   run();
   ASSERT_EQ(RelativeError(out.data(), reference::Transpose(kSide, kSide, a.data())), 0);
 
-  const auto transpose = Workload(run).Bytes(2 * sizeof(float) * a.size()).Threads(1);
+  const auto transpose =
+      Workload(run).Reads(sizeof(float) * a.size()).Writes(sizeof(float) * a.size()).Threads(1);
   EXPECT_NO_REGRESSION(transpose);
-  EXPECT_PEAK_BANDWIDTH(transpose, 0.12);
+  EXPECT_PEAK_BANDWIDTH(transpose, RequiredShare(0.70, 0.30));
 }
 
 TEST(InCache, Convolution) {
@@ -67,7 +70,7 @@ TEST(InCache, Convolution) {
                                .Bytes(2.0 * sizeof(float) * out.size())
                                .Threads(1);
   EXPECT_NO_REGRESSION(convolution);
-  EXPECT_PEAK_FLOPS(convolution, 0.30);
+  EXPECT_PEAK_FLOPS(convolution, RequiredShare(0.75, 0.45));
 }
 
 TEST(InCache, Softmax) {
@@ -88,7 +91,7 @@ TEST(InCache, Softmax) {
                            .Items(kRows)
                            .Threads(1);
   EXPECT_NO_REGRESSION(softmax);
-  EXPECT_PEAK_FLOPS(softmax, 0.15);
+  EXPECT_PEAK_FLOPS(softmax, RequiredShare(0.55, 0.30));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "cpu/kernels.h"
 #include "reference/checking.h"
 #include "reference/reference.h"
+#include "shares.h"
 
 namespace peakgate::kernels {
 namespace {
@@ -34,10 +35,12 @@ class Stream : public testing::TestWithParam<int> {
       ASSERT_LT(RelativeError(out.data() + at, expected), kRoundingError<double>) << "at " << at;
     }
 
-    const double bytes = sizeof(double) * (a.size() + b.size() + out.size());
-    const auto stream = Workload(run).Bytes(bytes).Threads(GetParam());
+    Workload stream(run);
+    stream.Reads(sizeof(double) * (a.size() + b.size()))
+        .Writes(sizeof(double) * out.size())
+        .Threads(GetParam());
     EXPECT_NO_REGRESSION(stream);
-    EXPECT_PEAK_BANDWIDTH(stream, 0.30);
+    EXPECT_PEAK_BANDWIDTH(stream, RequiredShare(0.70, 0.40));
   }
 };
 
