@@ -7,6 +7,7 @@
 #include "core/system/content_hash.h"
 #include "core/system/error.h"
 #include "core/system/text.h"
+#include "diagnosis/binaries/code_survey.h"
 #include "diagnosis/full_environment.h"
 #include "diagnosis/host.h"
 #include "diagnosis/program.h"
@@ -58,6 +59,26 @@ std::string InstrumentationWords(const ProgramFacts& program) {
   return Join({kinds.begin(), kinds.end()}, ",");
 }
 
+// Among the libraries in its folder.
+bool ServesWideLibrary(const ModuleFacts& library) {
+  constexpr std::size_t kMostFiles = 200;
+  constexpr std::uint64_t kMostCodeBytes = 4 << 20;
+  if (library.is_program || library.code.narrow_loops.count == 0) return false;
+  const std::string soname = ElfFile(library.path).Links().soname;
+  std::error_code unreadable;
+  std::size_t files = 0;
+  for (const auto& entry : fs::directory_iterator(library.path.parent_path(), unreadable)) {
+    if (!MatchesFilter(entry.path().filename().native(), "*.so:*.so.*") || ++files > kMostFiles)
+      continue;
+    const std::optional<ElfFile> other = ElfFile::TryOpen(entry.path());
+    if (!other || std::ranges::count(other->Links().needed, soname) == 0) continue;
+    ModuleFacts facts;
+    SurveyCode(*other, {}, kMostCodeBytes, facts);
+    if (facts.code.wide_loops.count > 0) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Facts CollectForDoctor(const std::optional<Suite>& suite, const Variables& variables) {
@@ -78,6 +99,7 @@ Facts CollectForDoctor(const std::optional<Suite>& suite, const Variables& varia
     const bool counts = module.origin == Origin::kOwn || &module == &facts.program.modules.front();
     if (module.gpu_runtime && counts) facts.wanted_gpus.insert(*module.gpu_runtime);
   }
+  if (suite) facts.program.serves_wide_library = ServesWideLibrary(facts.program.modules.front());
   std::this_thread::sleep_until(start + kWatch);
   facts.host.load = LoadBetween(before, ReadCpuCounters());
   return facts;

@@ -44,6 +44,7 @@ struct ProgramFacts {
   bool traced = false;      // each module's time_share is known
   // Nobody named a program: the modules are this machine's default BLAS.
   bool is_machine_default = false;
+  bool serves_wide_library = false;  // the library asked about is linked by one with wide loops
 };
 
 // The workload, run again with one variable changed.

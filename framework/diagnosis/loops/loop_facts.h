@@ -14,6 +14,7 @@ struct InstructionMix {
   double instructions = 0;
   double loads = 0;
   double stores = 0;
+  double spills = 0;  // stores of vectors to the stack
   double branches = 0;
   double calls = 0;
   double scalar_float = 0;  // arithmetic

@@ -93,19 +93,18 @@ class Study {
     if (first.file.starts_with('/'))
       place.function = symbols_->FunctionAt(first.file, first.address);
     facts_.function = NameOfPlace(place);
-    std::map<fs::path, std::set<int>> lines;
-    std::map<fs::path, double> instructions;
-    for (auto one = loop_.operations.lower_bound(loop_.first);
-         one != loop_.operations.upper_bound(loop_.last); ++one) {
-      const std::optional<SourceLine> source = SourceAt(one->first);
-      if (!source) continue;
-      lines[source->file].insert(source->line);
-      ++instructions[source->file];
+    // Its own lines are those of the function that holds its jump back, and not of one that it
+    // calls.
+    facts_.source = SourceAt(loop_.last);
+    if (!facts_.source) return;
+    SourceLine& source = *facts_.source;
+    facts_.last_line = source.line;
+    for (auto one = loop_.operations.lower_bound(loop_.first); one->first < loop_.last; ++one) {
+      const std::optional<SourceLine> other = SourceAt(one->first);
+      if (!other || other->file != source.file || other->inlined != source.inlined) continue;
+      source.line = std::min(source.line, other->line);
+      facts_.last_line = std::max(facts_.last_line, other->line);
     }
-    if (lines.empty()) return;
-    const fs::path file = MostOf(instructions);
-    facts_.source = {.file = file, .line = *lines[file].begin()};
-    facts_.last_line = *lines[file].rbegin();
   }
 
   void AddMix() {
@@ -121,6 +120,7 @@ class Study {
       if (operation.memory && operation.memory->reads) mix.loads += once;
       if (operation.memory && operation.memory->writes) {
         mix.stores += once;
+        if (step.is_on_stack && is_packed) mix.spills += once;
         cycles.stores += is_packed ? once : once / 1.5;
       }
       if (operation.flow != Operation::Flow::kNext) mix.branches += once;

@@ -73,6 +73,16 @@ bool HandsWorkToLibraries(const ModuleFacts& module, const ProgramFacts& program
   });
 }
 
+// A project that builds one library for the CPU has put its kernels there, and keeps the others
+// portable.
+bool KernelsAreElsewhere(const ProgramFacts& program) {
+  return program.serves_wide_library ||
+         std::any_of(program.modules.begin(), program.modules.end(), [](const ModuleFacts& other) {
+           return !other.is_program && other.origin == Origin::kOwn &&
+                  other.code.wide_loops.count > 0;
+         });
+}
+
 // Nothing where the code is as wide as it need be. Sets `hot` for a traced workload.
 std::optional<Severity> JudgeWidth(const ModuleFacts& module, const ProgramFacts& program,
                                    bool asked_for_more, std::optional<cause::HotFunctions>& hot) {
@@ -94,7 +104,7 @@ std::optional<Severity> JudgeWidth(const ModuleFacts& module, const ProgramFacts
   // Any large program has a stray loop or two, in a progress meter or a hash.
   const bool typical = module.holds_peakgate || 400 * code.narrow_loops.count >= code.functions;
   const bool serious =
-      module.origin == Origin::kOwn &&
+      module.origin == Origin::kOwn && !KernelsAreElsewhere(program) &&
       (asked_for_more || (code.complete && typical && !HandsWorkToLibraries(module, program)));
   return serious ? Severity::kSerious : Severity::kNote;
 }

@@ -1,5 +1,6 @@
 // Words for what keeps a workload from the hardware's limit.
 
+#include <algorithm>
 #include <cmath>
 
 #include "machine/cpu/levels.h"
@@ -117,10 +118,12 @@ Words WordLoop(FindingId id, const LoopFacts& loop) {
         "Let each thread sum in a local variable, or give its data a line of its own: "
         "alignas(64).");
   }
-  return Say(fmt::format("The loop in {} takes one element at a time, where a vector holds {}.",
-                         PlaceOf(loop), Roughly(loop.lanes)),
-             "Build with -O3 and the CPU's -march. For what else stands in the way, add "
-             "-fopt-info-vec-missed (GCC) or -Rpass-analysis=loop-vectorize (Clang).");
+  return Say(
+      fmt::format("The loop in {} takes one element at a time, where a vector holds {}.",
+                  PlaceOf(loop), Roughly(loop.lanes)),
+      "Build with -O3 and the CPU's -march. A sum of floats also needs #pragma omp simd reduction. "
+      "-fopt-info-vec-missed (GCC) or -Rpass-analysis=loop-vectorize (Clang) tells what else "
+      "stands in the way.");
 }
 
 }  // namespace
@@ -168,6 +171,13 @@ std::vector<Detail> DescribeGap(const GapFacts& facts, bool in_full) {
                          : "in registers");
   }
   add("limit", DescribeLimit(*loop));
+  if (loop->mix.spills > std::max(0.2, 0.25 * loop->mix.packed)) {
+    add("hint",
+        fmt::format("It keeps its vectors on the stack, and stores {} there in an iteration. "
+                    "Registers can hold "
+                    "them only if they are few, and the loops over them are unrolled, as with -O3.",
+                    Roughly(loop->mix.spills)));
+  }
   if (!loop->source) add("hint", kBuildWithLines);
   return details;
 }

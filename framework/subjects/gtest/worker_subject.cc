@@ -1,4 +1,5 @@
 #include "subjects/gtest/worker_subject.h"
+#include "observe/preload/settings.h"
 #include "observe/profiler/stepper.h"
 
 #include <fmt/format.h>
@@ -139,7 +140,9 @@ Command CommandWithFilter(const WorkerPlan& plan, const Side& of, const std::str
   Command command{words, side.directory.empty() ? plan.today.directory : side.directory,
                   side.variables};
   std::erase_if(command.variables, [](const auto& entry) {
-    return MatchesFilter(entry.first,
+    // Those of an experiment are meant for the worker.
+    return entry.first != kForcedVariable && entry.first != kFlushVariable &&
+           MatchesFilter(entry.first,
                          "GTEST_*:TESTBRIDGE_*:XML_OUTPUT_FILE:TEST_PREMATURE_EXIT_FILE:"
                          "TEST_SHARD_*:TEST_TOTAL_SHARDS:PEAKGATE_INTERNAL_*");
   });
