@@ -31,7 +31,9 @@ testing::AssertionResult FailsHealthy(const Result& result) {
     return testing::AssertionFailure() << MessageOf(result);
   }
   if (Finds(result, "cpu-contended")) return testing::AssertionSuccess();
-  return Ended({0, MessageOf(result)}, 0, {"cause*No cause was found"});
+  const bool has_limit = std::any_of(result.details.begin(), result.details.end(),
+                                     [](const Detail& detail) { return detail.label == "limit"; });
+  return Ended({0, MessageOf(result)}, 0, {has_limit ? "hot loop" : "cause*No cause was found"});
 }
 
 bool Finds(const Result& result, const std::string& id) {

@@ -71,6 +71,15 @@ TEST_F(ProjectCauses, WrapperThatDropsMarchNative) {
   EXPECT_TRUE(FailsWith(RunAxpy("wrapped"), "narrow-isa", {"libwrapped.so*SSE2", "-march=native"}));
 }
 
+TEST_F(ProjectCauses, ExplainJudgesNothingAndNamesTheLoop) {
+  const std::vector<Result> before = Project().ResultsOf("Slow.Axpy");
+  EXPECT_TRUE(Ended(Project().Tool({"explain", "Slow.Axpy"}, {{"PLUGIN", "healthy"}}), 0,
+                    {"Slow.Axpy takes * a call", "hot loop*-bit vectors",
+                     "mix*instructions an iteration", "data*L?"}));
+  EXPECT_EQ(Project().ResultsOf("Slow.Axpy"), before);
+  EXPECT_TRUE(Ended(Project().Tool({"explain", "Slow.Nothing"}), 2, {"no test*Slow.Nothing"}));
+}
+
 TEST_F(ProjectCauses, HealthyBuildIsNotBlamedForABlasThatItDoesNotCall) {
   EXPECT_TRUE(
       FailsHealthy(Run("Slow.Axpy", {{"PLUGIN", "healthy"}, {"OPENBLAS_CORETYPE", "Prescott"}})));

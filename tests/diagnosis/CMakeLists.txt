@@ -1,6 +1,6 @@
 peakgate_add_test(diagnosis
   SOURCES binaries_test.cc cpu_rules_test.cc diff_test.cc doctor_test.cc gpu_binaries_test.cc
-          gpu_rules_test.cc host_test.cc workshop.cc
+          gpu_rules_test.cc host_test.cc loops_test.cc workshop.cc
           kernels/changes_test.cc kernels/figures_test.cc
   LIBRARIES peakgate_reports peakgate_stand_ins)
 if(EXISTS "${PEAKGATE_CUDA_INCLUDE_DIR}/cuda_occupancy.h")

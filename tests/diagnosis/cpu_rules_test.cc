@@ -51,6 +51,15 @@ TEST(NarrowIsa, IsOnlyANoteWhereTheLoopsMayNotMatterOrAreNotTheUsers) {
   EXPECT_THAT(IdsOf(facts), ElementsAre("(narrow-isa)"));
 }
 
+TEST(NarrowIsa, IsOnlyANoteWhereAnotherLibraryHoldsTheKernels) {
+  Facts facts = WithNarrowLoops("-march=native");
+  facts.program.serves_wide_library = true;
+  EXPECT_THAT(IdsOf(facts), ElementsAre("(narrow-isa)"));
+  facts = WithNarrowLoops("-march=native");
+  facts.program.modules.push_back({.path = "libkernels.so", .code = {.wide_loops = {.count = 1}}});
+  EXPECT_THAT(IdsOf(facts), ElementsAre("(narrow-isa)"));
+}
+
 TEST(UnoptimizedBuild, FlagsStandInWhereInstructionsAreNotRead) {
   Facts facts = ExampleFacts();
   facts.program.modules = {{.path = "app", .compiler = "GNU 12.2.0", .flags = "-g"}};

@@ -42,6 +42,21 @@ TEST(ReportsRoofline, EachKernelStandsOnceUnderTheRoofsOfItsCores) {
   EXPECT_EQ(rooflines[1].cores, 2);
 }
 
+TEST(ReportsSweep, TheSizesOfAllAssertionsMeetInOnePlot) {
+  if (!IsOnPath("xmllint")) GTEST_SKIP() << "needs xmllint";
+  ReportInput input{{Compared("A.Sort", Verdict::kFail, 2), Compared("A.Sort", Verdict::kPass, 1)}};
+  input.results[0].sweep = {kAwkwardName, "item", {{100, 1e6, 2e6, "L1"}}};
+  input.results[1].sweep = {
+      kAwkwardName, "item", {{10, 2e6, 0, "L1"}, {100, 3e6, 0, "L1"}, {1000, 1e6, 0, "L2"}}};
+  const std::string html = "<div>" + SweepSection(input) + "</div>";
+  EXPECT_EQ(NumberAt(html, "count(//svg)"), 1);
+  EXPECT_EQ(NumberAt(html, "//circle[2]/@cx"),
+            (NumberAt(html, "//circle[1]/@cx") + NumberAt(html, "//circle[3]/@cx")) / 2);
+  EXPECT_EQ(NumberAt(html, "//circle[@class='point fail']/@cy"), NumberAt(html, "//circle[3]/@cy"));
+  EXPECT_THAT(XPath(html, "string(//circle[2])"), testing::HasSubstr("the baseline: 2.00 Mitem/s"));
+  EXPECT_THAT(XPath(html, "string(//text[@class='event-name'])"), testing::StartsWith("L1"));
+}
+
 TEST(ReportsRoofline, AKernelAtBothPeaksIsDrawnWhereTheRoofsMeet) {
   if (!IsOnPath("xmllint")) GTEST_SKIP() << "needs xmllint";
   const ReportInput input{{HeldToPeak("Ridge", Verdict::kPass, {50, 50, 10, 10}),

@@ -10,8 +10,8 @@
 // For kernels that one known thing limits. A test's suite is named after the finding that must come
 // first, and those of AtRoof must get none.
 
-// Eight floats. It may lie anywhere.
-using Floats = float __attribute__((vector_size(32), aligned(4)));
+// Eight floats.
+using Floats = float __attribute__((vector_size(32)));
 
 // It fails, so that a plain run also shows the findings.
 inline void Examine(const peakgate::Workload& workload) {
