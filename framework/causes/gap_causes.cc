@@ -44,6 +44,21 @@ double FaultShareOf(const Trace& trace) {
       std::clamp(trace.system_seconds - 0.1 * busy, least, kMostForHugePage * least) / busy, 1.0);
 }
 
+void AddFunctions(const SideProfile& profile, GapFacts& facts) {
+  std::map<std::string, double> shares;
+  for (const Hotspot& hotspot : profile.hotspots) {
+    shares[hotspot.inside.empty() ? hotspot.owner : hotspot.owner + ", " + hotspot.inside] +=
+        hotspot.share;
+    if (hotspot.asleep) facts.asleep_share += hotspot.share;
+  }
+  facts.functions.assign(shares.begin(), shares.end());
+  std::sort(facts.functions.begin(), facts.functions.end(),
+            [](const auto& a, const auto& b) { return a.second > b.second; });
+  const Trace& trace = *profile.trace;
+  facts.kernel_share =
+      std::min(trace.system_seconds / trace.seconds / std::max(trace.threads, 1), 1.0);
+}
+
 std::optional<LoopFacts> StudyLoop(const Assertion& assertion, const SideProfile& profile,
                                    const Budget& budget, Symbols& symbols) {
   if (HostMachine().architecture != "x86_64") return std::nullopt;
@@ -97,11 +112,12 @@ double SpeedupByFlushing(Subject& subject, const Budget& budget) {
 Findings ExplainGap(const Assertion& assertion, const SideProfile& profile, const Budget& budget,
                     Symbols& symbols, Explanation& explanation) {
   GapFacts& facts = explanation.gap.emplace();
-  for (const auto& [owner, share] : SharesByOwner(profile.hotspots)) {
-    if (share > facts.function_share) facts = {owner, share};
-  }
+  AddFunctions(profile, facts);
   const LimitEvidence& limit = *assertion.evidence.limit;
-  if (!limit.roofs.empty()) facts.roof_share = limit.value.estimate;
+  for (const LimitEvidence::Roof& roof : limit.roofs) {
+    facts.roof_share = limit.value.estimate;
+    if (roof.is_lowest && roof.unit == "B" && !roof.is_spec) facts.bandwidth_probe = roof.source;
+  }
   facts.page_faults = profile.trace->page_faults;
   facts.fault_share = FaultShareOf(*profile.trace);
   Attempt(explanation, SearchStep::kLoop,

@@ -45,6 +45,9 @@ void CheckDescription(const Description& description) {
   if (!description.body) throw BasicError("the workload has been moved from");
   CheckPlacement(description);
   CheckCount(description.flops, "Flops");
+  if (description.has_traffic_twice)
+    throw BasicError(
+        "Give Reads() and Writes() once each, with the sum over all arrays, or Bytes() alone");
   // One of the two may be zero.
   if (description.read_bytes != 0.0 || !description.written_bytes)
     CheckCount(description.read_bytes, "Reads");

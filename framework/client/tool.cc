@@ -64,7 +64,8 @@ WorkloadReport SampleWithWaits(Sampler& sampler, const Slice& slice, const Absen
   // All of a wait may have fallen into the one call that makes a percentile, or none of it.
   const double calls = description.percentile ? 1 : static_cast<double>(slice.calls);
   report.least_wait = description.percentile ? 0 : waits.of_timed_caller.count() / calls;
-  report.most_wait = waits.of_all.count() / calls;
+  // Without a Reset, all that was not timed is a wait itself.
+  report.most_wait = (sampler.Prepares() ? waits.of_all : waits.of_timed_threads).count() / calls;
   return report;
 }
 

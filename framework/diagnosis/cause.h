@@ -9,7 +9,7 @@
 
 #include "diagnosis/facts.h"
 #include "diagnosis/kernels/kernel_changes.h"
-#include "diagnosis/loops/loop_facts.h"
+#include "diagnosis/loop_facts.h"
 #include "diagnosis/profiling/symbol_file.h"
 #include "store/records/environment.h"
 

@@ -203,6 +203,7 @@ struct SweepEvidence {
   std::size_t to = 0;
   std::optional<Complexity> complexity;  // unset for a cliff
   bool rests_on_counts = false;
+  bool ignores_size = false;  // its declared work grows, and its time does not
   std::string why_no_counts;  // a clause, where they were wanted
 };
 

@@ -39,8 +39,9 @@ HWY_INLINE hn::Vec<hn::ScalableTag<T>> FactorsAt(const std::array<const In*, kSt
     const hn::Rebind<std::uint8_t, decltype(d)> bytes;
     auto factors = hn::Zero(d);
 #pragma GCC unroll 4
-    for (std::size_t i = kSteps; i-- > 0;) {
-      const auto row = hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(rows[i] + column));
+    for (std::size_t i = 1; i <= kSteps; ++i) {
+      const auto row =
+          hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(rows[kSteps - i] + column));
       factors = hn::Or(hn::ShiftLeft<8>(factors), hn::PromoteTo(d, row));
     }
     return factors;

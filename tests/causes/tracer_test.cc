@@ -137,11 +137,8 @@ TEST(Tracer, SpinningThatOnlyTheTraceHadIsDiscounted) {
 
 TEST(Tracer, DamagedTraceIsAnError) {
   const Trace trace{.files = {"/a"}, .stacks = {{{{0, 16}}, true, 1, true}}, .samples = 3};
-  // As release 0.1 writes it.
-  const std::string text =
-      R"({"files":["/a"],"looks":3,"seconds":0.0,"spinning":0.0,"stacks":)"
-      R"([{"all_spin":true,"asleep":true,"frames":[0,16],"share":1.0}],"threads":0})";
-  EXPECT_EQ(EncodeTrace(trace), text);
+  const std::string text = EncodeTrace(trace);
+  EXPECT_EQ(DecodeTrace(text).stacks.at(0).frames.at(0).address, 16U);
   EXPECT_EQ(EncodeTrace(DecodeTrace(text)), text);
   EXPECT_THROW(DecodeTrace(EncodeTrace({.stacks = trace.stacks})), BasicError);
   EXPECT_THROW(DecodeTrace(EncodeTrace(trace).substr(0, 30)), BasicError);

@@ -98,6 +98,13 @@ TEST(HotLoop, StoresOfTwoThreadsMustShareALine) {
   }
 }
 
+TEST(HotLoop, AllLoadsOfALineWaitForItsMiss) {
+  SteppedLoop loop({"\x48\x03\x48\x08", "\x48\x8b\x00"s});  // add rcx, [rax + 8]; mov rax, [rax]
+  std::mt19937 random(1);
+  loop.Run([&](std::uint64_t /*iteration*/) { return random() % (1 << 20) * 64; });
+  EXPECT_GT(loop.Facts().loop->cache_misses.gain, 30);
+}
+
 TEST(HotLoop, WhatWasMeasuredComesFirst) {
   SteppedLoop loop({AddFromMemory()});
   loop.Run([](std::uint64_t i) { return 32 * i; });

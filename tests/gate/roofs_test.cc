@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "client/description.h"
 #include "support/error_text.h"
 
 namespace peakgate {
@@ -41,7 +42,15 @@ TEST(Roofs, ReadsAndWritesPickThePatternsOfTheSameMix) {
   EXPECT_THAT(pattern_of(Idle().Reads(4096).Writes(4096)), HasSubstr("copy"));
   EXPECT_THAT(pattern_of(Idle().Writes(4096).Reads(8192)), HasSubstr("triad"));
   EXPECT_THAT(pattern_of(Idle().Reads(9000).Writes(1000)), ContainsRegex("read.* and .*triad"));
-  EXPECT_EQ(Idle().Bytes(1).Reads(9000).Writes(1000).description().bytes, 10000);
+  EXPECT_EQ(Idle().Reads(9000).Writes(1000).description().bytes, 10000);
+}
+
+TEST(Roofs, NoCountOfBytesIsLost) {
+  for (const Workload& twice :
+       {Idle().Reads(1).Reads(2), Idle().Bytes(1).Writes(2), Idle().Reads(1).Bytes(2)})
+    EXPECT_THAT(ErrorTextOf([&] { CheckDescription(twice.description()); }),
+                HasSubstr("once each"));
+  EXPECT_NO_THROW(CheckDescription(Idle().Reads(1).Writes(0).description()));
 }
 
 TEST(Roofs, WhatIsMissingIsNamed) {

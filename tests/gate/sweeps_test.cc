@@ -80,6 +80,12 @@ TEST(Sweeps, QuadraticTimeFailsAlsoWhereNoCountShowsIt) {
   EXPECT_EQ(sweep.Grows(Complexity::kLinear, Linear), Decision::kBeyond);
 }
 
+TEST(Sweeps, SizesThatAllDoTheSameWorkAreNoPass) {
+  FakeSweep sweep(FourSizes(), [](double /*n*/) { return 1e5; });
+  EXPECT_EQ(sweep.Grows(Complexity::kLinear), Decision::kUnknown);
+  EXPECT_EQ(sweep.Grows(Complexity::kConstant), Decision::kWithin);
+}
+
 TEST(Sweeps, ACliffCountsInBothDirections) {
   for (const double below : {3.0, 1 / 3.0}) {
     FakeSweep sweep({16, 63, 64, 256}, [&](double n) { return 1000 * n * (n < 64 ? below : 1); });

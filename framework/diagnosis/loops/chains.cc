@@ -22,6 +22,7 @@ struct Done {
 void AddBurst(const std::vector<LoopStep>& steps, const ChainOptions& options, Chain& chain) {
   std::array<Done, kOperationRegisters> registers{};
   std::map<std::uint64_t, Done> stores;
+  std::map<std::uint64_t, Done> arrivals;
   std::vector<Done> done(steps.size());  // with the step before it in its chain
   std::vector<Done> retired;
   for (int i = 0; i < std::ssize(steps); ++i) {
@@ -32,7 +33,10 @@ void AddBurst(const std::vector<LoopStep>& steps, const ChainOptions& options, C
     if (operation.memory && operation.memory->reads) {
       if (stores.contains(step.data)) start = std::max(start, stores[step.data]);
       start.cycle += step.is_on_stack ? kStackCycles : kLoadCycles;
-      if (step.misses) start.cycle += options.miss_cycles;
+      // Whatever else needs that line waits for it too.
+      const std::uint64_t line = step.data / 64;
+      if (step.misses) arrivals[line] = {start.cycle + options.miss_cycles, start.step};
+      if (arrivals.contains(line)) start = std::max(start, arrivals[line]);
     }
     for (const int input : operation.inputs) start = std::max(start, registers.at(input));
     const bool is_made_fast = operation.slow_cycles > 0 && !options.has_slow_instructions;

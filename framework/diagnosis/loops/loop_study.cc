@@ -64,7 +64,9 @@ class Study {
 
   Culprit CulpritOf(const Events& events) const {
     if (events.empty()) return {};
-    return {loop_.operations.at(MostOf(events)).name, SourceAt(MostOf(events))};
+    const Operation& operation = loop_.operations.at(MostOf(events));
+    return {std::string(operation.is_atomic ? "atomic " : "") + operation.name,
+            SourceAt(MostOf(events))};
   }
 
   void AddSamples(std::span<const Hotspot> hotspots) {
@@ -77,25 +79,33 @@ class Study {
     };
     for (const Hotspot& hotspot : hotspots) {
       const CodePlace& innermost = hotspot.frames.front();
+      for (const CodePlace& place : hotspot.frames)
+        facts_.is_own |= place.is_own && place.file == first.file;
+      // Time in the kernel falls on instructions that no burst has reached.
       const auto found = addresses.find({innermost.file, innermost.address});
-      if (found != addresses.end()) all_samples_[found->second] += hotspot.share;
-      if (std::none_of(hotspot.frames.begin(), hotspot.frames.end(), is_within)) continue;
-      facts_.time_share += hotspot.share;
-      if (found != addresses.end()) samples_[found->second] += hotspot.share;
+      if (found == addresses.end() || hotspot.asleep) continue;
+      all_samples_[found->second] += hotspot.share;
+      if (std::any_of(hotspot.frames.begin(), hotspot.frames.end(), is_within))
+        samples_[found->second] += hotspot.share;
     }
+    facts_.time_share = SumOf(samples_);
     // Code that is made at run time has no addresses in a file.
-    if (first.file.empty() || facts_.time_share == 0) facts_.time_share = loop_.burst_share;
+    if (first.file.empty()) facts_.time_share = loop_.burst_share;
   }
 
   void AddPlace() {
     const Bursts::Code& first = bursts_->code.at(loop_.first);
-    CodePlace place{first.file, true};
+    CodePlace place{first.file, facts_.is_own};
     if (first.file.starts_with('/'))
       place.function = symbols_->FunctionAt(first.file, first.address);
     facts_.function = NameOfPlace(place);
     // Its own lines are those of the function that holds its jump back, and not of one that it
     // calls.
     facts_.source = SourceAt(loop_.last);
+    for (const LoopStep& step : loop_.bursts.front().steps) {
+      if (!facts_.source && step.is_in_loop && facts_.is_own)
+        facts_.source = SourceAt(step.address);
+    }
     if (!facts_.source) return;
     SourceLine& source = *facts_.source;
     facts_.last_line = source.line;
@@ -158,6 +168,7 @@ class Study {
     }
     // A sum has one link in an iteration, or one for each element that it loads.
     facts_.chain_is_sum = adding > 0.8 * SumOf(fast.waits) && accesses_.element_bytes > 0 &&
+                          facts_.mix.stores < 0.5 &&
                           facts_.cycles.fast_chain <= 4.5 * std::max(1.0, facts_.mix.loads);
     facts_.chain_loads = loading > 0.4 * SumOf(fast.waits);
   }
@@ -251,18 +262,14 @@ class Study {
 
 }  // namespace
 
-double LoopCycles::Throughput() const {
-  return std::max({issue, loads, stores, arithmetic, streaming});
-}
-
-double LoopCycles::All() const { return std::max({Throughput(), slow_units, chain}); }
-
 std::optional<LoopFacts> StudyHotLoop(const Bursts& bursts, const Trace& trace,
                                       std::span<const Hotspot> hotspots, const Machine& machine,
                                       Symbols& symbols) {
   std::optional<LoopSteps> loop = FindHotLoop(bursts);
   if (!loop) return std::nullopt;
-  return Study(bursts, std::move(*loop), machine, symbols).Finish(trace, hotspots);
+  constexpr double kLeastTimeShare = 0.1;
+  const LoopFacts facts = Study(bursts, std::move(*loop), machine, symbols).Finish(trace, hotspots);
+  return facts.time_share < kLeastTimeShare ? std::nullopt : std::optional(facts);
 }
 
 }  // namespace peakgate

@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "diagnosis/loops/loop_facts.h"
+#include "diagnosis/loop_facts.h"
 #include "diagnosis/profiling/hotspots.h"
 #include "observe/profiler/stepper.h"
 

@@ -129,13 +129,13 @@ std::uint64_t HashOfLast(const std::vector<std::uint64_t>& outcomes, std::size_t
 // Of one cache line, by one thread.
 struct LineUse {
   std::set<std::uint64_t> places;
+  std::set<std::uint64_t> written;
   Events accesses;
-  bool writes = false;
 
   void Add(const LoopStep& step) {
     places.insert(step.data);
     ++accesses[step.address];
-    writes |= step.operation->memory->writes;
+    if (step.operation->memory->writes) written.insert(step.data);
   }
 };
 
@@ -233,14 +233,15 @@ SharedLines FindSharedLines(const LoopSteps& loop) {
       return SumOf(one.second.accesses) <
              std::max(kOften * steps[one.first], 4.0 * one.second.places.size());
     });
-    for (const auto& [writer, written] : by_thread) {
+    for (const auto& [writer, own] : by_thread) {
       for (const auto& [thread, use] : by_thread) {
-        if (!written.writes || thread == writer) continue;
+        if (own.written.empty() || thread == writer) continue;
         // Threads that are started anew for each call take over each other's stacks and data.
-        const bool same_bytes = use.places == written.places;
+        const bool same_bytes = std::ranges::any_of(
+            own.written, [&use = use](std::uint64_t place) { return use.places.contains(place); });
         if (same_bytes && !side_by_side.contains(std::minmax(thread, writer))) continue;
         shared.same_bytes |= same_bytes;
-        shared.accesses.insert(written.accesses.begin(), written.accesses.end());
+        shared.accesses.insert(own.accesses.begin(), own.accesses.end());
         shared.accesses.insert(use.accesses.begin(), use.accesses.end());
       }
     }

@@ -100,17 +100,23 @@ LimitEvidence MeasureComplexity(std::span<LiveWorkload* const> workloads, Comple
                       : of_time == Growth::kRises ? Decision::kUnknown
                                                   : Decision::kWithin;
   // Caches and branch predictors bend the time, and leave the count as it is.
-  if (const auto counted = of_time == Growth::kFlat ? std::vector<std::size_t>()
-                                                    : CountInstructions(sizes, count, sweep);
+  const bool is_clear = of_time == Growth::kFlat || of_time == Growth::kSoars;
+  if (const auto counted =
+          is_clear ? std::vector<std::size_t>() : CountInstructions(sizes, count, sweep);
       !counted.empty()) {
     const bool rises = GrowthAt(counted, &Point::instructions, sweep) >= Growth::kRises;
-    // Counts miss the time in the kernel, or asleep.
-    sweep.rests_on_counts = rises || (counted.back() == places.back() && of_time != Growth::kSoars);
+    sweep.rests_on_counts = rises || counted.back() == places.back();
     if (sweep.rests_on_counts) {
       decision = rises ? Decision::kBeyond : Decision::kWithin;
       places = counted;
     }
   }
+  const Point& first = sweep.points.front();
+  const Point& last = sweep.points.back();
+  sweep.ignores_size = decision == Decision::kWithin && complexity >= Complexity::kLinear &&
+                       last.seconds < 1.2 * first.seconds &&
+                       WorkUnitOf(last.workload).count >= 4 * WorkUnitOf(first.workload).count;
+  if (sweep.ignores_size) decision = Decision::kUnknown;
   // The first size may be all overhead.
   sweep.from = places[places.size() - kLeastSpreadSizes];
   sweep.to = places.back();

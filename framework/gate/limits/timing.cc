@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "core/statistics/summary.h"
 #include "gate/limits/rounds.h"
@@ -44,22 +45,22 @@ Judged MeasureSpeedup(const Contender& fast, const Contender& slow, double facto
   bool fast_first = true;
   const Round round = [&](Seconds length) {
     const Stopwatch stopwatch(fast.workload->clock());
-    CallTime fast_time{INFINITY, INFINITY};
-    CallTime slow_time = fast_time;
+    std::optional<CallTime> fast_time;
+    std::optional<CallTime> slow_time;
     const int least_turns = 2 * least <= length ? 2 : 1;
     for (int turn = 0; turn < least_turns || stopwatch.Elapsed() < length; ++turn) {
       for (const bool is_fast : {fast_first, !fast_first}) {
         const Contender& one = is_fast ? fast : slow;
-        const CallTime time = one.workload->SampleWithoutWaits(is_fast ? fast_slice : slow_slice);
-        // The best turn is the least disturbed one.
-        CallTime& best = is_fast ? fast_time : slow_time;
-        if (time.most / one.items < best.most)
-          best = {time.least / one.items, time.most / one.items};
+        CallTime time = one.workload->SampleWithoutWaits(is_fast ? fast_slice : slow_slice);
+        time = {time.least / one.items, time.most / one.items};
+        // The least disturbed turn is short, and leaves little open.
+        std::optional<CallTime>& best = is_fast ? fast_time : slow_time;
+        if (!best || 2 * time.most - time.least < 2 * best->most - best->least) best = time;
       }
       fast_first = !fast_first;
     }
-    return Excess{std::log(factor * fast_time.least / slow_time.most),
-                  std::log(factor * fast_time.most / slow_time.least)};
+    return Excess{std::log(factor * fast_time->least / slow_time->most),
+                  std::log(factor * fast_time->most / slow_time->least)};
   };
   return JudgedFrom(RunRounds(round, least, budget), factor, -1);
 }

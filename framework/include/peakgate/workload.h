@@ -56,6 +56,7 @@ struct Description {
   std::optional<double> bytes;
   std::optional<double> read_bytes;  // with written_bytes, what `bytes` is the sum of
   std::optional<double> written_bytes;
+  bool has_traffic_twice = false;  // so that one count would be lost
   std::optional<Level> level;
   std::optional<double> working_set_bytes;
   std::optional<double> items;
@@ -112,7 +113,7 @@ class Workload {
   // fits.
   Workload& Bytes(double count, std::optional<Level> level = std::nullopt) & {
     description_.bytes = count;
-    description_.read_bytes = description_.written_bytes = std::nullopt;
+    description_.has_traffic_twice |= description_.read_bytes || description_.written_bytes;
     description_.level = level;
     return *this;
   }
@@ -122,15 +123,13 @@ class Workload {
 
   // In place of Bytes(), for the peak of a loop with the same mix of reads and writes.
   Workload& Reads(double bytes, std::optional<Level> level = std::nullopt) & {
-    description_.read_bytes = bytes;
-    return SumTraffic(level);
+    return SetTraffic(description_.read_bytes, bytes, level);
   }
   Workload Reads(double bytes, std::optional<Level> level = std::nullopt) && {
     return std::move(Reads(bytes, level));
   }
   Workload& Writes(double bytes, std::optional<Level> level = std::nullopt) & {
-    description_.written_bytes = bytes;
-    return SumTraffic(level);
+    return SetTraffic(description_.written_bytes, bytes, level);
   }
   Workload Writes(double bytes, std::optional<Level> level = std::nullopt) && {
     return std::move(Writes(bytes, level));
@@ -229,7 +228,10 @@ class Workload {
  private:
   friend class Sweep;
 
-  Workload& SumTraffic(std::optional<Level> level) {
+  Workload& SetTraffic(std::optional<double>& part, double bytes, std::optional<Level> level) {
+    const bool has_parts = description_.read_bytes || description_.written_bytes;
+    description_.has_traffic_twice |= part || (description_.bytes && !has_parts);
+    part = bytes;
     description_.bytes =
         description_.read_bytes.value_or(0) + description_.written_bytes.value_or(0);
     if (level) description_.level = level;

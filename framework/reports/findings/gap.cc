@@ -60,7 +60,7 @@ std::string DescribeLimit(const LoopFacts& loop) {
   if (cycles.slow_units == all) limit = loop.slow.name;
   if (cycles.streaming == all) limit = fmt::format("the bandwidth of {}", NameOf(loop.level));
   if (cycles.arithmetic > 0.9 * all) return "its arithmetic, which keeps the units busy";
-  if (cycles.arithmetic < 0.05 * all) return limit;
+  if (cycles.arithmetic < 0.05 * all || all < 1.05) return limit;
   return fmt::format("{}: about {} cycles an iteration, of which its arithmetic needs {}", limit,
                      Roughly(all), Roughly(cycles.arithmetic));
 }
@@ -86,11 +86,13 @@ Words WordCacheMisses(const LoopFacts& loop) {
       loop.stride == 0 ? "jumps around in"
                        : fmt::format("takes steps of {} through",
                                      FormatBytes(std::abs(static_cast<double>(loop.stride))));
-  return Say(fmt::format("{} {} {}, so it waits for {}.", NameOf(loop.cache_misses.culprit), how,
-                         FormatBytes(loop.missed_bytes), NameOf(loop.missed_level)),
-             loop.stride == 0
-                 ? "Make the data smaller or visit it in order, or prefetch it: __builtin_prefetch."
-                 : "Swap the loops so that the inner one walks along memory, or work in tiles.");
+  return Say(
+      fmt::format("The access by {} {} {}, so it waits for {}.", NameOf(loop.cache_misses.culprit),
+                  how, FormatBytes(loop.missed_bytes), NameOf(loop.missed_level)),
+      loop.stride == 0
+          ? "Make the data smaller or visit it in order, or prefetch it: __builtin_prefetch."
+          : "Swap the loops so that the inner one walks along memory, work in tiles, or keep that "
+            "field in an array of its own.");
 }
 
 Words WordLoop(FindingId id, const LoopFacts& loop) {
@@ -99,24 +101,34 @@ Words WordLoop(FindingId id, const LoopFacts& loop) {
   if (id == FindingId::kSlowInstruction) {
     return Say(fmt::format("{} is slow, and makes an iteration take about {} cycles.",
                            NameOf(loop.slow), Roughly(loop.cycles.All())),
-               MatchesFilter(loop.slow.name, "*div*:*sqrt*")
+               loop.slow.name.starts_with("atomic")
+                   ? "Use a plain variable where one thread owns it, or count locally and add once."
+               : MatchesFilter(loop.slow.name, "*div*:*sqrt*")
                    ? "Move it out of the loop, multiply by a reciprocal, or use a shift or an "
                      "approximation."
                    : "Move it out of the loop, or do it once for many elements.");
   }
   if (id == FindingId::kBranchMisses) {
-    return Say(
-        fmt::format("The CPU cannot predict {}, and guesses wrong {} times in 100 iterations.",
-                    NameOf(loop.branch_misses.culprit), Roughly(100 * loop.branch_misses.count)),
-        "Compute both sides and select one, or sort or group the data first.");
+    const double count = loop.branch_misses.count;
+    return Say(fmt::format("The CPU cannot predict {}, and guesses wrong {}.",
+                           NameOf(loop.branch_misses.culprit),
+                           count < 0.9 ? fmt::format("in {:.0f}% of the iterations", 100 * count)
+                                       : "in every iteration"),
+               "Compute both sides and select one, or sort or group the data first.");
+  }
+  if (id == FindingId::kFalseSharing && loop.shares_variable) {
+    return Say(fmt::format("Several threads keep writing one variable or lock, at {}, so its cache "
+                           "line moves back and forth.",
+                           NameOf(loop.shared_lines.culprit)),
+               "Let each thread work on a copy of its own, and combine those at the end.");
   }
   if (id == FindingId::kFalseSharing) {
     return Say(
-        fmt::format("Several threads keep using {} that is written, at {}.",
-                    loop.shares_variable ? "one variable" : "different parts of one cache line",
-                    NameOf(loop.shared_lines.culprit)),
-        "Let each thread sum in a local variable, or give its data a line of its own: "
-        "alignas(64).");
+        fmt::format(
+            "Several threads keep using different parts of one cache line that is written, at {}.",
+            NameOf(loop.shared_lines.culprit)),
+        "Give each thread's data a line of its own, with alignas(64), or keep it in a local "
+        "variable.");
   }
   return Say(
       fmt::format("The loop in {} takes one element at a time, where a vector holds {}.",
@@ -145,7 +157,7 @@ Words WordGap(FindingId id, const cause::OfGap& cause) {
                     Roughly(facts.page_faults), FormatShare(std::min(facts.fault_share, 0.95))),
                 "Allocate the buffer once, and use it again in each call.");
   words.cause.push_back(
-      fmt::format("Without that, it could be up to {} times as fast.", Roughly(cause.gain)));
+      fmt::format("Without that, it might be {} times as fast.", Roughly(cause.gain)));
   return words;
 }
 
@@ -155,10 +167,27 @@ std::vector<Detail> DescribeGap(const GapFacts& facts, bool in_full) {
     details.push_back({label, Printable(text)});
   };
   const std::optional<LoopFacts>& loop = facts.loop;
-  if (!facts.function.empty() && (!loop || facts.function_share > 1.5 * loop->time_share))
-    add("hot",
-        fmt::format("{}: {} of the time", facts.function, FormatShare(facts.function_share)));
-  if (!loop) return details;
+  // Unless they say no more than the loop's line.
+  std::vector<std::string> hot;
+  for (const auto& [function, share] : facts.functions) {
+    const bool is_of_loop = loop && function == loop->function && share < 1.5 * loop->time_share;
+    if (share >= 0.15 && !is_of_loop)
+      hot.push_back(Printable(fmt::format("{}: {} of the time", function, FormatShare(share))));
+  }
+  if (!hot.empty()) details.push_back({"hot", Join(hot, "\n")});
+  const bool is_elsewhere = facts.asleep_share > 0.5 || facts.kernel_share > 0.5;
+  if (is_elsewhere) {
+    add("limit",
+        facts.asleep_share > 0.5
+            ? fmt::format("waiting: it sleeps for {} of the time", FormatShare(facts.asleep_share))
+            : fmt::format("the operating system, which takes about {:.0f}% of the time",
+                          100 * facts.kernel_share));
+  } else if (!loop && in_full) {
+    add("note",
+        "No loop was examined: none stands out, too few samples fell into the timed part, or it "
+        "cannot be single-stepped here.");
+  }
+  if (!loop || is_elsewhere) return details;
   const bool has_data = loop->data_bytes > 0;
   add("hot loop",
       fmt::format("{}: {} of the time, {}{}", PlaceOf(*loop), FormatShare(loop->time_share),
@@ -178,7 +207,15 @@ std::vector<Detail> DescribeGap(const GapFacts& facts, bool in_full) {
                     "them only if they are few, and the loops over them are unrolled, as with -O3.",
                     Roughly(loop->mix.spills)));
   }
-  if (!loop->source) add("hint", kBuildWithLines);
+  if (!facts.bandwidth_probe.empty() && facts.roof_share < 0.75 &&
+      loop->cycles.streaming == loop->cycles.All()) {
+    add("hint", fmt::format("The peak is that of {}. Non-temporal stores save reading the output "
+                            "first, and several "
+                            "streams side by side keep more misses in flight.",
+                            facts.bandwidth_probe));
+  }
+  if (!loop->source && loop->is_own && !loop->function.starts_with("std::"))
+    add("hint", kBuildWithLines);
   return details;
 }
 

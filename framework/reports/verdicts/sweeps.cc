@@ -53,6 +53,12 @@ void WordComplexity(const Wording& wording, const LimitEvidence& limit) {
   if (limit.decision == Decision::kWithin)
     return wording.Say(fmt::format("keeps to {}: {}", complexity, growth),
                        fmt::format("within {}", complexity));
+  if (sweep.ignores_size) {
+    wording.Say("could not be judged: it takes the same time at every size, though its work grows",
+                "the size has no effect");
+    return wording.result.Add(
+        "fix", "Give each size its own data, captured by value, or take larger sizes.");
+  }
   if (limit.decision == Decision::kUnknown) {
     wording.Say(
         fmt::format("could not be judged: {}, and leaving a cache could explain that", growth),

@@ -69,6 +69,9 @@ void GatherSweep(Assertion& assertion, const AssertionRequest& request,
   const Budget budget = assertion.StartBudget();
   const auto count = [&](std::size_t index) {
     WorkerSubject& subject = focus(index);
+    const Stopwatch stopwatch(RealClock());
+    const Seconds most = budget.Within(Seconds(0));
+    subject.LimitTo([=] { return std::max(most - stopwatch.Elapsed(), Seconds(5)); });
     const std::string why_not = assertion.WhyNoProcesses();
     return why_not.empty() ? subject.CountInstructions() : Counts{.why_not = why_not};
   };
@@ -149,10 +152,8 @@ bool Judge::TakeFromAhead(Assertion& assertion, Explanation& explanation) {
 }
 
 void Judge::Dispatch(Assertion& assertion, const AssertionRequest& request,
-                     std::vector<RemoteWorkload>& workloads, const Focus& focus,
+                     std::vector<RemoteWorkload>& workloads, std::size_t index, const Focus& focus,
                      Explanation& explanation) {
-  // Of a sweep, the largest size.
-  const std::size_t index = IsOfAllSizes(request) ? workloads.size() - 1 : 0;
   focus(index);
   RemoteWorkload& workload = workloads[index];
   const std::string& name = request.name;
@@ -164,6 +165,8 @@ void Judge::Dispatch(Assertion& assertion, const AssertionRequest& request,
     if (!request.metric &&
         ThisTest().explained_at.try_emplace(identity, name).first->second == name) {
       assertion.name.workload = workload.description().name;
+      if (name == kSpeedup && assertion.name.workload.empty())
+        assertion.name.workload = index == 0 ? "fast" : "slow";
       return GatherShare(assertion, workload);
     }
     return static_cast<void>(workload.Sample({}));  // the test may look at what it computes
@@ -199,6 +202,15 @@ void Judge::Dispatch(Assertion& assertion, const AssertionRequest& request,
 }
 
 VerdictAnswer Judge::Rule(const AssertionRequest& request) {
+  VerdictAnswer answer = RuleOn(request, IsOfAllSizes(request) ? request.workloads.size() - 1 : 0);
+  if (request.name != kSpeedup || answer.failed) return answer;
+  const std::optional<RecordingRequest> recording = CurrentRecordingRequest();
+  const bool explains = recording && recording->purpose == RecordingRequest::Purpose::kExplain;
+  return explains ? RuleOn(request, 1) : answer;
+}
+
+// The workload at `index` is the subject, at least at first.
+VerdictAnswer Judge::RuleOn(const AssertionRequest& request, std::size_t index) {
   const std::string test = program_->process().test;
   if (test.empty()) return RefuseGpusOutsideTest(request.fault.value());
   const std::optional<fs::path> restart_file = RestartFileOf(program_->process());
@@ -231,22 +243,22 @@ VerdictAnswer Judge::Rule(const AssertionRequest& request) {
           *program_, static_cast<int>(workloads.size()), description,
           description.gpus ? program_->gpus().Of(*description.gpus) : std::vector<Device*>());
     }
-    const Focus focus = [&](std::size_t index) -> WorkerSubject& {
-      WorkerPlan plan = program_->PlanFor(test, WorkerKeyOf(request, index));
+    const Focus focus = [&](std::size_t chosen) -> WorkerSubject& {
+      WorkerPlan plan = program_->PlanFor(test, WorkerKeyOf(request, chosen));
       plan.devices = assertion.devices;
       plan.beside_test = true;
       plan.can_replay_ahead = restart_file && !request.metric && !IsOfAllSizes(request);
       if (shared_->fork_servers) plan.fork_servers = &*shared_->fork_servers;
       if (subject) subject->RewriteSharedFiles();
-      subject = SubjectOf(assertion.project, plan, *program_, workloads.at(index), request.metric);
+      subject = SubjectOf(assertion.project, plan, *program_, workloads.at(chosen), request.metric);
       assertion.subject = subject.get();
       assertion.test = dynamic_cast<WaitingTest*>(subject.get());
-      assertion.evidence.workload = described[index];
+      assertion.evidence.workload = described[chosen];
       assertion.evidence.metric = &subject->metric();
       return *subject;
     };
     try {
-      Dispatch(assertion, request, workloads, focus, explanation);
+      Dispatch(assertion, request, workloads, index, focus, explanation);
       subject->RewriteSharedFiles();
       assertion.evidence.warm_up = workloads.front().profile();
     } catch (const Collision& collision) {

@@ -38,10 +38,11 @@ class Judge {
     FigureNamer figure_namer;
   };
 
+  VerdictAnswer RuleOn(const AssertionRequest& request, std::size_t index);
   RunningTest& ThisTest();
   std::string NextKey(const Assertion& assertion, std::optional<Metric> metric);
   void Dispatch(Assertion& assertion, const AssertionRequest& request,
-                std::vector<RemoteWorkload>& workloads, const Focus& focus,
+                std::vector<RemoteWorkload>& workloads, std::size_t index, const Focus& focus,
                 Explanation& explanation);
   bool TakeFromAhead(Assertion& assertion, Explanation& explanation);
   VerdictAnswer RefuseGpusOutsideTest(const Thrown& fault);

@@ -159,7 +159,13 @@ WorkerSubject::Counted WorkerSubject::Count(Side side, CountOrder order, bool ma
 Counts WorkerSubject::CountInstructions() {
   constexpr double kRepeatsLikeAnInstruction = 16;
   if (profile().on_device) return {.why_not = "it runs on a GPU"};
-  Counted counted = Count(Today(), {.metric = Metric::kInstructions});
+  // A CPU counts a repeated string instruction once, and Valgrind takes very long for it.
+  Side side = Today();
+  std::string& tunables = side.command.variables["GLIBC_TUNABLES"];
+  tunables +=
+      fmt::format("{0}glibc.cpu.x86_rep_movsb_threshold={1}:glibc.cpu.x86_rep_stosb_threshold={1}",
+                  tunables.empty() ? "" : ":", 1 << 30);
+  Counted counted = Count(side, {.metric = Metric::kInstructions});
   if (counted.counts.instructions)
     *counted.counts.instructions += counted.repeats / kRepeatsLikeAnInstruction;
   return counted.counts;

@@ -226,7 +226,7 @@ TEST(GbenchPeaks, MistakesInTheWordsAreNamed) {
     return ErrorTextOf([&] { ParsePeakChecks(Split(words, ' ')); });
   };
   EXPECT_THAT(refusal("PEAK_BANDWIDTH A 80"), HasSubstr("0.8"));
-  EXPECT_THAT(refusal("PEAK_FLOPS A 0.5"), HasSubstr("fp32 or fp64"));
+  EXPECT_THAT(refusal("PEAK_FLOPS A 0.5"), HasSubstr("fp32, fp64, bf16 or int8"));
   EXPECT_THAT(refusal("PEAK_FLOPS A ROOFLINE"), HasSubstr("a pattern and a share"));
   EXPECT_THAT(refusal("PEAK_BANDWIDTH A 0.5 B 0.5"), HasSubstr("Repeat PEAK_BANDWIDTH"));
   EXPECT_EQ(ParsePeakChecks(Split("ROOFLINE A 5% L2 fp32 PEAK_BANDWIDTH B 1", ' ')).size(), 2U);

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "diagnosis/profiling/symbol_file.h"
 #include "peakgate/machine.h"
@@ -33,8 +36,8 @@ struct LoopCycles {
   double chain = 0;
   double fast_chain = 0;  // if its slow instructions were like a multiply
 
-  double Throughput() const;  // the most of the first five
-  double All() const;         // the most of all
+  double Throughput() const { return std::max({issue, loads, stores, arithmetic, streaming}); }
+  double All() const { return std::max({Throughput(), slow_units, chain}); }
 };
 
 // The instruction to which most of some trouble goes back.
@@ -53,6 +56,7 @@ struct Stall {
 // The loop in which a workload spends most time.
 struct LoopFacts {
   std::string function;
+  bool is_own = false;
   std::optional<SourceLine> source;  // its first line
   int last_line = 0;
   double time_share = 0;
@@ -77,8 +81,10 @@ struct LoopFacts {
 
 // All that is known of why a workload takes as long as it does.
 struct GapFacts {
-  std::string function;  // that takes most of the time
-  double function_share = 0;
+  std::vector<std::pair<std::string, double>> functions;  // and their shares, the largest first
+  double asleep_share = 0;
+  double kernel_share = 0;
+  std::string bandwidth_probe;  // where that sets its roof
   std::optional<LoopFacts> loop;
   std::optional<double> roof_share;
   double page_faults = 0;  // in a call
