@@ -97,7 +97,7 @@ std::optional<LoopFacts> StudyLoop(const Assertion& assertion, const SideProfile
 
 double SpeedupByFlushing(Subject& subject, const Budget& budget) {
   constexpr double kGainWorthTelling = 0.25;
-  Side flushed = subject.Today();
+  Side flushed = subject.Twin();
   flushed.command.variables[kFlushVariable] = "1";
   const Comparison comparison =
       CompareBriefly(subject, flushed, subject.Today(), kGainWorthTelling,
@@ -122,9 +122,7 @@ Findings ExplainGap(const Assertion& assertion, const SideProfile& profile, cons
   facts.fault_share = FaultShareOf(*profile.trace);
   Attempt(explanation, SearchStep::kLoop,
           [&] { facts.loop = StudyLoop(assertion, profile, budget, symbols); });
-  const bool may_use_floats =
-      !facts.loop || facts.loop->mix.scalar_float + facts.loop->mix.packed > 0;
-  if (assertion.test != nullptr && may_use_floats && budget.Allows(12 * limit.call)) {
+  if (assertion.test != nullptr && budget.Allows(12 * limit.call)) {
     Attempt(explanation, SearchStep::kDenormals,
             [&] { facts.flushed_speedup = SpeedupByFlushing(*assertion.subject, budget); });
   }

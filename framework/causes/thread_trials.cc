@@ -14,7 +14,7 @@ void RunThreadTrials(Subject& subject, Seconds measured, const Budget& budget, F
   for (ThreadTrial trial : ThreadTrialsFor(facts)) {
     // Not all that is left, so that a trial that stays open leaves time for the next.
     const Budget share(RealClock(), budget.Left() * 0.7);
-    Side changed = subject.Today();
+    Side changed = subject.Twin();
     changed.command.variables[trial.variable] = trial.value;
     changed.command.variables[kForcedVariable] = trial.variable + "=" + trial.value;
     // Not in short turns: threads that are resumed together often start on one CPU, which would

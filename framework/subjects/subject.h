@@ -257,6 +257,8 @@ class Subject {
 
   const MetricDescriptor& metric() const { return *metric_; }
   Side Today() const { return {.name = "new", .command = today_, .files = todays_files_}; }
+  // To set against today's side. Workers are kept by their side's name, so it needs another.
+  Side Twin() const { return {.name = "old", .command = today_, .files = todays_files_}; }
   // How the user's own process of it is started, less what picks the workload.
   const Command& AsStarted() const { return as_started_; }
   // What today's build uses. The first call makes its trial run.

@@ -28,6 +28,10 @@ TEST_F(MachineCauses, OpenBlasKernelForAnOlderCpu) {
   EXPECT_TRUE(FailsHealthy(Run("Slow.Gemm", OpenBlasWith())));
 }
 
+TEST_F(MachineCauses, DenormalsAreProvedByFlushingThem) {
+  EXPECT_TRUE(FailsWith(Run("Slow.Denormals", {}), "denormals", {"flushed to zero"}));
+}
+
 TEST_F(MachineCauses, ReferenceBlasIsShownAlsoWhenItIsWaived) {
   if (!fs::exists(kReferenceBlasFile)) GTEST_SKIP() << "no reference BLAS";
   WriteFileAtomically(folder() / "peakgate.json",

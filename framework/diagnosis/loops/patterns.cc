@@ -135,7 +135,9 @@ struct LineUse {
   void Add(const LoopStep& step) {
     places.insert(step.data);
     ++accesses[step.address];
-    if (step.operation->memory->writes) written.insert(step.data);
+    if (!step.operation->memory->writes) return;
+    written.insert(step.data);
+    ++accesses[step.address];  // so that a store is named, and not a load
   }
 };
 

@@ -16,9 +16,8 @@ constexpr std::array kRoundShares = {0.005, 0.01, 0.02, 0.03, 0.05, 0.07,
 
 Noise MeasureNoise(Subject& subject, const Budget& budget, Comparison& comparison) {
   constexpr std::size_t kPairs = 15;
-  Side twin = subject.Today();
-  twin.name = "old";
-  const auto source = subject.StartPairs(twin, subject.Today(), {.may_share_starts = true});
+  const auto source =
+      subject.StartPairs(subject.Twin(), subject.Today(), {.may_share_starts = true});
   std::vector<double> times;
   for (bool goes_on = source->Begin(comparison); goes_on && times.size() < kPairs;) {
     const Stopwatch stopwatch(RealClock());

@@ -113,7 +113,7 @@ Words WordLoop(FindingId id, const LoopFacts& loop) {
     return Say(fmt::format("The CPU cannot predict {}, and guesses wrong {}.",
                            NameOf(loop.branch_misses.culprit),
                            count < 0.9 ? fmt::format("in {:.0f}% of the iterations", 100 * count)
-                                       : "in every iteration"),
+                                       : "about once an iteration"),
                "Compute both sides and select one, or sort or group the data first.");
   }
   if (id == FindingId::kFalseSharing && loop.shares_variable) {
@@ -170,7 +170,9 @@ std::vector<Detail> DescribeGap(const GapFacts& facts, bool in_full) {
   // Unless they say no more than the loop's line.
   std::vector<std::string> hot;
   for (const auto& [function, share] : facts.functions) {
-    const bool is_of_loop = loop && function == loop->function && share < 1.5 * loop->time_share;
+    const bool is_of_loop =
+        loop && (function == loop->function || function.ends_with(" in " + loop->function)) &&
+        share < 1.5 * loop->time_share;
     if (share >= 0.15 && !is_of_loop)
       hot.push_back(Printable(fmt::format("{}: {} of the time", function, FormatShare(share))));
   }
