@@ -14,10 +14,10 @@
 namespace peakgate::reports {
 namespace {
 
-constexpr double kPlotLeft = 78;
-constexpr double kPlotRight = 318;
-constexpr double kPlotTop = 16;
-constexpr double kPlotBottom = 120;
+constexpr double kSweepLeft = 78;
+constexpr double kSweepRight = 318;
+constexpr double kSweepTop = 16;
+constexpr double kSweepBottom = 120;
 
 // From all the assertions on one sweep.
 struct SweepChart {
@@ -55,16 +55,16 @@ std::string DrawSweep(const SweepChart& chart) {
   for (const auto& [size, mark] : chart.marks)
     high = std::max({high, 1.1 * mark.point.per_second, 1.1 * mark.point.baseline_per_second});
   const auto x_of = [&](std::int64_t size) {
-    return kPlotLeft + 8 + (kPlotRight - kPlotLeft - 16) * (std::log(size) - first) / width;
+    return kSweepLeft + 8 + (kSweepRight - kSweepLeft - 16) * (std::log(size) - first) / width;
   };
   const auto y_of = [&](double rate) {
-    return kPlotBottom - (kPlotBottom - kPlotTop) * rate / high;
+    return kSweepBottom - (kSweepBottom - kSweepTop) * rate / high;
   };
 
   std::string svg;
   for (const double tick : RoundTicks(0, high))
-    svg +=
-        Gridline(kPlotLeft, kPlotRight, y_of(tick), tick == 0 ? "0" : FormatRate(tick, chart.unit));
+    svg += Gridline(kSweepLeft, kSweepRight, y_of(tick),
+                    tick == 0 ? "0" : FormatRate(tick, chart.unit));
   std::string today;
   std::string baseline;
   std::string points;
@@ -89,7 +89,7 @@ std::string DrawSweep(const SweepChart& chart) {
       labelled = x;
     }
     if (before != nullptr && !before->level.empty() && before->level != point.level)
-      svg += EventMark((x + x_of(before->size)) / 2, kPlotTop, kPlotBottom, before->level);
+      svg += EventMark((x + x_of(before->size)) / 2, kSweepTop, kSweepBottom, before->level);
     before = &point;
   }
   return fmt::format(R"({}<path class="trend old" d="{}"/><path class="trend" d="{}"/>{})", svg,

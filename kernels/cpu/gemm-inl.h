@@ -17,7 +17,7 @@ struct GemmBlocking {
 
 // The numbers of A and B in one packed factor: one, or four of 8 bits.
 template <typename T, typename In>
-inline constexpr std::size_t kStepsInAFactor = sizeof(T) / sizeof(In);
+inline constexpr std::size_t kStepsInAFactor = std::is_same_v<T, In> ? 1 : 4;
 
 template <typename T, typename In>
 void PackPanel(MatrixView<const In> a, std::size_t rows, std::size_t steps, T* packed) {

@@ -5,18 +5,20 @@ namespace peakgate::kernels::HWY_NAMESPACE {
 // For x <= 0, to within 3e-7 of 1. From -88 down it is 0.
 template <typename Tag>
 HWY_INLINE hn::Vec<Tag> ExpOfNegative(Tag d, hn::Vec<Tag> x) {
-  const auto log2_e = hn::Set(d, 1.44269504F);
+  const auto log2_e = hn::Set(d, std::numbers::log2e_v<float>);
   // Adding this leaves a whole number in the lowest bits, and with the bias of an exponent.
   const auto shift = hn::Set(d, 0x1.8p23F + 127);
   x = hn::Max(hn::Set(d, -88.0F), x);
   const auto shifted = hn::MulAdd(x, log2_e, shift);
   const auto fraction = hn::MulSub(x, log2_e, hn::Sub(shifted, shift));
   // A minimax fit of 2^fraction, from -1/2 to 1/2.
+  // NOLINTBEGIN(modernize-use-std-numbers): one is only near ln 2
+  constexpr std::array kFactors = {0.00967554935F, 0.0555071328F, 0.240221196F, 0.693146967F,
+                                   1.00000007F};
+  // NOLINTEND(modernize-use-std-numbers)
   auto power = hn::Set(d, 0.00132764946F);
 #pragma GCC unroll 5
-  for (const float factor :
-       {0.00967554935F, 0.0555071328F, 0.240221196F, 0.693146967F, 1.00000007F})
-    power = hn::MulAdd(power, fraction, hn::Set(d, factor));
+  for (const float factor : kFactors) power = hn::MulAdd(power, fraction, hn::Set(d, factor));
   const auto whole = hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Tag>(), shifted));
   return hn::Mul(power, hn::BitCast(d, whole));
 }

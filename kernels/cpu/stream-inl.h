@@ -12,9 +12,7 @@ HWY_INLINE hn::Vec<Tag> StreamValue(Tag d, const StreamInput& in, std::size_t i)
 }
 
 template <StreamKind kKind, bool kNonTemporal>
-void StreamRange(const StreamInput& input, Range range, double* out) {
-  // A copy that no store can change stays in registers.
-  const StreamInput in{input.size, input.scalar, input.a, input.b};
+void StreamRange(StreamInput in, Range range, double* out) {
   constexpr std::size_t kLanes = HWY_LANES(double);
   constexpr std::size_t kStep = 2 * kLineBytes / sizeof(double);
   const hn::ScalableTag<double> d;

@@ -18,8 +18,8 @@ std::uint64_t DataOf(const Operation::Memory& memory, const Registers& registers
          value(memory.index) * memory.scale + memory.offset;
 }
 
-LoopBurst Decoded(const Bursts::Burst& burst, const Bursts& all,
-                  std::map<std::uint64_t, Operation>& operations) {
+LoopBurst DecodeBurst(const Bursts::Burst& burst, const Bursts& all,
+                      std::map<std::uint64_t, Operation>& operations) {
   constexpr std::uint64_t kRedZone = 128;
   constexpr std::uint64_t kFrame = 1024;
   LoopBurst decoded{&burst};
@@ -114,7 +114,7 @@ std::optional<LoopSteps> FindHotLoop(const Bursts& bursts) {
   std::vector<LoopBurst>& decoded = loop.all_bursts;
   decoded.reserve(bursts.all.size());
   for (const Bursts::Burst& burst : bursts.all)
-    decoded.push_back(Decoded(burst, bursts, loop.operations));
+    decoded.push_back(DecodeBurst(burst, bursts, loop.operations));
   const BackEdges edges = BackEdgesOf(decoded);
   std::map<Span, std::vector<LoopBurst>> by_loop;
   for (const LoopBurst& burst : decoded) {

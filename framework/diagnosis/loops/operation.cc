@@ -13,7 +13,7 @@ namespace {
 
 static_assert(ZYDIS_REGISTER_MAX_VALUE < kOperationRegisters);
 
-using Operands = std::span<const ZydisDecodedOperand>;
+using OperandList = std::span<const ZydisDecodedOperand>;
 
 ZydisRegister WholeOf(ZydisRegister part) {
   const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part);
@@ -34,7 +34,7 @@ bool CarriesData(ZydisRegister part) {
          part != ZYDIS_REGISTER_MXCSR;
 }
 
-void AddOperands(const ZydisDecodedInstruction& instruction, Operands operands,
+void AddOperands(const ZydisDecodedInstruction& instruction, OperandList operands,
                  Operation& operation) {
   for (const ZydisDecodedOperand& operand : operands) {
     const bool reads = (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
@@ -66,7 +66,7 @@ void AddOperands(const ZydisDecodedInstruction& instruction, Operands operands,
 }
 
 // As in xor eax, eax.
-bool OnlyZeroes(std::string_view name, Operands visible) {
+bool OnlyZeroes(std::string_view name, OperandList visible) {
   if (!MatchesFilter(name, "xor*:pxor*:sub:psub?") || visible.size() < 2) return false;
   const ZydisDecodedOperand& a = visible[visible.size() - 2];
   const ZydisDecodedOperand& b = visible.back();
@@ -74,15 +74,14 @@ bool OnlyZeroes(std::string_view name, Operands visible) {
 }
 
 void SetFlow(const ZydisDecodedInstruction& instruction, Operation& operation) {
-  using Flow = Operation::Flow;
   const bool is_direct = instruction.raw.imm[0].is_relative != 0;
   const ZydisInstructionCategory category = instruction.meta.category;
-  if (category == ZYDIS_CATEGORY_COND_BR) operation.flow = Flow::kConditional;
+  if (category == ZYDIS_CATEGORY_COND_BR) operation.flow = Operation::Flow::kConditional;
   if (category == ZYDIS_CATEGORY_UNCOND_BR)
-    operation.flow = is_direct ? Flow::kJump : Flow::kIndirect;
-  if (category == ZYDIS_CATEGORY_CALL) operation.flow = Flow::kCall;
-  if (category == ZYDIS_CATEGORY_RET) operation.flow = Flow::kReturn;
-  operation.is_indirect_call = operation.flow == Flow::kCall && !is_direct;
+    operation.flow = is_direct ? Operation::Flow::kJump : Operation::Flow::kIndirect;
+  if (category == ZYDIS_CATEGORY_CALL) operation.flow = Operation::Flow::kCall;
+  if (category == ZYDIS_CATEGORY_RET) operation.flow = Operation::Flow::kReturn;
+  operation.is_indirect_call = operation.flow == Operation::Flow::kCall && !is_direct;
 }
 
 struct Timing {
@@ -93,8 +92,8 @@ struct Timing {
 };
 
 constexpr auto kFloat = Operation::Arithmetic::kFloat;
-constexpr auto kFloatAdd = Operation::Arithmetic::kFloatAdd;
-constexpr auto kPackedInteger = Operation::Arithmetic::kPackedInteger;
+constexpr auto kAdds = Operation::Arithmetic::kFloatAdd;
+constexpr auto kIntegers = Operation::Arithmetic::kPackedInteger;
 
 // The first that matches counts.
 constexpr Timing kTimings[] = {
@@ -106,11 +105,11 @@ constexpr Timing kTimings[] = {
     {"fsin*:fcos:fp?tan:fptan:fprem*:fyl2x*:f2xm1:fscale", 80, 60},
     {"gather*:pgather*:scatter*:pscatter*", 25, 10},
     {"mfence:rdtsc*:rdrand:rdseed:cpuid:clflush*:ldmxcsr:fldcw", 30, 30},
-    {"add?s:add?d:sub?s:sub?d:hadd*:fadd*:fsub*", 3, 0, kFloatAdd},
-    {"min?s:min?d:max?s:max?d", 2, 0, kFloatAdd},
+    {"add?s:add?d:sub?s:sub?d:hadd*:fadd*:fsub*", 3, 0, kAdds},
+    {"min?s:min?d:max?s:max?d", 2, 0, kAdds},
     {"mul?s:mul?d:fmul*:fmadd*:fmsub*:fnmadd*:fnmsub*:rcp*:rsqrt*:dp*", 4, 0, kFloat},
-    {"pmul*:pmadd*:pdp*:psad*", 4, 0, kPackedInteger},
-    {"padd*:psub*:pmin*:pmax*:pavg*", 1, 0, kPackedInteger},
+    {"pmul*:pmadd*:pdp*:psad*", 4, 0, kIntegers},
+    {"padd*:psub*:pmin*:pmax*:pavg*", 1, 0, kIntegers},
     {"cvt*:round*:rndscale*:pclmul*:aes*", 4, 0},
     {"imul:mul:mulx:crc32:pdep:pext:bs?:perm*:extract*:insert*:movd:pextr*:pmovmsk*:*comis?", 3, 0},
     {"mov*:push:pop:*broadcast*", 0, 0},
@@ -131,7 +130,7 @@ std::optional<Operation> DecodeOperation(std::string_view bytes) {
   std::string_view name = operation.name;
   if (name == "nop" || name.starts_with("prefetch")) return operation;
   if (name.starts_with('v')) name.remove_prefix(1);
-  const Operands visible(all.data(), instruction.operand_count_visible);
+  const OperandList visible(all.data(), instruction.operand_count_visible);
   SetFlow(instruction, operation);
   AddOperands(instruction, {all.data(), instruction.operand_count}, operation);
   if (OnlyZeroes(name, visible)) {
@@ -153,7 +152,7 @@ std::optional<Operation> DecodeOperation(std::string_view bytes) {
     if (operand.element_count > 1 && operand.size >= 128)
       operation.vector_bits = std::max<int>(operation.vector_bits, operand.size);
   }
-  if (MatchesFilter(name, "*ss:*sd:*sh") && operation.arithmetic != kPackedInteger)
+  if (MatchesFilter(name, "*ss:*sd:*sh") && operation.arithmetic != kIntegers)
     operation.vector_bits = 0;
   if (!visible.empty()) operation.element_bits = visible.front().element_size;
   return operation;

@@ -127,7 +127,7 @@ std::uint64_t HashOfLast(const std::vector<std::uint64_t>& outcomes, std::size_t
 }
 
 // Of one cache line, by one thread.
-struct LineUse {
+struct CacheLineUse {
   std::set<std::uint64_t> places;
   std::set<std::uint64_t> written;
   Events accesses;
@@ -178,7 +178,7 @@ Accesses StudyAccesses(LoopSteps& loop) {
 }
 
 Events GuessBranchMisses(const LoopSteps& loop) {
-  constexpr std::array<std::size_t, 7> kHistories = {0, 1, 2, 4, 8, 16, 48};
+  static constexpr std::array<std::size_t, 7> kHistories = {0, 1, 2, 4, 8, 16, 48};
   struct Branch {
     std::array<Predictor, 2 * kHistories.size()> predictors;  // by its own history, and by all
     double runs = 0;
@@ -216,7 +216,7 @@ Events GuessBranchMisses(const LoopSteps& loop) {
 SharedLines FindSharedLines(const LoopSteps& loop) {
   // Of a thread's steps. A counter that is written now and then costs nothing.
   constexpr double kOften = 0.005;
-  std::map<std::uint64_t, std::map<pid_t, LineUse>> uses;  // by line and thread
+  std::map<std::uint64_t, std::map<pid_t, CacheLineUse>> uses;  // by line and thread
   std::map<pid_t, double> steps;
   std::set<std::pair<pid_t, pid_t>> side_by_side;
   for (const LoopBurst& burst : loop.all_bursts) {

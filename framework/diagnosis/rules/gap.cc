@@ -9,16 +9,17 @@ namespace {
 // A smaller one is within the error of the estimates.
 constexpr double kLeastGain = 1.35;
 
-struct Gain {
+struct Prospect {
   FindingId id;
   double factor = 1;
 };
 
 // Those that samples or an experiment have shown, the largest first.
-std::vector<Gain> MeasuredGains(const GapFacts& facts,
-                                const std::function<double(double)>& of_whole) {
-  std::vector<Gain> gains = {{FindingId::kDenormals, facts.flushed_speedup},
-                             {FindingId::kPageFaults, 1 / (1 - std::min(facts.fault_share, 0.95))}};
+std::vector<Prospect> MeasuredGains(const GapFacts& facts,
+                                    const std::function<double(double)>& of_whole) {
+  std::vector<Prospect> gains = {
+      {FindingId::kDenormals, facts.flushed_speedup},
+      {FindingId::kPageFaults, 1 / (1 - std::min(facts.fault_share, 0.95))}};
   if (facts.loop) {
     gains.push_back({FindingId::kFalseSharing, facts.loop->shared_lines.gain});
     gains.push_back({FindingId::kCacheMisses, of_whole(facts.loop->cache_misses.gain)});
@@ -26,18 +27,18 @@ std::vector<Gain> MeasuredGains(const GapFacts& facts,
   }
   // Samples in the kernel fall on the instruction that faulted, and look like its misses.
   const auto first_of_loop = facts.fault_share > 0.4 ? gains.begin() + 2 : gains.begin();
-  const auto is_larger = [](const Gain& a, const Gain& b) { return a.factor > b.factor; };
+  const auto is_larger = [](const Prospect& a, const Prospect& b) { return a.factor > b.factor; };
   std::stable_sort(gains.begin(), first_of_loop, is_larger);
   std::stable_sort(first_of_loop, gains.end(), is_larger);
   return gains;
 }
 
 // Of the loop, in the order in which they bind.
-std::vector<Gain> EstimatedGains(const LoopFacts& loop) {
+std::vector<Prospect> EstimatedGains(const LoopFacts& loop) {
   const LoopCycles& cycles = loop.cycles;
   const double throughput = cycles.Throughput();
   const double without_slow = std::max(throughput, cycles.fast_chain);
-  std::vector<Gain> gains = {{FindingId::kSlowInstruction, cycles.All() / without_slow}};
+  std::vector<Prospect> gains = {{FindingId::kSlowInstruction, cycles.All() / without_slow}};
   const bool is_chained = cycles.fast_chain > 1.5 * throughput;
   if (is_chained) gains.push_back({FindingId::kDependencyChain, cycles.fast_chain / throughput});
   if (!is_chained || loop.chain_is_sum) {
@@ -54,13 +55,13 @@ Findings FindGapCauses(const GapFacts& facts) {
     const double share = std::min(facts.loop->time_share, 1 - facts.fault_share);
     return 1 / (1 - share + share / gain);
   };
-  std::vector<Gain> gains = MeasuredGains(facts, of_whole);
+  std::vector<Prospect> gains = MeasuredGains(facts, of_whole);
   if (facts.loop) {
-    for (const Gain& gain : EstimatedGains(*facts.loop))
+    for (const Prospect& gain : EstimatedGains(*facts.loop))
       gains.push_back({gain.id, of_whole(gain.factor)});
   }
   Findings findings;
-  for (const Gain& gain : gains) {
+  for (const Prospect& gain : gains) {
     const double factor =
         facts.roof_share ? std::min(gain.factor, 1 / *facts.roof_share) : gain.factor;
     if (factor < kLeastGain) continue;

@@ -7,18 +7,18 @@
 namespace peakgate {
 namespace {
 
-struct Order {
+struct PowerLaw {
   const char* name;
   int power;
   int logarithms;
 };
 
-constexpr std::array<Order, 6> kOrders = {{{"O(1)", 0, 0},
-                                           {"O(log n)", 0, 1},
-                                           {"O(n)", 1, 0},
-                                           {"O(n log n)", 1, 1},
-                                           {"O(n^2)", 2, 0},
-                                           {"O(n^3)", 3, 0}}};
+constexpr std::array<PowerLaw, 6> kPowerLaws = {{{"O(1)", 0, 0},
+                                                 {"O(log n)", 0, 1},
+                                                 {"O(n)", 1, 0},
+                                                 {"O(n log n)", 1, 1},
+                                                 {"O(n^2)", 2, 0},
+                                                 {"O(n^3)", 3, 0}}};
 
 double RatioOf(std::int64_t from, std::int64_t to) {
   return static_cast<double>(to) / static_cast<double>(from);
@@ -27,14 +27,14 @@ double RatioOf(std::int64_t from, std::int64_t to) {
 }  // namespace
 
 const char* NameOf(Complexity complexity) {
-  return kOrders.at(static_cast<std::size_t>(complexity)).name;
+  return kPowerLaws.at(static_cast<std::size_t>(complexity)).name;
 }
 
 double AllowedGrowth(Complexity complexity, std::int64_t from, std::int64_t to) {
-  const Order& order = kOrders.at(static_cast<std::size_t>(complexity));
+  const PowerLaw& law = kPowerLaws.at(static_cast<std::size_t>(complexity));
   const auto logarithm = [](std::int64_t size) { return std::log(std::max<double>(size, 2)); };
-  return std::pow(RatioOf(from, to), order.power) *
-         std::pow(logarithm(to) / logarithm(from), order.logarithms);
+  return std::pow(RatioOf(from, to), law.power) *
+         std::pow(logarithm(to) / logarithm(from), law.logarithms);
 }
 
 std::vector<std::size_t> SpreadSizes(std::span<const std::int64_t> sizes) {

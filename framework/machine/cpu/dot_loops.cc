@@ -37,6 +37,7 @@ double SumOfLanes(Precision precision, const void* lanes, std::size_t bytes) {
 
 // A macro, since a function's target cannot be a template's argument. `code` adds the products of
 // %[a] and %[b] to %[sum]. It may use %[ones], in 16-bit lanes, and overwrite %[spare].
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define PEAKGATE_DOT_LOOP(Name, isa, precision, bytes, chains, registers, code)                    \
   __attribute__((target(isa))) PEAKGATE_TIMED_LOOP double Name(std::uint64_t steps, double factor, \
                                                                double addend) {                    \
@@ -58,6 +59,7 @@ double SumOfLanes(Precision precision, const void* lanes, std::size_t bytes) {
     _Pragma("GCC unroll 24") for (int i = 0; i < (chains); ++i) kept[i] = sums[i];                 \
     return SumOfLanes(precision, kept, sizeof kept);                                               \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 constexpr Precision kInt8 = Precision::kInt8;
 constexpr Precision kBf16 = Precision::kBf16;
