@@ -54,6 +54,11 @@ Findings DiagnoseIn(const Surroundings& surroundings, Facts facts) {
   return findings;
 }
 
+bool IsOfOtherWork(const Finding& finding) {
+  const auto* of_host = std::get_if<cause::OfHost>(&finding.cause);
+  return of_host != nullptr && std::holds_alternative<cause::Contention>(*of_host);
+}
+
 // The workload runs again only in further processes, where it can neither crash nor hang the test.
 Findings ExamineCpuWorkload(const Assertion& assertion, Explanation& explanation,
                             const Surroundings& surroundings) {
@@ -94,11 +99,7 @@ Findings ExamineCpuWorkload(const Assertion& assertion, Explanation& explanation
   WeighContention(findings, facts);
   if (!evidence.limit || evidence.limit->lost_cores) return findings;
   // A share of the peak has been judged without what other work cost it.
-  std::erase_if(findings, [&](const Finding& finding) {
-    const auto* of_host = std::get_if<cause::OfHost>(&finding.cause);
-    return !evidence.limit->roofs.empty() && of_host != nullptr &&
-           std::holds_alternative<cause::Contention>(*of_host);
-  });
+  if (!evidence.limit->roofs.empty()) std::erase_if(findings, IsOfOtherWork);
   if (!profile || !profile->trace) return findings;
   const Findings of_gap = ExplainGap(assertion, *profile, budget, symbols, explanation);
   // The loops of an unoptimised build say nothing of the code.

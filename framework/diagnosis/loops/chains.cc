@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "elf/code_placement.h"
+
 namespace peakgate {
 namespace {
 
@@ -34,7 +36,7 @@ void AddBurst(const std::vector<LoopStep>& steps, const ChainOptions& options, C
       if (stores.contains(step.data)) start = std::max(start, stores[step.data]);
       start.cycle += step.is_on_stack ? kStackCycles : kLoadCycles;
       // Whatever else needs that line waits for it too.
-      const std::uint64_t line = step.data / 64;
+      const std::uint64_t line = step.data / kCacheLineBytes;
       if (step.misses) arrivals[line] = {start.cycle + options.miss_cycles, start.step};
       if (arrivals.contains(line)) start = std::max(start, arrivals[line]);
     }

@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
+#include "elf/code_placement.h"
+
 namespace peakgate {
 namespace {
-
-constexpr std::uint64_t kLineBytes = 64;
 
 bool UsesHeap(const LoopStep& step) {
   return step.is_in_loop && step.data != 0 && !step.is_on_stack;
@@ -19,7 +19,7 @@ using Extent = std::pair<std::uint64_t, std::uint64_t>;
 
 // A few samples of an array leave gaps, but none as wide as those between mappings.
 void AddExtents(const std::set<std::uint64_t>& lines, std::vector<Extent>& extents) {
-  constexpr std::uint64_t kWidestGap = (256 << 20) / kLineBytes;
+  constexpr std::uint64_t kWidestGap = (256 << 20) / kCacheLineBytes;
   for (const std::uint64_t line : lines) {
     if (line == *lines.begin() || line - extents.back().second > kWidestGap)
       extents.emplace_back(line, line);
@@ -35,7 +35,7 @@ double BytesOf(std::vector<Extent> extents) {
     lines += last - std::min(last, std::max(first, end));
     end = std::max(end, last);
   }
-  return static_cast<double>(lines * kLineBytes);
+  return static_cast<double>(lines * kCacheLineBytes);
 }
 
 // What one instruction has read or written.
@@ -73,7 +73,7 @@ void FollowWalks(LoopBurst& burst, std::map<std::uint64_t, Walk>& walks, Accesse
   std::map<std::uint64_t, std::uint64_t> latest;  // data, by instruction
   for (LoopStep& step : burst.steps) {
     if (step.data == 0) continue;
-    const std::uint64_t line = step.data / kLineBytes;
+    const std::uint64_t line = step.data / kCacheLineBytes;
     const auto neighbour = seen.lower_bound(line - 2);
     const bool follows = neighbour != seen.end() && *neighbour <= line + 2;
     const bool is_new = seen.insert(line).second;
@@ -86,7 +86,7 @@ void FollowWalks(LoopBurst& burst, std::map<std::uint64_t, Walk>& walks, Accesse
       const auto stride = static_cast<std::int64_t>(step.data - before);
       ++walk.strides[stride];
       ++walk.steps;
-      const bool streams = follows || std::abs(stride) <= 4 * std::int64_t{kLineBytes};
+      const bool streams = follows || std::abs(stride) <= 4 * std::int64_t{kCacheLineBytes};
       step.misses = is_new && !streams;
       walk.misses += step.misses ? 1 : 0;
       accesses.streamed_lines += is_new && streams ? 1 : 0;
@@ -225,7 +225,7 @@ SharedLines FindSharedLines(const LoopSteps& loop) {
     for (const Thread& other : burst.source->beside)
       side_by_side.insert(std::minmax(thread, other.id));
     for (const LoopStep& step : burst.steps) {
-      if (step.data != 0) uses[step.data / kLineBytes][thread].Add(step);
+      if (step.data != 0) uses[step.data / kCacheLineBytes][thread].Add(step);
     }
   }
   SharedLines shared;

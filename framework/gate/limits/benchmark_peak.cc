@@ -19,8 +19,7 @@ namespace {
 // Over all repetitions but the first of several, which may hold the first call.
 double MeanSecondsAsSeenOutside(const Execution& run) {
   Timer timer = IsOneBusyThread(run) ? Timer::kCpu : WholeRunTimer(run.benchmark);
-  if (TimerOf(run.benchmark.name) == Timer::kProcessCpu && !IsOneBusyThread(run))
-    timer = Timer::kReal;
+  if (timer == Timer::kProcessCpu) timer = Timer::kReal;
   std::vector<Repetition> rows = RowsOf(run.benchmark);
   if (rows.size() > 1) rows.erase(rows.begin());
   double seconds = 0;

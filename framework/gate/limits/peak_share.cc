@@ -153,7 +153,7 @@ PeakShare MeasurePeakShare(const PeakEntrant& entrant, std::span<const Roof> roo
     rounds.values.push_back(round(kLongRound).most);
     if (rounds.values.back() > 0) {
       least = kLongRound;
-      rounds = {.values = rounds.values};
+      rounds.decision = Decision::kUnknown;
       if (Rounds longer = RunRounds(round, least, budget); !longer.values.empty()) rounds = longer;
     }
   }

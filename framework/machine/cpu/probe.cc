@@ -44,10 +44,10 @@ std::unique_ptr<Probe> MakeComputeProbe(Precision precision, int cores, std::opt
   if (loops == nullptr) return nullptr;
   const std::vector<ComputeLoop> candidates = LoopsFor(*loops, precision, unit);
   if (candidates.empty()) return nullptr;
+  if (candidates.size() == 1) return MakeComputeProbe(candidates.front(), loops->one_chain, cores);
   const ComputeLoop* fastest = &candidates.front();
   double best = 0;
   for (const ComputeLoop& loop : candidates) {
-    if (candidates.size() == 1) break;
     const double peak = BestOfSeveralRuns(*MakeComputeProbe(loop, loops->one_chain, 1), {});
     if (peak > best) fastest = &loop;
     best = std::max(best, peak);

@@ -100,8 +100,7 @@ TEST(CacheMisses, ColumnWalk) {
   }));
 }
 
-TEST(BranchMisses, Filter) {
-  const auto values = RandomBelow<int>(200'000, 256);
+void ExamineFilter(const std::vector<int>& values) {
   std::vector<int> kept(values.size());
   Examine(Workload([&] {
     int* end = kept.data();
@@ -111,6 +110,8 @@ TEST(BranchMisses, Filter) {
     return end;
   }));
 }
+
+TEST(BranchMisses, Filter) { ExamineFilter(RandomBelow<int>(200'000, 256)); }
 
 TEST(FalseSharing, Counters) {
   alignas(64) std::array<std::atomic<std::int64_t>, 2> counts{};
@@ -151,14 +152,7 @@ TEST(AtRoof, Memchr) {
 TEST(AtRoof, PredictedFilter) {
   auto values = RandomBelow<int>(200'000, 256);
   std::sort(values.begin(), values.end());
-  std::vector<int> kept(values.size());
-  Examine(Workload([&] {
-    int* end = kept.data();
-    for (const int value : values) {
-      if (value >= 128) *end++ = value;
-    }
-    return end;
-  }));
+  ExamineFilter(values);
 }
 
 }  // namespace
