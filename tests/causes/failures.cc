@@ -31,9 +31,14 @@ testing::AssertionResult FailsHealthy(const Result& result) {
     return testing::AssertionFailure() << MessageOf(result);
   }
   if (Finds(result, "cpu-contended")) return testing::AssertionSuccess();
-  const bool has_limit = std::any_of(result.details.begin(), result.details.end(),
-                                     [](const Detail& detail) { return detail.label == "limit"; });
-  return Ended({0, MessageOf(result)}, 0, {has_limit ? "hot loop" : "cause*No cause was found"});
+  const auto limit = std::find_if(result.details.begin(), result.details.end(),
+                                  [](const Detail& detail) { return detail.label == "limit"; });
+  if (limit == result.details.end()) {
+    return Ended({0, MessageOf(result)}, 0, {"cause*No cause was found"});
+  }
+  // On some hosts, a system call of OpenMP takes longer than the loop around it.
+  return Ended({0, MessageOf(result)}, 0,
+               {limit->text.starts_with("the operating system") ? "hot*of the time" : "hot loop"});
 }
 
 bool Finds(const Result& result, const std::string& id) {
