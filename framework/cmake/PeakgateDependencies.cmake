@@ -56,6 +56,8 @@ _peakgate_need_module(dw libdw 0.176 libdw-dev elfutils-devel)
 _peakgate_need_module(lz4 liblz4 1.9 liblz4-dev lz4-devel)
 _peakgate_need_module(zstd libzstd 1.4 libzstd-dev libzstd-devel)
 _peakgate_need_module(zlib zlib 1.2 zlib1g-dev zlib-devel)
+_peakgate_need_module(expat expat 2.2 libexpat1-dev expat-devel)
+_peakgate_need_module(pcre2 libpcre2-8 10.32 libpcre2-dev pcre2-devel)
 
 find_path(PEAKGATE_BOOST_INCLUDE_DIR boost/math/distributions/students_t.hpp)
 _peakgate_need("${PEAKGATE_BOOST_INCLUDE_DIR}" "Boost's headers" libboost-dev boost-devel)

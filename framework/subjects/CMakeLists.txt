@@ -1,1 +1,2 @@
-peakgate_add_layer(subjects OPTIMIZE 1 LIBRARIES peakgate_diagnosis peakgate_sides)
+peakgate_add_layer(subjects OPTIMIZE 1
+  LIBRARIES peakgate_diagnosis peakgate_sides PkgConfig::peakgate_expat PkgConfig::peakgate_pcre2)
