@@ -19,8 +19,8 @@ endfunction()
 
 # The folders are the framework's. Those after end_to_end use its scratch projects.
 foreach(folder support layers core/results core/settings core/statistics core/system protocol client
-        machine observe store sides gate kernels end_to_end generated compatibility machine/gpu
-        diagnosis causes commands/bundle commands ci manual)
+        machine observe store sides subjects/harness_files gate kernels end_to_end generated
+        compatibility machine/gpu diagnosis causes commands/bundle commands ci manual)
   add_subdirectory(${folder})
 endforeach()
 if(PEAKGATE_BUILD_BENCHMARKS)

@@ -1,4 +1,4 @@
-// `peakgate import`: a Google Benchmark file becomes a record.
+// `peakgate import`: a harness's results file becomes a record.
 
 #include <fmt/chrono.h>
 #include <unistd.h>
@@ -14,8 +14,8 @@
 #include "reports/table.h"
 #include "store/project/project.h"
 #include "store/records/store.h"
-#include "subjects/google_benchmark/benchmark_file.h"
-#include "subjects/kind.h"
+#include "subjects/harness_files/harness.h"
+#include "subjects/harness_files/readers.h"
 
 namespace peakgate::gbench {
 namespace {
@@ -25,26 +25,37 @@ Suite SuiteForImport(const BuildChoice& build, const ImportOptions& options,
   fs::path program = fs::path(ReplaceAll(file.executable, "\\", "/")).filename();
   if (program.extension() == ".exe") program.replace_extension();
   const std::string name = options.suite.empty() ? program.string() : options.suite;
-  if (!fs::exists(build.build_dir / "CMakeCache.txt")) {
+  if (!IsBuildFolder(build.build_dir)) {
     if (name.empty() || name.starts_with('.') || name.find('/') != std::string::npos) {
-      throw Error("{}: say with --suite which CMake target it measured", options.file);
+      throw Error("{}: say with --suite which suite it measured", options.file);
     }
     return {.name = name, .source_dir = fs::current_path(), .build_dir = build.build_dir};
   }
+  std::vector<Suite> suites = SuitesIn(build.build_dir, build.configuration);
+  std::erase_if(suites, [&](const Suite& suite) { return suite.kind != file.kind; });
+  if (name.empty() && suites.size() == 1) return suites.front();
   std::vector<std::string> names;
-  for (const Suite& suite : SuitesIn(build.build_dir, build.configuration)) {
-    if (suite.kind != kGoogleBenchmarkKind.name) continue;
+  for (const Suite& suite : suites) {
     if (suite.name == name || (options.suite.empty() && suite.executable.filename() == program)) {
       return suite;
     }
     names.push_back(suite.name);
   }
-  throw Error("\"{}\" is not a target of peakgate_add_benchmarks in {}, which has {}; use --suite",
-              Printable(name), build.build_dir.string(),
-              names.empty() ? "none" : Join(names, ", "));
+  const char* harness = HarnessOf(file).title;
+  if (names.empty()) {
+    throw Error("{}: is from {}, but the project in {} has no suite of the kind {}", options.file,
+                harness, build.build_dir.string(), file.kind);
+  }
+  throw Error("{}: {}; use --suite with one of the {} suites: {}", options.file,
+              name.empty() ? "does not name its program"
+                           : fmt::format("\"{}\" is no suite of its kind", Printable(name)),
+              harness, Join(names, ", "));
 }
 
-// A file does not name its CPU, so the host's name is all that can tell.
+// The key that a live run of the benchmark looks up in a record.
+std::string RecordKeyOf(const Benchmark& benchmark) { return benchmark.name; }
+
+// Few files name their CPU, so the host's name is all that can tell.
 bool WasMadeHere(const BenchmarkFile& file) {
   std::array<char, 256> host{};
   ::gethostname(host.data(), host.size() - 1);
@@ -52,17 +63,18 @@ bool WasMadeHere(const BenchmarkFile& file) {
 }
 
 Fingerprint FingerprintOfFile(const BenchmarkFile& file) {
-  return {.id = fmt::format("imported-{}c-{:.8}", file.cpus, HashText(file.caches)),
-          .cpu = "unknown",
-          .usable_cores = file.cpus,
-          .caches = file.caches};
+  return {
+      .id = fmt::format("imported-{}c-{:.8}", file.cpus, HashText(file.caches + file.processor)),
+      .cpu = file.processor.empty() ? "unknown" : file.processor,
+      .usable_cores = file.cpus,
+      .caches = file.caches};
 }
 
 }  // namespace
 
 int RunImport(const BuildChoice& build, const ImportOptions& options) {
   if (options.reason.size() > 1000) throw Error("--reason is longer than the limit of 1000 bytes");
-  const BenchmarkFile file = ReadBenchmarkFile(options.file);
+  const BenchmarkFile file = ReadResultsFile(options.file);
   const Project project = OpenProject(SuiteForImport(build, options, file));
   if (!project.repository_fault.empty()) throw Error("{}", project.repository_fault);
   const std::optional<std::string> commit =
@@ -72,10 +84,11 @@ int RunImport(const BuildChoice& build, const ImportOptions& options) {
                 Printable(options.commit), project.suite.source_dir.string());
   }
   // A file does not say how its program was built. It is taken for an optimised build.
-  Recording recording{
-      .time = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
-      .reason = options.reason.empty() ? "imported from Google Benchmark's output" : options.reason,
-      .environment = {.configuration = "Release"}};
+  Recording recording{.time = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
+                      .reason = options.reason.empty() ? fmt::format("imported from {}'s output",
+                                                                     HarnessOf(file).title)
+                                                       : options.reason,
+                      .environment = {.configuration = "Release"}};
   std::vector<Row> rows;
   for (const Benchmark& benchmark : file.benchmarks) {
     if (!benchmark.Ran() || DoesNothing(benchmark)) {
@@ -85,7 +98,7 @@ int RunImport(const BuildChoice& build, const ImportOptions& options) {
     }
     // However many repetitions, they are one process's, and say nothing of another's.
     const TimeSummary time = Summarize(benchmark);
-    recording.workloads[benchmark.name] = {
+    recording.workloads[RecordKeyOf(benchmark)] = {
         .test = benchmark.name, .amount = time.seconds, .spread = time.spread, .processes = 1};
     rows.push_back({"", benchmark.name, FormatSeconds(time.seconds)});
   }
@@ -105,8 +118,8 @@ int RunImport(const BuildChoice& build, const ImportOptions& options) {
              stored.string(), FormatTable(rows));
   fmt::print("Tests will replay a rebuild of that commit. Where it cannot be rebuilt, {}.\n",
              here ? "they use these numbers"
-                  : "they have no baseline, since the file is from another host; if that has this "
-                    "hardware, add --this-machine");
+                  : "they have no baseline, since the file does not name this host; if it was made "
+                    "on this hardware, add --this-machine");
   const auto has_error = [](const Benchmark& benchmark) { return benchmark.error.has_value(); };
   return std::any_of(file.benchmarks.begin(), file.benchmarks.end(), has_error) ? kExitFailure
                                                                                 : kExitFine;

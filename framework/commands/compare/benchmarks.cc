@@ -1,4 +1,4 @@
-// Two Google Benchmark programs, or two of their files.
+// Two Google Benchmark programs, or two results files of one harness.
 
 #include <unistd.h>
 
@@ -17,6 +17,8 @@
 #include "subjects/google_benchmark/benchmark_subject.h"
 #include "subjects/google_benchmark/listing.h"
 #include "subjects/google_benchmark/pairing.h"
+#include "subjects/harness_files/harness.h"
+#include "subjects/harness_files/readers.h"
 
 namespace peakgate::gbench {
 namespace {
@@ -36,6 +38,14 @@ bool IsProgram(const std::string& path) {
   return is_program;
 }
 
+// Empty where the file does not say.
+std::string HardwareOf(const BenchmarkFile& file) {
+  std::vector<std::string> parts = {file.cpus == 0 ? "" : FormatCount(file.cpus, "CPU"),
+                                    file.processor, file.caches};
+  std::erase(parts, "");
+  return Printable(Join(parts, ", "));
+}
+
 // Prints each verdict as it comes, then the failures in full.
 class Comparer {
  public:
@@ -44,31 +54,38 @@ class Comparer {
 
   int CompareFiles() {
     if (!options_.arguments.empty()) throw Error("--arg is for programs, and these are files");
-    const BenchmarkFile old_file = ReadBenchmarkFile(options_.old_path);
-    const BenchmarkFile new_file = ReadBenchmarkFile(options_.new_path);
+    const BenchmarkFile old_file = ReadResultsFile(options_.old_path);
+    const BenchmarkFile new_file = ReadResultsFile(options_.new_path);
+    const FileHarness& harness = HarnessOf(new_file);
+    if (old_file.kind != new_file.kind) {
+      throw Error(
+          "{} is from {}, and {} from {}. They time code in different ways, so give two files of "
+          "one harness",
+          options_.old_path, HarnessOf(old_file).title, options_.new_path, harness.title);
+    }
     std::map<std::string, const Benchmark*> old_side;
     std::map<std::string, const Benchmark*> new_side;
     const std::vector<std::string> old_names = Index(old_file, old_side);
     const std::vector<std::string> new_names = Index(new_file, new_side);
     fmt::print(
         "These are stored numbers: nothing is run, so a small change cannot be told from noise.\n"
-        "Use --benchmark_repetitions=5 or more or, better, compare the two programs.\n");
-    if (old_file.cpus != new_file.cpus || old_file.caches != new_file.caches) {
-      fmt::print("warning: the files are from different hardware: {} ({}) and {} ({})\n",
-                 FormatCount(old_file.cpus, "CPU"), old_file.caches,
-                 FormatCount(new_file.cpus, "CPU"), new_file.caches);
+        "{}\n",
+        harness.advice);
+    if (HardwareOf(old_file) != HardwareOf(new_file)) {
+      fmt::print("warning: the files are from different hardware: ({}) and ({})\n",
+                 HardwareOf(old_file), HardwareOf(new_file));
     }
-    return JudgeAll(old_names, new_names,
-                    [&](Assertion& assertion, Explanation& /*explanation*/, bool is_new) {
-                      Evidence& evidence = assertion.evidence;
-                      const Benchmark& benchmark = *new_side.at(assertion.name.test);
-                      evidence.today = ObservationOf(benchmark);
-                      if (is_new) return;
-                      evidence.baselines.push_back(
-                          {.label = options_.old_path,
-                           .files = gbench::CompareFiles(*old_side.at(assertion.name.test),
-                                                         benchmark, evidence.tolerance)});
-                    });
+    return JudgeAll(
+        old_names, new_names, [&](Assertion& assertion, Explanation& /*explanation*/, bool is_new) {
+          Evidence& evidence = assertion.evidence;
+          const Benchmark& benchmark = *new_side.at(assertion.name.test);
+          evidence.today = ObservationOf(benchmark);
+          if (is_new) return;
+          FileComparison files = gbench::CompareFiles(*old_side.at(assertion.name.test), benchmark,
+                                                      evidence.tolerance);
+          if (harness.per != nullptr) files.new_side.per = harness.per;
+          evidence.baselines.push_back({.label = options_.old_path, .files = std::move(files)});
+        });
   }
 
   int CompareLive() {
@@ -180,7 +197,7 @@ namespace peakgate {
 int CompareBenchmarks(const CompareOptions& options) {
   const bool live = gbench::IsProgram(options.old_path);
   if (gbench::IsProgram(options.new_path) != live) {
-    throw Error("{} is a program and {} is not; give two programs, or two JSON files",
+    throw Error("{} is a program and {} is not; give two programs, or two results files",
                 live ? options.old_path : options.new_path,
                 live ? options.new_path : options.old_path);
   }

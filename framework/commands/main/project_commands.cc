@@ -115,13 +115,13 @@ void AddCompare(CommandLine& line) {
   auto& options = line.Keep<CompareOptions>();
   CLI::App* command = line.Add(
       "compare",
-      {"Compare two commands, or two Google Benchmark programs or JSON files",
+      {"Compare two commands, Google Benchmark programs or results files",
        "compare old/bench new/bench --filter 'BM_Sort/*'",
        {{kExitFine, "no regression"},
         {kExitFailure, "a regression, or a command or benchmark that failed"},
         {kExitSkipped, "nothing was judged"}}},
       [&] { return options.shell ? CompareCommands(options) : CompareBenchmarks(options); });
-  command->add_option("old", options.old_path, "A program, its JSON output, or a command line")
+  command->add_option("old", options.old_path, "A program, a results file, or a command line")
       ->required();
   command->add_option("new", options.new_path, "Another of the same kind")->required();
   CLI::Option* shell = command->add_flag("--shell", options.shell, "The two are command lines");
@@ -141,12 +141,16 @@ void AddImport(CommandLine& line) {
   auto& options = line.Keep<gbench::ImportOptions>();
   CLI::App* command = line.WithBuild(
       line.Add("import",
-               {"Store a Google Benchmark file as a record",
+               {"Store a benchmark's results file as a record",
                 "import results.json --commit v1.2 --this-machine",
                 {{kExitFine, "stored"}, {kExitFailure, "stored, but some rows had errors"}}},
                [&] { return gbench::RunImport(line.Build(), options); }));
-  command->add_option("file", options.file, "From --benchmark_out")->required();
-  command->add_option("--suite", options.suite, "The CMake target; by default the file's program");
+  command
+      ->add_option("file", options.file,
+                   "Of Google Benchmark, Catch2, nanobench, nvbench or pytest-benchmark")
+      ->required();
+  command->add_option("--suite", options.suite,
+                      "By default the file's program, or the only suite of its kind");
   command->add_option("--commit", options.commit, "The commit that the file measured")
       ->capture_default_str();
   command->add_option("--reason", options.reason, "The reason, which is stored in the record");

@@ -475,7 +475,8 @@ void WordFiles(const Wording& wording) {
   if (judgement.measured != Verdict::kFail) return;
   wording.AddFinding(FindingId::kCodeChanged, likelihood::kPossible,
                      "Either the code or the machine got slower; stored numbers cannot show which.",
-                     "Compare the two programs themselves: peakgate compare OLD NEW");
+                     "Run the two programs in turns: as a suite or, for Google Benchmark, with "
+                     "peakgate compare OLD NEW");
 }
 
 }  // namespace peakgate

@@ -179,10 +179,6 @@ BenchmarkFile ParseBenchmarkFile(std::string_view bytes, const std::string& name
   return file;
 }
 
-BenchmarkFile ReadBenchmarkFile(const fs::path& path) {
-  return ParseBenchmarkFile(ReadFile(path), path.string());
-}
-
 std::string NumberedName(const std::string& name, int use) {
   return use == 1 ? name : fmt::format("{} #{}", name, use);
 }

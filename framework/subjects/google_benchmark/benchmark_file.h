@@ -9,7 +9,7 @@
 
 #include "core/system/files.h"
 
-// Google Benchmark's JSON output.
+// Google Benchmark's JSON output. The files of other harnesses are read into the same form.
 namespace peakgate::gbench {
 
 // One row. The times are of one iteration.
@@ -38,19 +38,20 @@ struct Benchmark {
 };
 
 struct BenchmarkFile {
+  std::string kind = "google_benchmark";  // of the suites that write such files
   std::string host_name;
   std::string executable;
   int cpus = 0;
   std::string caches;
+  std::string processor;              // the model of the CPU or the GPUs, which few files name
   bool has_schema_version = false;    // which the library writes from 1.8.4, and no program does
-  std::vector<Benchmark> benchmarks;  // at least one; each that ran has a time
+  std::vector<Benchmark> benchmarks;  // each that ran has a time
 
   const Benchmark* Find(const std::string& name) const;
 };
 
 // Throws Error, naming the file and the cause.
 BenchmarkFile ParseBenchmarkFile(std::string_view bytes, const std::string& name);
-BenchmarkFile ReadBenchmarkFile(const fs::path& path);
 
 // Tells apart benchmarks that share a name: the second is "name #2".
 std::string NumberedName(const std::string& name, int use);

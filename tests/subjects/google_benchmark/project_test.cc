@@ -150,12 +150,12 @@ TEST(GbenchProject, FilesAreComparedAndImportedWithNoBuild) {
   EXPECT_TRUE(Ended(RunCompareTool(project, {"a.json", "a.json"}, {{"PEAKGATE_STRICT", "1"}}), 1));
   EXPECT_TRUE(
       Ended(RunCompareTool(project, {"a.json", "cut.json"}), 2, {"cut.json:2: is cut off"}));
-  EXPECT_TRUE(Ended(RunCompareTool(project, {"a.json", kCmake}), 2, {"two programs, or two JSON"}));
+  EXPECT_TRUE(Ended(RunCompareTool(project, {"a.json", kCmake}), 2, {"two programs, or two res"}));
 
   const std::string commit = project.repository().Commit();
   Command command = project.ToolCommand({"import", folder / "a.json"});
   command.directory = project.source();
-  EXPECT_TRUE(Ended(RunToEnd(command), 0, {"from another host"}));
+  EXPECT_TRUE(Ended(RunToEnd(command), 0, {"does not name this host"}));
   EXPECT_THAT(project.RecordOf(commit).string(),
               testing::ContainsRegex("imported-8c-.*bench.json"));
 }
