@@ -35,8 +35,9 @@ std::pair<TimeUse, TimeUse> TimeUsesOf(const SideProfile& before, const SideProf
                                        const CodeSlowdown& code) {
   TimeUse old_use{before.hotspots, before.trace.value().samples, before.trace->seconds};
   TimeUse new_use{after.hotspots, after.trace.value().samples, after.trace->seconds};
-  if (!after.seen.program.empty()) new_use.unit = "a run";
-  if (!after.seen.program.empty() && after.seen.per != "a run") {
+  const bool is_of_runs = !after.seen.program.empty() && after.seen.per != "a call";
+  if (is_of_runs) new_use.unit = "a run";
+  if (is_of_runs && after.seen.per != "a run") {
     // A rate may leave out the set-up, which the profile holds. If the run has grown, its work is
     // fixed, and its own time shows what grew. Otherwise it runs for a fixed time.
     constexpr double kLeastGrowth = 1.01;

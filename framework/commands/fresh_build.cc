@@ -4,8 +4,10 @@
 #include <cstdio>
 
 #include "core/settings/listed_program.h"
+#include "core/settings/suite_list.h"
 #include "core/system/content_hash.h"
 #include "core/system/error.h"
+#include "core/system/paths.h"
 #include "core/system/process.h"
 #include "core/system/text.h"
 #include "machine/cpu/facts.h"
@@ -16,14 +18,40 @@
 namespace peakgate {
 namespace {
 
-Captured BuildListedSuites(const std::vector<Suite>& suites) {
-  fmt::print("Building: {}\n", Printable(suites.front().build_command));
+// Whether the suite starts a program of the project's folder that is not there.
+bool LacksProgram(const Suite& suite) {
+  if (!IsCommandLine(suite)) return !PathExists(suite.executable);
+  const std::vector<std::string> words = Split(Join(suite.arguments, " "), ' ');
+  return std::any_of(words.begin(), words.end(), [&](const std::string& word) {
+    const bool is_program = &word == &words.front() ? word.find('/') != std::string::npos
+                                                    : MatchesFilter(word, "*/bin/*-*=*:*$*");
+    return is_program && !PathExists(suite.directory / word);
+  });
+}
+
+Captured RunListed(const char* what, const std::string& line, const Suite& suite) {
+  if (line.empty()) return {};
+  fmt::print("{}: {}\n", what, Printable(line));
   std::fflush(stdout);
-  Captured run = RunCaptured(ListedBuildCommand(suites.front()));
+  return RunCaptured(ListedCommand(line, suite.source_dir));
+}
+
+Captured BuildListedSuites(const std::vector<Suite>& suites) {
+  const Suite& first = suites.front();
+  // Only in a fresh clone: an environment that exists is the user's to change.
+  if (std::any_of(suites.begin(), suites.end(), LacksProgram)) {
+    const Captured setup = RunListed("Setting up", SetupListedIn(first.source_dir), first);
+    if (!setup.status.ok()) {
+      throw Error("the setup command of {} {}, so no test was run:\n{}{}",
+                  (first.source_dir / "peakgate.json").string(), Describe(setup.status),
+                  setup.output, setup.errors);
+    }
+  }
+  Captured run = RunListed("Building", first.build_command, first);
   if (!run.status.ok()) return run;
   for (const Suite& suite : suites) {
-    RequireListedFiles(suite);
     DescribeListedProgram(suite);
+    RequireListedFiles(suite);
   }
   fs::create_directories(suites.front().build_dir / "peakgate");
   return run;
@@ -126,8 +154,9 @@ void RequireFreshBuild(const BuildChoice& build) {
   const std::string before = HashOfBuild(suites);
   const bool is_listed = IsListed(suites.front());
   const bool is_first_build =
-      is_listed && std::none_of(suites.begin(), suites.end(),
-                                [](const Suite& suite) { return fs::exists(suite.executable); });
+      is_listed && std::none_of(suites.begin(), suites.end(), [](const Suite& suite) {
+        return !IsCommandLine(suite) && fs::exists(suite.executable);
+      });
   const std::string after = BuildAndHash(build, suites);
   // A build that stamps the time into the binary changes every time, and is fresh by now.
   if (is_first_build || after == before || BuildAndHash(build, suites) != after) return;

@@ -61,6 +61,7 @@ std::optional<Interval> MeasureBias(const Assertion& assertion, const Side& old_
     if (!old_side.files->is_known || NeedsFixtures(old_side.old_program->suite))
       return std::nullopt;
     control.command = copy.emplace(*old_side.old_program, *old_side.files).Move(old_side.command);
+    control.copy_folder = copy->folder();
   }
   const Comparison comparison = CompareBriefly(*assertion.subject, old_side, control, tolerance,
                                                Budget(RealClock(), std::max(Seconds(1), length)),

@@ -66,6 +66,12 @@ bool MayHideLostThreads(const Comparison& comparison, int recorded_cores) {
   return HasLostCores(comparison.new_side.use.cores, old_cores) && old_use.load < 0.75 * old_cores;
 }
 
+bool RateMayBeACost(const Comparison& comparison) {
+  constexpr double kMuchLonger = 1.25;
+  return comparison.new_side.is_rate &&
+         comparison.new_side.run_time > kMuchLonger * comparison.old_side.run_time;
+}
+
 Judgement DecideStored(const StoredComparison& stored, const MetricDescriptor& metric,
                        bool is_not_replayed) {
   if (const auto ended = DecideIfNotComparable(stored.old_side, stored.new_side)) return *ended;
@@ -275,6 +281,10 @@ Judgement DecideComparison(const Comparison& comparison, int recorded_cores) {
   if (judges_host && IsWorse(comparison.host_judgement.change))
     return {Verdict::kFail, Reason::kHostTime};
   if (change == Change::kUnknown) return {Verdict::kInconclusive, Reason::kCompared};
+  if (!comparison.new_side.left_running.empty())
+    return {Verdict::kInconclusive, Reason::kLeftRunning};
+  if (change == Change::kImproved && RateMayBeACost(comparison))
+    return {Verdict::kInconclusive, Reason::kRateAgainstTime};
   if (MayHideLostThreads(comparison, recorded_cores))
     return {Verdict::kInconclusive, Reason::kHidesLostThreads};
   if (judges_host && comparison.host_judgement.change == Change::kUnknown)

@@ -59,6 +59,8 @@ enum class Reason {
   kNoPairs,
   kOtherMeasurement,
   kHidesLostThreads,
+  kLeftRunning,
+  kRateAgainstTime,
   kHostTime,
   kDoubtfulGain,
   kMayNotLaunch,

@@ -10,6 +10,7 @@
 #include "observe/tracer/open_watch.h"
 #include "sides/tree/all_old.h"
 #include "sides/tree/changed_inputs.h"
+#include "subjects/suite_command.h"
 #include "subjects/worker_fault.h"
 
 namespace peakgate {
@@ -134,6 +135,17 @@ ReplayedSide::TrialRun ReplayedSide::RunUntraced() {
   return run;
 }
 
+// Each row's trial takes the same course, so the same attempt has the same loans.
+ReplayedSide::TrialRun ReplayedSide::RunOnceForAllRows(Trial::Length length, int attempt) {
+  const auto run = [&] { return is_traced_ ? RunTraced(length) : RunUntraced(); };
+  const std::string shared = subject_->KeyOfSharedRuns();
+  if (shared.empty()) return run();
+  return Remember(*project_,
+                  fmt::format("trial {} of {} {} {} {}", attempt, shared, side_.name,
+                              todays_inputs_.size(), DescribeStart(side_.command)),
+                  run);
+}
+
 bool ReplayedSide::Provide(const TrialRun& run) {
   if (!is_traced_) return loans_.ExtendBlindly();
   for (const FileUse* use : {&run.fixtures, &run.use}) {
@@ -160,7 +172,7 @@ void ReplayedSide::RepeatTrial() {
   TrialRun run;
   for (int count = 1;; ++count) {
     const auto length = reaches_today ? Trial::Length::kLong : Trial::Length::kUsual;
-    run = is_traced_ ? RunTraced(length) : RunUntraced();
+    run = RunOnceForAllRows(length, count);
     side_.files = std::make_shared<FileUse>(run.use);
     if (program_->snapshot && !run.use.is_known)
       throw NotAllOld("it hides from the tracer, without which it is not safe to run");

@@ -62,6 +62,7 @@ class ReplayedSide {
   Guard MakeGuard() const;
   TrialRun RunTraced(Trial::Length length);
   TrialRun RunUntraced();
+  TrialRun RunOnceForAllRows(Trial::Length length, int attempt);
   // Changes what the next run gets. False where this one had all that it can get.
   bool Provide(const TrialRun& run);
   void StartOver();

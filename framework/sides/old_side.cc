@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "core/settings/suite_list.h"
 #include "core/system/paths.h"
 #include "observe/tracer/tracer.h"
 #include "sides/changes/renamed_tests.h"
@@ -113,6 +114,8 @@ OldSide OpenOldSide(const Project& project, const Baseline& baseline, const Prog
 std::string WhyNoSnapshot(const Suite& suite) {
   if (!IsEverRun(suite)) return "";
   if (NeedsFixtures(suite)) return "the suite has ctest fixtures, which only a rebuild can run";
+  if (!KeepsThirdPartyLibraries(suite) && !SetupListedIn(suite.source_dir).empty())
+    return "the command needs the packages that \"setup\" installs";
   return CanTrace() ? "" : "this system does not allow ptrace, without which it is not safe to run";
 }
 

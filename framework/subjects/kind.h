@@ -24,7 +24,7 @@ struct Kind {
   const char* noun;
   // The tool makes this assertion of each test. Null where the tests make their own.
   const char* assertion = kNoRegression;
-  // Null where the suite names its only test. `start` is how the program is started.
+  // Null where the suite has only one test. `start` is how the program is started.
   std::set<std::string> (*list_tests)(const Suite& suite, const Command& start) = nullptr;
   // The project must outlive the subject.
   std::unique_ptr<Subject> (*open)(const Project& project, const WorkloadChoice& choice,
@@ -36,6 +36,11 @@ struct Kind {
 extern const Kind kGoogleTestKind;
 extern const Kind kGoogleBenchmarkKind;
 extern const Kind kCommandKind;
+extern const Kind kCatch2Kind;
+extern const Kind kNanobenchKind;
+extern const Kind kNvbenchKind;
+extern const Kind kPytestKind;
+extern const Kind kAsvKind;
 extern const Kind kKernelCheckKind;
 
 }  // namespace peakgate

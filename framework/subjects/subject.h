@@ -32,6 +32,7 @@ struct Side {
   std::optional<std::uint64_t> most_calls;  // in one process; beyond them it throws NotAllOld
   bool runs_copies = false;                 // of its program or its libraries
   std::optional<WorkloadName> workload;     // where it is not today's
+  fs::path copy_folder;                     // where it runs in a copy of its tree
 };
 
 // What one side showed.
@@ -59,7 +60,9 @@ struct Observation {
   KernelUnknowns unknowns;
 
   // Of a command, whose processes may be others than the one that is started.
-  Seconds run_time{};                  // the longest
+  Seconds run_time{};                  // the longest, or of pairs the typical one
+  bool is_rate = false;                // the amount is from a rate that it prints
+  std::string left_running;            // a process that outlived it, and did not end
   double peak_bytes = 0;               // of its largest process
   fs::path program;                    // the busiest; known from a trace
   std::optional<Variables> variables;  // of that one
@@ -236,6 +239,12 @@ class Subject {
 
   // What it may do better.
 
+  // Where one run measures many workloads, their names. The subject then is the one that was last
+  // chosen, and keeps its runs for the next.
+  virtual std::vector<std::string> Rows() { return {}; }
+  virtual void ChooseRow(const std::string& /*name*/) {}
+  // The same for all the rows that share their runs; empty where there are none.
+  virtual std::string KeyOfSharedRuns() const { return ""; }
   // Where that takes longer to find than the quick look.
   virtual DeclaredWork Work(const Budget& budget) { return Observe(budget).work; }
   // Today's side, like for like with a record. It stops at an amount that is at most `good_enough`,
@@ -271,6 +280,7 @@ class Subject {
  protected:
   bool IsToday(const Side& side) const { return side.files == todays_files_; }
   const std::function<Seconds()>& time_left() const { return time_left_; }
+  void set_metric(const MetricDescriptor& metric) { metric_ = &metric; }
   void set_as_started(Command command) { as_started_ = std::move(command); }
   // For a subject that runs more than it did in its trial run.
   void ForgetTrial() { has_had_trial_ = false; }

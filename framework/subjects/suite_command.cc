@@ -34,6 +34,12 @@ Captured RunForList(const Command& command) {
                            fmt::format("{}, asked for its tests,", command.arguments.front()));
 }
 
+std::string DescribeStart(const Command& command) {
+  std::string text = Join(command.arguments, "\n");
+  for (const auto& [name, value] : command.variables) text += fmt::format("\n{}={}", name, value);
+  return text;
+}
+
 void CheckSide(const Side& side, const Suite& today, const LoadedLibraries& loaded) {
   if (side.old_program == nullptr && !side.runs_copies) CheckTodaysLibraries(today, AllOf(loaded));
 }

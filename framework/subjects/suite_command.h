@@ -14,6 +14,9 @@ Command ListingCommand(const Suite& suite);
 // Throws Error when the program hangs.
 Captured RunForList(const Command& command);
 
+// Whatever tells two commands apart.
+std::string DescribeStart(const Command& command);
+
 // Throws Error when today's side has loaded another copy of one of its libraries.
 void CheckSide(const Side& side, const Suite& today, const LoadedLibraries& loaded);
 

@@ -75,8 +75,8 @@ GateRun SurroundingsFromCtest(const ChosenTest& chosen) {
 }  // namespace
 
 ChosenTest ChooseTest(const BuildChoice& build, std::string name) {
-  const std::optional<Metric> metric = MetricInKey(name);
-  if (metric) name.resize(name.rfind(" @"));
+  const MetricDescriptor* metric = MetricInKey(name);
+  if (metric != nullptr) name.resize(name.rfind(" @"));
   const std::vector<Suite> suites = SuitesToRun(build, name);
   std::vector<ChosenTest> found;
   std::vector<std::string> names;

@@ -9,7 +9,6 @@
 #include "commands/commands.h"
 #include "core/results/result.h"
 #include "core/settings/suite.h"
-#include "peakgate/metric.h"
 
 // One run of the test as the gate runs it. It tells what bisecting cannot know otherwise: the
 // workloads, their baselines and tolerances, and the variables and folder that ctest gives.
@@ -18,8 +17,8 @@ namespace peakgate::bisect {
 struct ChosenTest {
   Suite suite;
   std::string test;
-  std::string workload;          // from a name such as "Blas.Dgemm [small]"
-  std::optional<Metric> metric;  // from one such as "Blas.Dgemm @allocations"
+  std::string workload;                      // from a name such as "Blas.Dgemm [small]"
+  const MetricDescriptor* metric = nullptr;  // from one such as "Blas.Dgemm @allocations"
 };
 
 // Brings the suites up to date, and finds `<target>.Suite.Test` or `Suite.Test` among them. Throws

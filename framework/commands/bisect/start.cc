@@ -37,7 +37,7 @@ Result ChooseWorkload(const ChosenTest& chosen, const std::vector<Result>& resul
     const bool replays =
         (result.assertion == kNoRegression || result.assertion == kMetricNoRegression) &&
         !result.key.empty();
-    if (replays && (!chosen.metric || MetricInKey(result.key) == chosen.metric) &&
+    if (replays && (chosen.metric == nullptr || MetricInKey(result.key) == chosen.metric) &&
         (chosen.workload.empty() || result.workload == chosen.workload)) {
       workloads.push_back(result);
     }

@@ -15,6 +15,9 @@ struct CompareOptions {
   std::vector<std::string> arguments;  // for both programs
   bool shell = false;
   std::string rate;
+  std::string cost;
+  std::string rows;
+  std::string reset;
 };
 
 int CompareBenchmarks(const CompareOptions& options);

@@ -30,7 +30,8 @@ void CompareLiveSides(Assertion& assertion, const Side& old_side, const std::str
   ReadySide before(old_side);
   ReadySide after(assertion.subject->Today());
   const Comparison comparison =
-      Compare(assertion, before, after, {.tolerance = assertion.evidence.tolerance});
+      Compare(assertion, before, after,
+              {.tolerance = assertion.evidence.tolerance, .pairs = {.may_share_starts = true}});
   assertion.evidence.baselines.push_back({.label = label, .runs = {{.comparison = comparison}}});
   ExplainSlowdown(assertion, old_side, comparison, explanation);
 }

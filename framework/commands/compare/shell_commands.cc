@@ -1,6 +1,7 @@
 // Two command lines.
 
 #include <fmt/format.h>
+#include <algorithm>
 #include "commands/commands.h"
 #include "commands/compare/compare.h"
 #include "commands/compare/live_sides.h"
@@ -8,7 +9,7 @@
 #include "machine/lock/machine_lock.h"
 #include "runner/results/conclusion.h"
 #include "subjects/command/command_subject.h"
-#include "subjects/kind.h"
+#include "subjects/command/pattern.h"
 #include "subjects/worker_fault.h"
 
 namespace peakgate {
@@ -17,10 +18,8 @@ namespace {
 // Whether it is only a program and its arguments.
 bool NeedsNoShell(const std::string& line) try {
   const std::vector<std::string> words = Split(line, ' ');
-  for (const std::string& word : words) {
-    if (ShellQuote(word) != word) return false;
-  }
-  return words.front().find('=') == std::string::npos && fs::is_regular_file(FindProgram({words}));
+  return IsPlainWords(line) && words.front().find('=') == std::string::npos &&
+         fs::is_regular_file(FindProgram({words}));
 } catch (const Error&) {
   return false;
 }
@@ -33,32 +32,62 @@ Command CommandOf(const std::string& line, bool through_shell) {
   return command;
 }
 
+Assertion AssertionOfCommand(const std::string& row, const CompareOptions& options) {
+  return AssertionWithoutProject({.kind = kCommandKind.name,
+                                  .start = Suite::Start::kCommandLine,
+                                  .only_test = "command",
+                                  .rate = options.rate,
+                                  .cost = options.cost,
+                                  .rows = options.rows,
+                                  .reset = options.reset},
+                                 row.empty() ? "The new command" : row, options);
+}
+
+Result CompareRow(CommandSubject& subject, const Side& old_side, const std::string& row,
+                  std::size_t rows, const CompareOptions& options) {
+  Assertion assertion = AssertionOfCommand(row, options);
+  assertion.subject = &subject;
+  assertion.assertions_in_run = rows;
+  subject.LimitTo({});
+  subject.ChooseRow(row);
+  Explanation explanation;
+  try {
+    CompareLiveSides(assertion, old_side, "the old one", explanation);
+  } catch (const WorkerFault& fault) {
+    if (fault.kind() != WorkerFault::Kind::kLacksWorkload) throw;
+    assertion.evidence.why_no_baseline = "the old command does not print it";
+  }
+  return Conclude(assertion, explanation);
+}
+
 }  // namespace
 
 int CompareCommands(const CompareOptions& options) {
   if (Trim(options.old_path).empty() || Trim(options.new_path).empty())
     throw Error("--shell: a command is empty");
-  Assertion assertion = AssertionWithoutProject({.kind = kCommandKind.name,
-                                                 .start = Suite::Start::kCommandLine,
-                                                 .only_test = "command",
-                                                 .rate = options.rate},
-                                                "The new command", options);
+  const Project project = AssertionOfCommand("", options).project;
   const bool through_shell = !NeedsNoShell(options.old_path) || !NeedsNoShell(options.new_path);
-  CommandSubject subject(assertion.project, CommandOf(options.new_path, through_shell));
-  assertion.subject = &subject;
+  CommandSubject subject(project, CommandOf(options.new_path, through_shell),
+                         PatternOf(project.suite));
+  const Side old_side{"old", CommandOf(options.old_path, through_shell)};
   const std::optional<FileLock> lock = LockMachine();
-  Explanation explanation;
+  std::vector<Result> results;
   try {
-    CompareLiveSides(assertion, {"old", CommandOf(options.old_path, through_shell)}, "the old one",
-                     explanation);
+    std::vector<std::string> rows = subject.Rows();
+    if (rows.empty()) rows.emplace_back();
+    for (const std::string& row : rows) {
+      results.push_back(CompareRow(subject, old_side, row, rows.size(), options));
+      fmt::print("{}: {}\n", NameOf(results.back().verdict), MessageOf(results.back()));
+    }
+    for (const std::string& row : subject.RowsOf(old_side)) {
+      if (std::count(rows.begin(), rows.end(), row) == 0) fmt::print("gone: {}\n", row);
+    }
   } catch (const WorkerFault& fault) {
     fmt::print("fail: The {} command {}.\n{}{}", fault.side(), fault.clause(), fault.output(),
                fault.output().empty() ? "" : "\n");
     return kExitFailure;
   }
-  const Result result = Conclude(assertion, explanation);
-  fmt::print("{}: {}\n", NameOf(result.verdict), MessageOf(result));
-  return ExitStatusOf({result});
+  return ExitStatusOf(results);
 }
 
 }  // namespace peakgate

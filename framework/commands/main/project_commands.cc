@@ -125,9 +125,17 @@ void AddCompare(CommandLine& line) {
       ->required();
   command->add_option("new", options.new_path, "Another of the same kind")->required();
   CLI::Option* shell = command->add_flag("--shell", options.shell, "The two are command lines");
-  command
-      ->add_option("--rate", options.rate,
-                   "Judge the rate that this regex captures from the output, not the time")
+  CLI::Option* rate =
+      command->add_option("--rate", options.rate, "Judge what this regex captures; more is better")
+          ->needs(shell);
+  CLI::Option* cost =
+      command->add_option("--cost", options.cost, "Judge what this regex captures; less is better")
+          ->needs(shell)
+          ->excludes(rate);
+  command->add_option("--rows", options.rows, "A regex with the groups name, and cost or rate")
+      ->needs(shell)
+      ->excludes(rate, cost);
+  command->add_option("--reset", options.reset, "A command to run, untimed, before each run")
       ->needs(shell);
   command->add_option("--filter", options.filter, "Only these, as a GoogleTest filter")
       ->excludes(shell);

@@ -17,6 +17,7 @@ std::string FormatAllocations(double count) { return CountOf(count, "allocation"
 std::string FormatInstructions(double count) { return CountOf(count, "instruction"); }
 std::string FormatKernels(double count) { return CountOf(count, "kernel"); }
 std::string FormatItemTime(double time) { return fmt::format("a rate of {:.5g}", 1 / time); }
+std::string FormatCost(double cost) { return fmt::format("a cost of {:.5g}", cost); }
 
 // In the order of Metric.
 constexpr std::array<MetricDescriptor, 5> kMetrics = {{
@@ -93,6 +94,31 @@ constinit const MetricDescriptor kRateMetric = {.name = "rate",
                                                 .worse = "is slower",
                                                 .better = "is faster",
                                                 .is_inverse = true};
+constinit const MetricDescriptor kCostMetric = {.name = "cost",
+                                                .unit = "cost",
+                                                .format = FormatCost,
+                                                .verb = "has",
+                                                .worse = "costs more",
+                                                .better = "costs less"};
+constinit const MetricDescriptor kCpuTimeMetric = {.name = "CPU time",
+                                                   .unit = "cpu_seconds",
+                                                   .format = FormatSeconds,
+                                                   .verb = "takes",
+                                                   .worse = "takes more CPU time",
+                                                   .better = "takes less CPU time",
+                                                   .per = "of CPU time"};
+// A program may hold the names of its folders, which differ between the sides.
+constinit const MetricDescriptor kProgramSizeMetric = {.name = "program size",
+                                                       .unit = "program_bytes",
+                                                       .format = FormatBytes,
+                                                       .verb = "has",
+                                                       .worse = "is larger",
+                                                       .better = "is smaller",
+                                                       .exact = true,
+                                                       .slack = 64 << 10,
+                                                       .tolerance = 0.01,
+                                                       .has_bias = false,
+                                                       .per = "of code and data"};
 
 constinit const MetricDescriptor kKernelMetric = {.name = "kernels",
                                                   .unit = "kernels",
@@ -109,23 +135,32 @@ const MetricDescriptor& DescriptorOf(Metric metric) {
 }
 
 std::vector<const MetricDescriptor*> AllMetrics() {
-  std::vector all = {&kTimeMetric, &kRateMetric, &kKernelMetric};
+  std::vector all = {&kTimeMetric,    &kRateMetric,        &kCostMetric,
+                     &kCpuTimeMetric, &kProgramSizeMetric, &kKernelMetric};
   for (const MetricDescriptor& metric : kMetrics) all.push_back(&metric);
   return all;
 }
 
 const MetricDescriptor* MetricNamed(std::string_view name) {
-  if (name.empty() || name == kTimeMetric.name) return &kTimeMetric;
-  if (name == kRateMetric.name) return &kRateMetric;
-  for (const MetricDescriptor& metric : kMetrics) {
-    if (name == metric.name) return &metric;
+  if (name.empty()) return &kTimeMetric;
+  for (const MetricDescriptor* metric : AllMetrics()) {
+    if (name == metric->name && metric != &kKernelMetric) return metric;
   }
   return nullptr;
 }
 
-std::optional<Metric> MetricInKey(std::string_view key) {
+const MetricDescriptor* MetricInKey(std::string_view key) {
+  const std::size_t at = key.rfind(" @");
+  const MetricDescriptor* metric =
+      at == std::string_view::npos ? nullptr : MetricNamed(key.substr(at + 2));
+  return PublicMetricOf(metric) || metric == &kCpuTimeMetric || metric == &kProgramSizeMetric
+             ? metric
+             : nullptr;
+}
+
+std::optional<Metric> PublicMetricOf(const MetricDescriptor* descriptor) {
   for (std::size_t i = 0; i < kMetrics.size(); ++i) {
-    if (key.ends_with(MetricKey("", static_cast<Metric>(i)))) return static_cast<Metric>(i);
+    if (descriptor == &kMetrics.at(i)) return static_cast<Metric>(i);
   }
   return std::nullopt;
 }

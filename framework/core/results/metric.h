@@ -35,6 +35,10 @@ struct MetricDescriptor {
 
 extern const MetricDescriptor kTimeMetric;
 extern const MetricDescriptor kRateMetric;
+// Of a command. A cost is a printed figure that is no time.
+extern const MetricDescriptor kCostMetric;
+extern const MetricDescriptor kCpuTimeMetric;
+extern const MetricDescriptor kProgramSizeMetric;
 // Of a kernel check. Its ratio is above 1 where a kernel has got worse.
 extern const MetricDescriptor kKernelMetric;
 
@@ -43,7 +47,9 @@ std::vector<const MetricDescriptor*> AllMetrics();
 // The empty name is that of time. Null for one that is unknown.
 const MetricDescriptor* MetricNamed(std::string_view name);
 
-// The one that a key of the store is of; see MetricKey.
-std::optional<Metric> MetricInKey(std::string_view key);
+// The one that a key of the store names, or null; see MetricKey.
+const MetricDescriptor* MetricInKey(std::string_view key);
+// Nothing for one that a test cannot ask for.
+std::optional<Metric> PublicMetricOf(const MetricDescriptor* descriptor);
 
 }  // namespace peakgate

@@ -5,14 +5,14 @@
 // The built program of a suite that peakgate.json lists.
 namespace peakgate {
 
-// Writes the suite file beside it, as CMake does for its suites: a running test knows only its own
-// path. Does nothing while there is no program.
+// A running test of such a suite knows only its own path, and reads the suite file beside it.
+inline bool FindsItsSuite(const Suite& suite) { return suite.kind == "googletest"; }
+
+// Writes that file, as CMake does for its suites, once there is a program. For a command, it writes
+// the file that stands for it.
 void DescribeListedProgram(const Suite& suite);
 
 // Throws Error unless the build has made all that the suite's entry names.
 void RequireListedFiles(const Suite& suite);
-
-// That suite file.
-fs::path DescriptionOf(const Suite& suite);
 
 }  // namespace peakgate

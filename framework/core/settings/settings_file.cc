@@ -192,7 +192,9 @@ void ApplySettingsText(std::string_view text, const fs::path& file, const fs::pa
   const Json json = ParseJson(text, file.string());
   const PathOrigins origins{.relative = file.parent_path(), .home = home};
   std::vector<std::string> keys = SettingNames();
-  keys.insert(keys.end(), {"rules", "hardware", "gpus", "waivers", "build", "build_dir", "suites"});
+  keys.insert(keys.end(), {"rules", "hardware", "gpus", "waivers"});
+  const std::vector<std::string> of_suites = {"build", "build_dir", "setup", "suites"};
+  keys.insert(keys.end(), of_suites.begin(), of_suites.end());
   const JsonField top(json, {.name = file, .is_hand_written = true});
   for (const auto& [key, value] : GivenMembers(top, keys)) {
     if (key == "rules") {
@@ -203,7 +205,7 @@ void ApplySettingsText(std::string_view text, const fs::path& file, const fs::pa
       settings.gpus = ReadEntries(value, ReadGpuSpec);
     } else if (key == "waivers") {
       settings.waivers = ReadWaivers(value);
-    } else if (key != "build" && key != "build_dir" && key != "suites") {
+    } else if (std::count(of_suites.begin(), of_suites.end(), key) == 0) {
       ApplySetting(key, SettingTextOf(key, value), value.Place(), origins, settings);
     }
   }

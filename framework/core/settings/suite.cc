@@ -44,6 +44,10 @@ void SetSuiteField(std::string_view key, const std::string& value, Suite& suite)
   if (key == "only_test") suite.only_test = value;
   if (key == "builds_program") suite.builds_program = value == "1";
   if (key == "build_command") suite.build_command = value;
+  if (key == "build_command") suite.is_listed = true;
+  if (key == "cost") suite.cost = value;
+  if (key == "rows") suite.rows = value;
+  if (key == "reset") suite.reset = value;
   if (key == "rate") suite.rate = value;
   if (key == "metric") suite.metrics.push_back(value);
   if (key == "peak_word") suite.peak_words.push_back(value);
@@ -125,7 +129,7 @@ std::vector<Suite> ListedSuitesIn(const fs::path& build_dir, const std::string& 
                 build_dir.string(), file, suites.front().build_dir.string());
   }
   if (!configuration.empty()) {
-    throw Error("--config is for CMake projects, but {} has its own build command", file);
+    throw Error("--config is for CMake projects, but {} lists its suites itself", file);
   }
   for (const Suite& suite : suites) DescribeListedProgram(suite);
   return suites;
@@ -218,7 +222,7 @@ std::vector<Suite> SuitesIn(const fs::path& build_dir, const std::string& config
   if (!HasCMakeCache(build_dir)) {
     throw Error(
         "{}: not a CMake build folder, since it has no CMakeCache.txt; configure it first, or name "
-        R"(another with --build-dir. Without CMake, give "build" and "suites" in peakgate.json)",
+        R"(another with --build-dir. Without CMake, give "suites" in peakgate.json)",
         build_dir.string());
   }
   if (present.empty()) {

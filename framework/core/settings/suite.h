@@ -47,11 +47,19 @@ struct Suite {
   std::string only_test;                 // the name of its one test, where no program lists them
   bool builds_program = false;           // that the command starts
   std::vector<std::string> metrics;      // that are gated beside its time
-  std::string rate;                      // a pattern for the rate that the command prints
-  std::string build_command;             // for the shell; only of a suite that peakgate.json lists
+  // At most one is set: a pattern for the figure, or the named figures, that the command prints.
+  std::string rate;
+  std::string cost;
+  std::string rows;
+  std::string reset;  // for the shell; it runs before each run of the command
+
+  bool is_listed = false;     // in peakgate.json
+  std::string build_command;  // for the shell; only of such a suite, and it may have none
+  enum class PythonTests { kNone, kPytest, kAsv };
+  PythonTests python_tests = PythonTests::kNone;
 };
 
-inline bool IsListed(const Suite& suite) { return !suite.build_command.empty(); }
+inline bool IsListed(const Suite& suite) { return suite.is_listed; }
 
 // False for a lone binary, whose folders are only a guess.
 inline bool HasProject(const Suite& suite) { return !suite.cmake.empty() || IsListed(suite); }

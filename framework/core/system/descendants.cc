@@ -28,15 +28,27 @@ std::uint64_t MarkOf(pid_t process) {
   return ::prlimit(process, RLIMIT_LOCKS, nullptr, &limit) == 0 ? limit.rlim_cur : 0;
 }
 
-// Returns whether any was still alive.
-bool KillMarked(std::uint64_t mark, pid_t spared) {
+std::vector<pid_t> ProcessesMarked(std::uint64_t mark) {
   const std::unique_ptr<DIR, int (*)(DIR*)> processes(::opendir("/proc"), ::closedir);
-  bool found = false;
+  std::vector<pid_t> marked;
   while (const dirent* entry = processes ? ::readdir(processes.get()) : nullptr) {
     const auto process = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
-    if (process <= 0 || process == spared || MarkOf(process) != mark) continue;
-    const std::optional<TaskStatus> status = ReadProcessStatus(process);
-    found |= status && status->state != 'Z';
+    if (process > 0 && MarkOf(process) == mark) marked.push_back(process);
+  }
+  return marked;
+}
+
+bool HasEnded(pid_t process) {
+  const std::optional<TaskStatus> status = ReadProcessStatus(process);
+  return !status || status->state == 'Z';
+}
+
+// Returns whether any was still alive.
+bool KillMarked(std::uint64_t mark, pid_t spared) {
+  bool found = false;
+  for (const pid_t process : ProcessesMarked(mark)) {
+    if (process == spared) continue;
+    found |= !HasEnded(process);
     ::kill(process, SIGKILL);
     ::waitpid(process, nullptr, WNOHANG);  // an orphan may have passed to this process
   }
@@ -64,6 +76,12 @@ void Descendants::Add(pid_t process) const {
   if (::prlimit(process, RLIMIT_LOCKS, nullptr, &limit) != 0) return;
   limit.rlim_cur = mark_;
   ::prlimit(process, RLIMIT_LOCKS, &limit, nullptr);
+}
+
+std::vector<pid_t> Descendants::Living() const {
+  std::vector<pid_t> living = ProcessesMarked(mark_);
+  std::erase_if(living, HasEnded);
+  return living;
 }
 
 void Descendants::End(pid_t spared) {

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <vector>
 
 #include "core/system/janitor.h"
 
@@ -19,6 +20,7 @@ class Descendants {
 
   // Zero is this process. It makes system calls only.
   void Add(pid_t process) const;
+  std::vector<pid_t> Living() const;
   // Kills all but a child that has exited and is not reaped yet, and returns once they are dead.
   void End(pid_t spared = 0);
 

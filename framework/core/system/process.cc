@@ -75,23 +75,18 @@ __attribute__((noinline)) pid_t Spawn(const Launch& launch) {
   return pid;
 }
 
-struct PipeEnds {
-  Descriptor reader;
-  Descriptor writer;
-};
-
-PipeEnds MakePipe() {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw Error("cannot make a pipe: {}", ErrnoText(errno));
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
 std::size_t SizeOf(const Descriptor& file) {
   struct stat status {};
   return ::fstat(file.get(), &status) == 0 ? static_cast<std::size_t>(status.st_size) : 0;
 }
 
 }  // namespace
+
+PipeEnds MakePipe() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw Error("cannot make a pipe: {}", ErrnoText(errno));
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
 
 std::string FindProgram(const Command& command) {
   const std::string& name = command.arguments.at(0);

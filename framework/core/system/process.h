@@ -45,6 +45,14 @@ struct ExitStatus {
 // "exited with status 3", "was killed by signal 11 (Segmentation fault)"
 std::string Describe(const ExitStatus& status);
 
+struct PipeEnds {
+  Descriptor reader;
+  Descriptor writer;
+};
+
+// Throws Error.
+PipeEnds MakePipe();
+
 // Descriptors for a child; -1 leaves it this process's own.
 struct ChildOptions {
   int input = -1;

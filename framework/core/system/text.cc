@@ -45,6 +45,17 @@ std::string ShellQuote(std::string_view word) {
   return "'" + ReplaceAll(std::string(word), "'", "'\\''") + "'";
 }
 
+bool IsPlainWords(const std::string& line) {
+  const std::vector<std::string> words = Split(line, ' ');
+  const auto program = std::find_if(words.begin(), words.end(), [](const std::string& word) {
+    return word.find('=') == std::string::npos;
+  });
+  return program != words.end() &&
+         !MatchesFilter(*program, ".:cd:command:eval:exec:exit:export:set:source:time:ulimit") &&
+         std::all_of(words.begin(), words.end(),
+                     [](const std::string& word) { return ShellQuote(word) == word; });
+}
+
 std::string CMakeCall(const char* command, std::vector<std::string> arguments) {
   for (std::string& argument : arguments) {
     std::string fence;
@@ -78,7 +89,9 @@ std::string FormatCount(std::int64_t count, std::string_view noun) {
 std::string TailOf(const std::string& output) {
   constexpr std::size_t kLines = 12;
   constexpr std::size_t kLineBytes = 300;
-  std::vector<std::string> lines = Split(output, '\n');
+  constexpr std::size_t kBytes = 64 << 10;
+  std::vector<std::string> lines =
+      Split(std::string_view(output).substr(output.size() - std::min(output.size(), kBytes)), '\n');
   if (lines.size() > kLines) lines.erase(lines.begin(), lines.end() - kLines);
   for (std::string& line : lines) line = Printable(line.substr(0, kLineBytes));
   return Join(lines, "\n");

@@ -17,6 +17,9 @@ std::string GoogleTestFilterFlag(const std::string& test);
 // One word that can be pasted into a POSIX shell.
 std::string ShellQuote(std::string_view word);
 
+// Whether a shell would only split the line at its spaces. Variables may stand in front.
+bool IsPlainWords(const std::string& line);
+
 // A line of CMake code, in whose arguments nothing is special.
 std::string CMakeCall(const char* command, std::vector<std::string> arguments);
 

@@ -56,7 +56,8 @@ std::optional<double> DriftLimitOf(const Assertion& assertion, const BaselineEvi
   const StoredFigures& stored = record.figures;
   // A count does not show a machine's speed, and another job's settings give another time.
   if (record.fingerprint.id != assertion.project.fingerprint.id || IsImported(stored) ||
-      !HasAmount(stored) || MetricInKey(assertion.name.key) || !against.settings.of_job.empty()) {
+      !HasAmount(stored) || MetricInKey(assertion.name.key) != nullptr ||
+      !against.settings.of_job.empty()) {
     return std::nullopt;
   }
   return stored.amount * DriftLimit({stored.spread, stored.processes});

@@ -53,8 +53,8 @@ void GatherRegression(Assertion& assertion, std::optional<double> declared) {
   }
   // It runs also without a baseline, so that a broken workload fails.
   const Observation& today = ObserveToday(assertion);
-  // What could not be counted today cannot be for the baseline either.
-  if (evidence.metric->exact && !today.Ran()) return;
+  // What is skipped or could not be counted today needs no baseline.
+  if (today.skip || (evidence.metric->exact && !today.Ran())) return;
   if (lookup.baseline) {
     CompareWithBaselines(assertion, *lookup.baseline);
   } else {

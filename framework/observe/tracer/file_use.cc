@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "base/variables.h"
+#include "core/system/paths.h"
 
 namespace peakgate {
 namespace {
@@ -34,6 +35,14 @@ void AddChange(FileUse& use, FileEvent event, const std::string& path) {
 }  // namespace
 
 void FileUse::Add(FileEvent event, const std::string& text) {
+  if (const std::size_t at = text.find(kBytecodeFolder);
+      at != std::string::npos && event != FileEvent::kRefused) {
+    if (event != FileEvent::kRead || !text.ends_with(".pyc")) return;
+    // It mirrors the folders of the sources, as in "/src/model.cpython-312.pyc".
+    const std::size_t dot = text.find('.', text.rfind('/'));
+    const std::size_t start = at + kBytecodeFolder.size();
+    return Add(event, RealPath(text.substr(start, dot - start) + ".py"));
+  }
   switch (event) {
     case FileEvent::kRead:
       read.insert(text);
@@ -127,6 +136,8 @@ std::string CollisionOf(const FileUse& a, const FileUse& b) {
 }
 
 bool IsSafeToShare(const std::string& path) {
+  // `git describe` refreshes it if it can have the lock.
+  if (MatchesFilter(path, "*/.git/index:*/.git/index.lock")) return true;
   const std::string home = GetVariable("HOME").value_or("");
   for (const char* folder : {"/.nv/", "/.cache/", "/.config/miopen/", "/.triton/", "/.cupy/"}) {
     // The old side's tree lies in a cache too.

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/system/files.h"
@@ -34,6 +35,10 @@ enum class FileEvent : char {
   kRefused = '!',
   kBlind = '?',
 };
+
+// The name of a folder in which Python keeps its compiled modules for peakgate. To read one there
+// counts as reading its source, and nothing else there counts.
+inline constexpr std::string_view kBytecodeFolder = "peakgate-bytecode";
 
 // What a run and all its children did with files and sockets.
 struct FileUse {

@@ -22,6 +22,11 @@ std::size_t NearestHolder(const std::vector<fs::path>& folders, const fs::path& 
 bool Guard::Keeps(const fs::path& path) const {
   // Python compiles an installed package alike for whoever imports it.
   if (MatchesPattern(path.native(), "*/site-packages/*__pycache__*")) return false;
+  if (!may_install_in.empty() && NearestHolder(may_install_in, path) == 0 &&
+      MatchesFilter(
+          path.native(),
+          "*/site?packages/*:*/dist?packages/*:*/conda?meta/*-*/pkgs/*:*/.cache/*:*/.conan*"))
+    return true;
   const std::size_t holder = NearestHolder(kept, path);
   return holder > 0 && holder >= NearestHolder(exempt, path);
 }

@@ -10,6 +10,8 @@ namespace peakgate {
 struct Guard {
   std::vector<fs::path> kept;    // folders and files that must stay as they are
   std::vector<fs::path> exempt;  // folders within those
+  // Unless it is empty, installed packages are kept wherever they lie, but for in these folders.
+  std::vector<fs::path> may_install_in;
   bool stops_when_blind = false;
   // Before a file in `tree` is changed, it is copied to the same place in `originals`.
   fs::path tree;

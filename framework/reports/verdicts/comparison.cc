@@ -181,6 +181,17 @@ void SayVerdict(const Wording& wording, const Comparison& comparison) {
         fmt::format("uses fewer cores than {}, and the machine is too busy to show what that costs",
                     old_name),
         "fewer cores, on a busy machine");
+  } else if (judgement.reason == Reason::kLeftRunning) {
+    wording.Say(fmt::format("leaves {} running, so not all of its work was timed",
+                            Printable(comparison.new_side.left_running)),
+                "it leaves a process running");
+    wording.result.Add("fix", "Have the command wait for that process, or end it.");
+  } else if (judgement.reason == Reason::kRateAgainstTime) {
+    wording.Say(fmt::format("prints a higher rate than {}, {}, but runs for {} in place of {}",
+                            old_name, amount, FormatSeconds(comparison.new_side.run_time.count()),
+                            FormatSeconds(comparison.old_side.run_time.count())),
+                brief + ", but it runs longer");
+    wording.result.Add("fix", "If a lower figure is better, make its pattern a cost, not a rate.");
   } else if (judgement.reason == Reason::kDoubtfulGain) {
     wording.Say(
         fmt::format("takes less than {}, {} {}, but more than the code differs between them",

@@ -51,19 +51,17 @@ void PrintMeasurements(const Suite& suite, const std::string& test, bool failed)
   fmt::print("{}", FormatCtestMeasurements(ReadResultsOf(suite.build_dir, suite.name, test)));
 }
 
-void AcceptTest(const RecordingRequest& recording, const Suite& suite, const std::string& test,
+void AcceptTest(const RecordingRequest& recording, const Suite& suite, Capture capture,
                 std::vector<std::string> expected) {
-  Capture capture = TakePendingCapture(recording.folder, suite.name, test);
   std::erase_if(expected, [&](const std::string& key) { return capture.reached.contains(key); });
   if (!recording.new_only && !capture.has_skip) AcceptRemovals(suite, expected, capture);
   AcceptCapture(recording.folder, capture);
 }
 
 std::vector<Result> WorkloadsNotReached(const Suite& suite, const std::string& test,
-                                        const std::vector<std::string>& expected) {
-  if (expected.empty()) return {};
-  const std::vector<std::string> keys =
-      KeysNotReached(expected, ReadResultsOf(suite.build_dir, suite.name, test));
+                                        const std::vector<std::string>& expected,
+                                        const std::vector<Result>& reached) {
+  const std::vector<std::string> keys = KeysNotReached(expected, reached);
   if (keys.empty()) return {};
   const Project project = ProjectCache().Open(suite);
   std::vector<Result> results;
@@ -110,13 +108,32 @@ Launcher::Ending Launcher::LaunchGoogleTest(const std::string& test,
   if (outcome->failed > 0) return {.status = kExitFailure};
   const int status = outcome->skipped > 0 ? kExitSkipped : kExitFine;
   if (const std::optional<RecordingRequest> recording = CurrentRecordingRequest()) {
-    AcceptTest(*recording, suite_, test, outcome->skipped > 0 ? std::vector<std::string>() : keys);
+    AcceptTest(*recording, suite_, TakePendingCapture(recording->folder, suite_.name, test),
+               outcome->skipped > 0 ? std::vector<std::string>() : keys);
     return {.status = status};
   }
   // A global set-up that skips keeps the test from starting, and so from reporting itself.
   if (outcome->ran == 0)
     return {{ResultOfInterruption(OpenProject(suite_), name, {Reason::kSkippedGlobally})}};
-  return {WorkloadsNotReached(suite_, test, keys), status};
+  if (keys.empty()) return {.status = status};
+  return {
+      WorkloadsNotReached(suite_, test, keys, ReadResultsOf(suite_.build_dir, suite_.name, test)),
+      status};
+}
+
+Launcher::Ending Launcher::LaunchInTool(const std::string& test,
+                                        const std::vector<std::string>& keys) {
+  Capture capture{suite_.name, test};
+  std::vector<Result> results = RunTestInTool(suite_, shared_.projects, test, capture);
+  if (const std::optional<RecordingRequest> recording = CurrentRecordingRequest()) {
+    const bool has_failed = ExitStatusOf(results) == kExitFailure;
+    AcceptTest(*recording, suite_, std::move(capture),
+               has_failed ? std::vector<std::string>() : keys);
+  } else {
+    const std::vector<Result> gone = WorkloadsNotReached(suite_, test, keys, results);
+    results.insert(results.end(), gone.begin(), gone.end());
+  }
+  return {std::move(results)};
 }
 
 int Launcher::Run(const std::string& test, const std::vector<std::string>& keys) {
@@ -129,8 +146,7 @@ int Launcher::Run(const std::string& test, const std::vector<std::string>& keys)
   }
   // For the whole test, since its set-up would disturb another's measuring.
   const std::optional<FileLock> lock = LockMachine();
-  Ending ending = processes_ ? LaunchGoogleTest(test, keys)
-                             : Ending{RunTestInTool(suite_, shared_.projects, test)};
+  Ending ending = processes_ ? LaunchGoogleTest(test, keys) : LaunchInTool(test, keys);
   for (Result& result : ending.results) {
     fmt::print("{}{}\n", processes_ ? "" : fmt::format("{}: ", NameOf(result.verdict)),
                MessageOf(result));

@@ -29,6 +29,7 @@ class Launcher {
 
   TestRun RunGoogleTest(const std::string& test);
   Ending LaunchGoogleTest(const std::string& test, const std::vector<std::string>& keys);
+  Ending LaunchInTool(const std::string& test, const std::vector<std::string>& keys);
 
   Suite suite_;
   SharedByTests shared_;

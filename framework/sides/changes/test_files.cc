@@ -4,6 +4,7 @@
 
 #include "core/system/paths.h"
 #include "core/system/text.h"
+#include "sides/changes/python_tests.h"
 #include "sides/changes/tokens.h"
 #include "store/git/git_command.h"
 
@@ -46,7 +47,7 @@ class TestFileSearch {
 
   // A build command does not tell its sources.
   bool MayBeLinked(const std::string& name) const {
-    return IsListed(*suite_) ||
+    return (IsListed(*suite_) && !suite_->build_command.empty()) ||
            std::any_of(suite_->linked_sources.begin(), suite_->linked_sources.end(),
                        [&](const fs::path& file) {
                          return file.filename() == fs::path(name).filename() &&
@@ -130,7 +131,10 @@ std::shared_ptr<const TestFiles> TestFilesSince(const Project& project, const st
   const auto changed = FilesChangedSince(project, commit);
   if (!changed) return std::make_shared<const TestFiles>();
   return Remember(project, "test files since " + commit, [&] {
-    return std::make_shared<const TestFiles>(TestFileSearch(*changed, project.suite).Run());
+    const Suite& suite = project.suite;
+    return std::make_shared<const TestFiles>(suite.python_tests == Suite::PythonTests::kNone
+                                                 ? TestFileSearch(*changed, suite).Run()
+                                                 : PythonTestFiles(*changed, suite));
   });
 }
 

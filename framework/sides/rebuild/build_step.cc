@@ -105,6 +105,31 @@ BuildSteps::BuildSteps(fs::path log, Progress progress, Guard guard, const Check
 }
 
 ExitStatus BuildSteps::Run(Command command) {
+  FileUse use;
+  const ExitStatus status = RunGuarded(std::move(command), guard_, use);
+  for (const fs::path& path : use.Inputs()) {
+    if (!use.updated.contains(path) && CanChangeABuild(path)) AddDependency(path);
+  }
+  return status;
+}
+
+// A package manager's index and downloads change all the time, so they are no dependencies.
+ExitStatus BuildSteps::Install(Command command, const fs::path& entry, FileUse& use) {
+  Guard guard = guard_;
+  guard.may_install_in = {entry};
+  for (const auto& [name, value] : command.variables) {
+    if (MatchesFilter(name, "*_CACHE_DIR:XDG_CACHE_HOME:CONDA_PKGS_DIRS:CONAN_HOME") &&
+        value.starts_with('/'))
+      guard.may_install_in.push_back(RealPath(value));
+  }
+  return RunGuarded(std::move(command), guard, use);
+}
+
+void BuildSteps::AddDependency(const fs::path& file) {
+  if (dependencies_) dependencies_->insert(file);
+}
+
+ExitStatus BuildSteps::RunGuarded(Command command, const Guard& guard, FileUse& use) const {
   for (auto& [name, value] : command.variables) {
     if (name.starts_with("PEAKGATE_") || name.starts_with("GIT_")) continue;
     value = to_tree_.MoveText(value, [&](const fs::path& path, const fs::path& moved) {
@@ -112,14 +137,11 @@ ExitStatus BuildSteps::Run(Command command) {
     });
   }
   if (!dependencies_) return RunLogged(command);
-  Tracer tracer(guard_, TraceDepth::kContents);
+  Tracer tracer(guard, TraceDepth::kContents);
   tracer.Follow(command);
   const ExitStatus status = RunLogged(command);
-  const FileUse& use = tracer.Finish();
+  use = tracer.Finish();
   if (!use.refused.empty()) throw RefusedChange(use.refused);
-  for (const fs::path& path : use.Inputs()) {
-    if (!use.updated.contains(path) && CanChangeABuild(path)) dependencies_->insert(path);
-  }
   return status;
 }
 

@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "core/system/files.h"
 #include "core/system/process.h"
+#include "observe/tracer/file_use.h"
 #include "sides/tree/old_program.h"
 
 namespace peakgate {
@@ -42,10 +43,16 @@ class BuildSteps {
   // process ends, all that the command has started ends too. Throws RefusedChange.
   ExitStatus Run(Command command);
 
+  // The same for a command that installs packages, which it may only do in `entry`. `use` is what
+  // it did, where it was traced.
+  ExitStatus Install(Command command, const fs::path& entry, FileUse& use);
+  void AddDependency(const fs::path& file);
+
   // Compilers, headers, libraries and the links to them. Nothing where the steps were not traced.
   const std::optional<std::set<fs::path>>& dependencies() const { return dependencies_; }
 
  private:
+  ExitStatus RunGuarded(Command command, const Guard& guard, FileUse& use) const;
   ExitStatus RunLogged(const Command& command) const;
 
   fs::path log_;

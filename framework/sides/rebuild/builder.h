@@ -40,8 +40,9 @@ class Builder {
 std::unique_ptr<Builder> MakeCMakeBuilder(const RebuildRequest& request, const fs::path& root);
 std::unique_ptr<Builder> MakeCommandBuilder(const RebuildRequest& request);
 
-// The "build" of a suite that peakgate.json lists. Git finds no repository above `ceiling`, unless
-// that is empty.
-Command ListedBuildCommand(const Suite& suite, const fs::path& ceiling = {});
+// The "build" or the "setup" of the peakgate.json in `folder`. Git finds no repository above
+// `ceiling`, unless that is empty.
+Command ListedCommand(const std::string& line, const fs::path& folder,
+                      const fs::path& ceiling = {});
 
 }  // namespace peakgate

@@ -1,6 +1,7 @@
 // Rebuilds a suite that peakgate.json lists. Each commit is built by its own file's command, so a
 // flag that the command loses shows as a slowdown.
 
+#include "core/settings/listed_program.h"
 #include "core/settings/suite_list.h"
 #include "core/system/error.h"
 #include "core/system/text.h"
@@ -39,15 +40,22 @@ class CommandBuilder final : public Builder {
 
   std::optional<Suite> FindSuite(const Checkout& old,
                                  const BuildSecrets& /*secrets*/) const override {
-    for (const Suite& suite : SuitesListedIn(old.project)) {
-      if (suite.name == request_->today.name) return suite;
-    }
-    return std::nullopt;
+    const std::vector<Suite> own = SuitesListedIn(old.project);
+    std::optional<Suite> suite = Named(own);
+    if (!request_->todays_test || (suite && !IsCommandLine(*suite))) return suite;
+    // Today's entry, with the commit's own build.
+    suite = Named(SuitesListedIn(request_->today.source_dir, old.project));
+    if (suite && !own.empty()) suite->build_command = own.front().build_command;
+    return suite;
   }
 
   ExitStatus Build(const Checkout& old, const Suite& suite, BuildSteps& steps) const override {
-    const ExitStatus status = steps.Run(ListedBuildCommand(suite, old.base));
+    const ExitStatus status =
+        suite.build_command.empty()
+            ? ExitStatus()
+            : steps.Run(ListedCommand(suite.build_command, old.project, old.base));
     if (!status.ok()) return status;
+    if (IsCommandLine(suite)) DescribeListedProgram(suite);
     // The build may have left a link to a place that today's build writes to as well.
     if (!IsInside(suite.executable, old.root)) {
       throw Error(
@@ -59,6 +67,13 @@ class CommandBuilder final : public Builder {
   }
 
  private:
+  std::optional<Suite> Named(const std::vector<Suite>& suites) const {
+    for (const Suite& suite : suites) {
+      if (suite.name == request_->today.name && suite.start == request_->today.start) return suite;
+    }
+    return std::nullopt;
+  }
+
   const RebuildRequest* request_;
 };
 
@@ -68,11 +83,9 @@ std::unique_ptr<Builder> MakeCommandBuilder(const RebuildRequest& request) {
   return std::make_unique<CommandBuilder>(request);
 }
 
-Command ListedBuildCommand(const Suite& suite, const fs::path& ceiling) {
-  Command command{{"/bin/sh", "-c", suite.build_command},
-                  suite.source_dir,
-                  BuildVariables(ceiling, ToolchainVariables())};
-  command.variables["PWD"] = suite.source_dir;
+Command ListedCommand(const std::string& line, const fs::path& folder, const fs::path& ceiling) {
+  Command command{{"/bin/sh", "-c", line}, folder, BuildVariables(ceiling, ToolchainVariables())};
+  command.variables["PWD"] = folder;
   if (ceiling.empty()) command.variables.erase(kOwnToolVariable);
   return command;
 }

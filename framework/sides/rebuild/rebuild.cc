@@ -1,5 +1,6 @@
 #include "sides/rebuild/rebuild.h"
 
+#include "core/settings/suite_list.h"
 #include "core/system/content_hash.h"
 #include "core/system/error.h"
 #include "core/system/paths.h"
@@ -8,6 +9,7 @@
 #include "sides/cache/fields.h"
 #include "sides/rebuild/builder.h"
 #include "sides/rebuild/rebuild_entry.h"
+#include "sides/rebuild/setup.h"
 #include "sides/tree/inventory.h"
 
 namespace peakgate {
@@ -17,6 +19,7 @@ namespace {
 //   configured, everything, target NAME   for each step that is done
 //   building                              while one runs
 //   needs PATH                            for each file that a step took from elsewhere
+//   borrows                               the entry whose package environments it links to
 //   secret NAME                           for each that its files refer to
 //   only for                              the run after which it is unknown what the steps needed
 //   checked for                           the last run that found all of that unchanged
@@ -121,10 +124,12 @@ void ExportAndConfigure(RebuildJob& job) {
   const RebuildRequest& request = job.request;
   job.state.clear();
   job.Save();
+  ForgetSetup(job.entry.folder);
   RemoveFolder(job.old.base);
   fs::remove(job.entry.log());
-  job.Say(
-      fmt::format("Configuring the baseline {} (log: {})", job.Commit(), job.entry.log().string()));
+  job.Say(fmt::format("{} the baseline {} (log: {})",
+                      IsListed(request.today) ? "Checking out" : "Configuring", job.Commit(),
+                      job.entry.log().string()));
   if (!request.repository->HasCommit(request.commit)) {
     throw Error("the commit {} is not in this clone; fetch it", job.Commit());
   }
@@ -134,6 +139,8 @@ void ExportAndConfigure(RebuildJob& job) {
     // A tracked link could lead to the user's own build.
     if (!IsInside(job.old.build, job.old.base)) fs::remove(job.old.build);
     fs::create_directories(job.old.build);
+    const fs::path lender = SetUpTree(request, job.today, job.old, job.entry.folder, steps);
+    if (!lender.empty()) job.state["borrows"] = lender;
     job.builder->Configure(job.old, steps);
     job.state["configured"] = "";
   });
@@ -150,7 +157,8 @@ void BuildTarget(RebuildJob& job, bool failed_before) {
                 suite->executable.string());
   }
   const std::string name = (job.request.todays_test ? "today's " : "") + job.request.today.name;
-  job.Say(fmt::format("Building {} at the baseline {}", name, job.Commit()));
+  const bool builds = !IsListed(*suite) || !suite->build_command.empty();
+  if (builds) job.Say(fmt::format("Building {} at the baseline {}", name, job.Commit()));
   const Stopwatch stopwatch(RealClock());
   RunStep(job, [&](BuildSteps& steps) {
     const ExitStatus status = job.builder->Build(job.old, *suite, steps);
@@ -160,11 +168,13 @@ void BuildTarget(RebuildJob& job, bool failed_before) {
     }
     job.state[job.TargetField()] = "";
   });
-  job.Say(fmt::format("Built {} in {}", name, FormatSeconds(stopwatch.Elapsed().count())));
+  if (builds)
+    job.Say(fmt::format("Built {} in {}", name, FormatSeconds(stopwatch.Elapsed().count())));
 }
 
 void BuildTheRest(RebuildJob& job) {
-  job.Say(fmt::format("Building the other targets at the baseline {}", job.Commit()));
+  if (!IsListed(job.request.today))
+    job.Say(fmt::format("Building the other targets at the baseline {}", job.Commit()));
   RunStep(job, [&](BuildSteps& steps) {
     job.builder->BuildTheRest(job.old, steps);
     job.state["everything"] = "";
@@ -181,7 +191,8 @@ OldProgram RebuiltProgram(const RebuildJob& job, const Suite& own) {
                      .run_id = job.request.run_id,
                      .has_todays_test = job.request.todays_test.has_value(),
                      .secrets = job.secrets.values(),
-                     .in_use = job.entry.in_use};
+                     .in_use = job.entry.in_use,
+                     .lender_in_use = UseLender(FieldOf(job.state, "borrows"), job.request.run_id)};
   // A build command chooses its own folder.
   if (IsListed(today)) program.tree.build = own.build_dir;
   const Suite moved = MoveIntoTree(program, today);
@@ -277,6 +288,7 @@ Rebuilt Rebuild(const RebuildRequest& request) try {
                        {"commit", request.commit},
                        {"cpu", request.cpu},
                        {"test", request.todays_test ? HashOf(*request.todays_test) : ""},
+                       {"setup", SetupListedIn(request.today.source_dir)},
                        {"builder", FormatFields(builder->Identity())}});
   RebuildJob job{request, std::move(builder),        EnterEntry(root, folder, request),
                  today,   CheckoutIn(folder, today), BuildSecrets(request.today, folder)};

@@ -41,7 +41,9 @@ std::optional<fs::path> MovedPath(const std::string& name, const fs::path& path,
       FolderMap({today.root, today.project}, other).Move(PlainPath(path));
   std::optional<fs::path> built = FolderMap({.build = today.build}, other).Move(PlainPath(path));
   if (built && !(kept && IsInside(today.project, today.build))) {
-    return IsBuildInput(name, path) ? std::nullopt : built;
+    // The commit's "setup" may have made its own.
+    const bool has_own = PathExists(*built) && !fs::is_empty(*built);
+    return IsBuildInput(name, path) && !has_own ? std::nullopt : built;
   }
   if (kept && PathExists(*kept)) return kept;
   return std::nullopt;

@@ -22,6 +22,13 @@ ControlTree::ControlTree(const OldProgram& program, const FileUse& run)
     const fs::path copy = *Rebase(path, base, folder_.path());
     if (!IsInside(copy.parent_path(), folder_.path())) continue;
     const fs::file_type type = TypeOfEntry(path);
+    // It may have gigabytes. What lies below it then leads out of the folder.
+    if (const fs::path packages = EnvironmentAround(path, base); !packages.empty()) {
+      const fs::path link = *Rebase(packages, base, folder_.path());
+      fs::create_directories(link.parent_path());
+      if (!HasEntry(link)) fs::create_symlink(packages, link);
+      continue;
+    }
     fs::create_directories(type == fs::file_type::directory ? copy : copy.parent_path());
     if (type == fs::file_type::symlink) fs::copy_symlink(path, copy);
     if (type != fs::file_type::regular) continue;

@@ -12,6 +12,7 @@ class ControlTree {
   // The program must outlive it. Throws where the build folder cannot be written.
   ControlTree(const OldProgram& program, const FileUse& run);
 
+  const fs::path& folder() const { return folder_.path(); }
   // The old program's command, to run in the copy.
   Command Move(Command command) const;
 

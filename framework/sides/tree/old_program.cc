@@ -82,7 +82,8 @@ void AddLibrariesOfSnapshot(const OldProgram& program, const Suite& today, Libra
 
 Guard GuardOver(const Checkout& today, const Repository* repository, const fs::path& entry) {
   Guard guard{.kept = {today.root, RealPath(today.project), RealPath(today.build)},
-              .exempt = {entry, RealPath(TemporaryFilesFolder())}};
+              // With the other entries, since one may lend its package environment.
+              .exempt = {entry.parent_path(), RealPath(TemporaryFilesFolder())}};
   if (repository != nullptr) guard.kept.push_back(RealPath(repository->CommonFolder()));
   // A lone program takes the current folder for its build folder, and that may be "/".
   std::erase(guard.kept, "/");
@@ -139,11 +140,15 @@ Command CommandFor(const OldProgram& program, const Suite& today, const Command&
 }
 
 bool IsInPackagesBelow(const fs::path& root, const fs::path& file) {
+  return !EnvironmentAround(file, root).empty();
+}
+
+fs::path EnvironmentAround(const fs::path& file, const fs::path& root) {
   for (fs::path folder = file; folder != root && IsAtOrBelow(folder, root);
        folder = folder.parent_path()) {
-    if (IsPackageEnvironment(folder)) return true;
+    if (IsPackageEnvironment(folder)) return folder;
   }
-  return false;
+  return {};
 }
 
 }  // namespace peakgate

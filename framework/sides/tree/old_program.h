@@ -37,9 +37,10 @@ struct OldProgram {
   std::string run_id;
   std::optional<SnapshotTraits> snapshot;  // nothing for a rebuild
   bool has_todays_test = false;
-  bool had_other_arguments = false;  // of a command, which gets today's
-  Variables secrets;                 // that its ctest files refer to
-  std::shared_ptr<FileLock> in_use;  // keeps pruning away
+  bool had_other_arguments = false;         // of a command, which gets today's
+  Variables secrets;                        // that its ctest files refer to
+  std::shared_ptr<FileLock> in_use;         // keeps pruning away
+  std::shared_ptr<FileLock> lender_in_use;  // the entry whose package environments it links to
 
   // Makes the tree as it was built, anew if need be. With `everything`, a rebuild also gets the
   // targets that the suite does not depend on. Throws Error.
@@ -72,5 +73,7 @@ Command CommandFor(const OldProgram& program, const Suite& today, const Command&
 // Whether the file lies in a conda or virtual environment that is kept below `root`. Unless the old
 // build makes its own, it serves both sides.
 bool IsInPackagesBelow(const fs::path& root, const fs::path& file);
+// That environment's folder; empty where there is none.
+fs::path EnvironmentAround(const fs::path& file, const fs::path& root);
 
 }  // namespace peakgate

@@ -12,14 +12,20 @@ namespace {
 struct Tally {
   std::vector<double> amounts;
   std::vector<double> loads;
+  std::vector<double> times;
+  std::string left_running;
 
   void Add(const CommandRunner::Run& run) {
     amounts.push_back(run.amount);
     loads.push_back(run.totals.cpu / run.totals.wall);
+    times.push_back(run.totals.wall.count());
+    if (!run.totals.left_running.empty()) left_running = run.totals.left_running;
   }
 
   void Update(Observation& seen) const {
     seen.amount = Median(amounts);
+    seen.run_time = Seconds(Median(times));
+    if (!left_running.empty()) seen.left_running = left_running;
     // Noise only lowers a load.
     seen.use = CoreUseOf({.wall = Seconds(1), .cpu = Seconds(Quantile(loads, 0.75))});
   }
@@ -27,8 +33,12 @@ struct Tally {
 
 class CommandPairs final : public PairSource {
  public:
-  CommandPairs(CommandSide old_side, CommandSide new_side, bool old_first)
-      : old_(std::move(old_side)), new_(std::move(new_side)), old_first_(old_first) {}
+  CommandPairs(const MetricDescriptor& metric, CommandSide old_side, CommandSide new_side,
+               bool old_first)
+      : metric_(&metric),
+        old_(std::move(old_side)),
+        new_(std::move(new_side)),
+        old_first_(old_first) {}
 
   bool Begin(Comparison& comparison) override {
     comparison.schedule = Schedule::kWholeRuns;
@@ -50,12 +60,17 @@ class CommandPairs final : public PairSource {
       if (!old_first_) std::swap(before, after);
       old_runs_.Add(before);
       new_runs_.Add(after);
-      log_ratios.push_back(std::log(after.amount / before.amount));
+      for (const CommandRunner::Run* run : {&before, &after}) {
+        for (const auto& [name, figure] : run->figures) {
+          if (!figure.doubt.empty()) comparison.warning = figure.doubt;
+        }
+      }
+      log_ratios.push_back(std::log(metric_->Ratio(before.amount, after.amount)));
       old_sum += before.amount * before.quiet_share;
       new_sum += after.amount * after.quiet_share;
       spent += before.totals.wall + after.totals.wall;
     }
-    comparison.pairs.push_back({Median(log_ratios), std::log(new_sum / old_sum)});
+    comparison.pairs.push_back({Median(log_ratios), std::log(metric_->Ratio(old_sum, new_sum))});
     old_runs_.Update(comparison.old_side);
     new_runs_.Update(comparison.new_side);
     comparison.old_quiet_amount = Quantile(old_runs_.amounts, 0.25);
@@ -69,6 +84,7 @@ class CommandPairs final : public PairSource {
   }
 
  private:
+  const MetricDescriptor* metric_;
   CommandSide old_;
   CommandSide new_;
   bool old_first_;
@@ -79,8 +95,9 @@ class CommandPairs final : public PairSource {
 }  // namespace
 
 std::unique_ptr<PairSource> MakeCommandPairs(CommandSide old_side, CommandSide new_side,
-                                             bool old_first) {
-  return std::make_unique<CommandPairs>(std::move(old_side), std::move(new_side), old_first);
+                                             bool old_first, const MetricDescriptor& metric) {
+  return std::make_unique<CommandPairs>(metric, std::move(old_side), std::move(new_side),
+                                        old_first);
 }
 
 }  // namespace peakgate

@@ -14,6 +14,7 @@ struct CommandSide {
 
 // Whole runs, one at a time and in a balanced order. A pair of a short command has several of each.
 std::unique_ptr<PairSource> MakeCommandPairs(CommandSide old_side, CommandSide new_side,
-                                             bool old_first);
+                                             bool old_first,
+                                             const MetricDescriptor& metric = kTimeMetric);
 
 }  // namespace peakgate

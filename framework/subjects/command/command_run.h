@@ -14,12 +14,15 @@ struct CommandRun {
   double page_faults = 0;
   double peak_bytes = 0;  // of the largest process; zero where this process's own memory hides it
   std::string output;     // its errors, and its standard output if that was kept
+  bool was_outlived = false;  // by a process that it started, whose time `wall` holds
+  std::string left_running;   // the name of such a process that did not end
 };
 
 struct RunRequest {
   std::string side;  // for a fault's text
   Seconds patience{};
   bool keeps_output = false;
+  bool awaits_survivors = true;
   std::function<void(pid_t)> watch;  // if set, it is called again and again while the command runs
 };
 

@@ -15,19 +15,15 @@
 #include "store/records/environment.h"
 #include "store/records/secrets.h"
 #include "subjects/command/command_pairs.h"
-#include "subjects/kind.h"
-#include "subjects/worker_fault.h"
+#include "subjects/command/pattern.h"
+#include "subjects/python_bytecode.h"
+#include "subjects/suite_command.h"
 
 namespace peakgate {
 namespace {
 
 // Whatever tells two sides apart, but for what MakeAlike adds.
-std::string IdentityOf(const Side& side) {
-  std::string text = side.name + Join(side.command.arguments, "\n");
-  for (const auto& [name, value] : side.command.variables)
-    text += fmt::format("\n{}={}", name, value);
-  return text;
-}
+std::string IdentityOf(const Side& side) { return side.name + DescribeStart(side.command); }
 
 // There must be one.
 CommandRun TypicalOf(const std::vector<CommandRun>& runs) {
@@ -41,11 +37,6 @@ CommandRun TypicalOf(const std::vector<CommandRun>& runs) {
           .page_faults = median([](const CommandRun& run) { return run.page_faults; })};
 }
 
-const MetricDescriptor& MetricOfCommand(const Suite& suite, std::optional<Metric> counted) {
-  if (counted) return DescriptorOf(*counted);
-  return suite.rate.empty() ? kTimeMetric : kRateMetric;
-}
-
 WorkCounts CountsOf(const std::vector<CommandRun>& runs) {
   if (runs.empty()) return {};
   const CommandRun typical = TypicalOf(runs);
@@ -54,15 +45,15 @@ WorkCounts CountsOf(const std::vector<CommandRun>& runs) {
 
 }  // namespace
 
-CommandSubject::CommandSubject(const Project& project, Command today, std::optional<Metric> counted)
-    : Subject(MetricOfCommand(project.suite, counted), std::move(today)),
+CommandSubject::CommandSubject(const Project& project, Command today,
+                               std::unique_ptr<FigureSource> source,
+                               const MetricDescriptor* counted)
+    : Subject(counted == nullptr ? kTimeMetric : *counted, std::move(today)),
       setting_{.project = &project,
-               .metric = &metric(),
-               .scratch = TemporaryFolder(),
+               .counted = counted,
+               .source = std::move(source),
                .time_left = &time_left()} {
-  const Suite& suite = project.suite;
-  if (&metric() == &kRateMetric)
-    setting_.rate.emplace(suite.rate, suite.cmake.empty() ? "--rate" : "RATE");
+  if (HasProject(project.suite)) DropDoubtfulBytecode(project.suite);
 }
 
 CommandSubject::KnownSide& CommandSubject::Known(const Side& side) {
@@ -70,8 +61,9 @@ CommandSubject::KnownSide& CommandSubject::Known(const Side& side) {
 }
 
 std::uint64_t CommandSubject::RunTrial(const Side& side, const Trial& trial) try {
-  Observation& seen = Known(side).seen.emplace(CommandRunner(setting_, side).WarmUp(trial.tracer));
-  seen.work = Work(Budget(RealClock(), {}));
+  KnownSide& known = Known(side);
+  known.warm_up = CommandRunner(setting_, side).WarmUp(trial.tracer, known.libraries);
+  if (!IsToday(side)) known.alone.clear();           // it may have other inputs now
   return std::numeric_limits<std::uint64_t>::max();  // a timed run does no more
 } catch (const WorkerFault& fault) {
   if (side.old_program == nullptr || !side.old_program->had_other_arguments) throw;
@@ -79,21 +71,119 @@ std::uint64_t CommandSubject::RunTrial(const Side& side, const Trial& trial) try
                     fmt::format("{} with today's arguments", fault.clause()), fault.output());
 }
 
+const CommandSubject::Run& CommandSubject::FirstRun(const Side& side) {
+  if (!Known(side).warm_up && IdentityOf(side) == IdentityOf(Today())) TodaysUse();
+  if (!Known(side).warm_up && !side.files) TraceFreely(side);  // for its memory
+  if (!Known(side).warm_up) RunTrial(side, {});
+  return Known(side).warm_up.value();
+}
+
+std::vector<std::string> CommandSubject::RowsOf(const Side& side) {
+  std::vector<std::string> names;
+  if (!HasRows()) return names;
+  for (const auto& [name, figure] : FirstRun(side).figures) names.push_back(name);
+  return names;
+}
+
+std::vector<std::string> CommandSubject::Rows() {
+  std::vector<std::string> names = RowsOf(Today());
+  if (HasRows() && names.empty())
+    throw WorkerFault(WorkerFault::Kind::kDied, "new", "ran no benchmark", "");
+  return names;
+}
+
+// Only the figure tells whether it is a time, a rate or another cost.
+void CommandSubject::ChooseRow(const std::string& name) {
+  row_ = name;
+  todays_figure_.reset();
+  if (!setting_.source) return;
+  const RunFigures& figures = FirstRun(Today()).figures;
+  if (figures.contains(name)) todays_figure_ = figures.at(name);
+  set_metric(*todays_figure_.value_or(RunFigure()).metric);
+}
+
+std::string CommandSubject::KeyOfSharedRuns() const {
+  return HasRows() ? fmt::format("{}", id_) : "";
+}
+
+const RunFigure& CommandSubject::FigureIn(const Run& run, const Side& side,
+                                          WorkerFault::Kind if_absent) const {
+  const auto found = run.figures.find(row_);
+  if (found == run.figures.end())
+    throw WorkerFault(if_absent, side.name, fmt::format("printed no row \"{}\"", row_), "");
+  const RunFigure& figure = found->second;
+  if (figure.amount > 0 && todays_figure_ && todays_figure_->amount > 0 &&
+      figure.dimension != todays_figure_->dimension) {
+    const auto unit_of = [](const RunFigure& one) {
+      return one.unit.empty() ? "no unit" : "the unit " + Printable(one.unit);
+    };
+    throw WorkerFault(
+        WorkerFault::Kind::kDied, side.name,
+        fmt::format("printed a figure with {}, which cannot be set against one with {}",
+                    unit_of(figure), unit_of(*todays_figure_)),
+        "");
+  }
+  return figure;
+}
+
+CommandSubject::Run CommandSubject::RunAt(std::size_t index, Series& series,
+                                          CommandRunner& runner) {
+  if (index == series.size()) series.push_back(runner.Measure());
+  const Run& stored = series.at(index);
+  Run run{stored.amount, stored.totals, stored.quiet_share, {}, stored.why_uncounted};
+  if (!setting_.source) return run;
+  const RunFigure& figure = FigureIn(stored, runner.side(), WorkerFault::Kind::kDied);
+  if (figure.amount <= 0) {
+    throw WorkerFault(WorkerFault::Kind::kDied, runner.side().name,
+                      fmt::format("gave no figure in a later run: {}{}", figure.error, figure.skip),
+                      "");
+  }
+  run.amount = figure.amount;
+  run.figures = {{row_, figure}};
+  return run;
+}
+
 Observation CommandSubject::WarmUp(const Side& side) {
-  if (!Known(side).seen && IdentityOf(side) == IdentityOf(Today())) TodaysUse();
-  if (!Known(side).seen && !side.files) TraceFreely(side);  // for its memory
-  if (!Known(side).seen) RunTrial(side, {});
-  return Known(side).seen.value();
+  Run run = FirstRun(side);
+  Observation seen{.amount = run.amount,
+                   .per = "a run",
+                   .work = Work(Budget(RealClock(), {})),
+                   .use = CoreUseOf(run.totals),
+                   .libraries = Known(side).libraries,
+                   .left_running = run.totals.left_running,
+                   .peak_bytes = run.totals.peak_bytes};
+  if (setting_.source) {
+    const RunFigure& figure = FigureIn(run, side, WorkerFault::Kind::kLacksWorkload);
+    seen.amount = figure.amount;
+    seen.is_rate = &metric() == &kRateMetric;
+    seen.per = figure.unit.empty() || figure.unit == "s" ? "in a run" : Printable(figure.unit);
+    if (&metric() == &kTimeMetric) seen.per = "by its own clock";
+    if (!figure.error.empty()) seen.error = figure.error;
+    if (!figure.skip.empty()) seen.skip = figure.skip;
+  } else if (setting_.counted != nullptr) {
+    // Only these are known from a traced run.
+    if (PublicMetricOf(setting_.counted) != Metric::kPeakMemory && metric().exact) {
+      CommandRunner runner(setting_, side);
+      run = RunAt(0, Known(side).alone, runner);
+    }
+    seen.amount = run.amount;
+    seen.peak_bytes = 0;
+    if (PublicMetricOf(setting_.counted) != Metric::kInstructions) seen.per = metric().per;
+    seen.is_uncountable = !run.why_uncounted.empty();
+    if (seen.is_uncountable) seen.skip = run.why_uncounted;
+  }
+  return seen;
 }
 
 Observation CommandSubject::Observe(const Budget& /*budget*/) {
   // The tracer has slowed the first run. A long one is not worth another.
   constexpr Seconds kLongestRepeatedRun{1};
   Observation seen = WarmUp(Today());
-  if (!untraced_amount_ && setting_.longest_run < kLongestRepeatedRun) {
-    untraced_amount_ = CommandRunner(setting_, Today()).Measure().amount;
+  Series& alone = Known(Today()).alone;
+  if (seen.Ran() && (!alone.empty() || setting_.longest_run < kLongestRepeatedRun)) {
+    CommandRunner runner(setting_, Today());
+    seen.amount = RunAt(0, alone, runner).amount;
   }
-  seen.amount = untraced_amount_.value_or(seen.amount);
   seen.run_time = setting_.longest_run;
   return seen;
 }
@@ -104,9 +194,13 @@ DeclaredWork CommandSubject::Work(const Budget& /*budget*/) {
   // The program's own path differs between machines.
   for (std::size_t i = 0; i < suite.arguments.size(); ++i) {
     const std::string& word = suite.arguments[i];
-    words.push_back(i == 0 ? fs::path(word).filename().native() : WithFolderNames(word, suite));
+    words.push_back(i == 0 && IsCommandLine(suite) ? fs::path(word).filename().native()
+                                                   : WithFolderNames(word, suite));
   }
-  if (setting_.rate) words.push_back("RATE " + suite.rate);
+  if (setting_.source && !setting_.source->Work().empty()) words.push_back(setting_.source->Work());
+  // A record's rate may be in the unit that was printed.
+  if (todays_figure_ && todays_figure_->is_converted && !suite.rate.empty())
+    words.emplace_back("converted");
   const std::string text = Join(words, " ");
   return {.command = IsUtf8(text) ? CommandWithoutSecrets(text) : HashText(text)};
 }
@@ -116,16 +210,21 @@ SoloRuns CommandSubject::MeasureAlone(const Side& side, const Budget& budget) {
   constexpr std::size_t kMostRuns = 30;
   constexpr Seconds kEnough{1};
   SoloRuns runs{.best = WarmUp(side)};
+  if (!runs.best.Ran()) return runs;
   CommandRunner runner(setting_, side);
+  Series fresh;
+  // A second look of one row is to outlast a burst of noise.
+  const bool shares = HasRows() && Known(side).rows_alone.insert(row_).second;
   std::vector<double> logs;
-  const Stopwatch stopwatch(RealClock());
+  Seconds spent{};
   do {
-    const CommandRunner::Run run = runner.Measure();
+    const Run run = RunAt(logs.size(), shares ? Known(side).alone : fresh, runner);
+    spent += run.totals.wall;
     // A record from a busy moment would hide a later slowdown.
     logs.push_back(std::log(run.amount * run.quiet_share));
     runs.figures.cores = std::max(runs.figures.cores, CoreUseOf(run.totals).cores);
   } while (logs.size() < kMostRuns && budget.Allows(setting_.longest_run) &&
-           (logs.size() < kFewestRuns || stopwatch.Elapsed() < kEnough));
+           (logs.size() < kFewestRuns || spent < kEnough));
   runs.best.amount = std::exp(Quantile(logs, 0));
   runs.figures.work = runs.best.work;
   runs.figures.amount = std::exp(Median(logs));
@@ -135,30 +234,38 @@ SoloRuns CommandSubject::MeasureAlone(const Side& side, const Budget& budget) {
 }
 
 std::unique_ptr<PairSource> CommandSubject::StartPairs(const Side& old_side, const Side& new_side,
-                                                       const PairOptions& /*options*/) {
-  Known(old_side).runs.clear();  // they may have had other inputs
+                                                       const PairOptions& options) {
+  Known(old_side).timed.clear();  // they may have had other inputs
+  auto pairs = std::make_shared<SharedPairs>();
+  pairs->old_first = std::random_device{}() % 2 == 0;
+  if (HasRows() && options.may_share_starts) {
+    pairs = shared_pairs_.emplace(IdentityOf(old_side) + IdentityOf(new_side), pairs).first->second;
+  }
   std::pair alike(old_side, new_side);
   setting_.fair_start.MakeAlike(alike.first, alike.second);
-  const auto side_of = [this](const Side& side, const Side& as_started) {
-    return CommandSide{
-        .warm_up = [this, side] { return WarmUp(side); },
-        .measure =
-            [runner = CommandRunner(setting_, as_started), known = &Known(side)]() mutable {
-              CommandRunner::Run run = runner.Measure();
-              run.totals.output = {};
-              known->runs.push_back(run.totals);
-              return run;
-            }};
+  const auto side_of = [&](const Side& side, const Side& as_started, Series SharedPairs::*series) {
+    return CommandSide{.warm_up = [this, side] { return WarmUp(side); },
+                       .measure =
+                           [this, pairs, series, runner = CommandRunner(setting_, as_started),
+                            known = &Known(side), index = std::size_t{0}]() mutable {
+                             Run run = RunAt(index++, *pairs.*series, runner);
+                             if (!run.why_uncounted.empty()) throw Error("{}", run.why_uncounted);
+                             known->timed.push_back(run.totals);
+                             return run;
+                           }};
   };
-  return MakeCommandPairs(side_of(old_side, alike.first), side_of(new_side, alike.second),
-                          std::random_device{}() % 2 == 0);
+  return MakeCommandPairs(side_of(old_side, alike.first, &SharedPairs::old_side),
+                          side_of(new_side, alike.second, &SharedPairs::new_side), pairs->old_first,
+                          metric());
 }
 
 TracedRun CommandSubject::TraceSide(const Side& side, Seconds duration, Seconds call) {
   TracedRun run{WarmUp(side)};
+  if (PublicMetricOf(setting_.counted) == Metric::kInstructions)
+    run.trace = CommandRunner(setting_, side).TraceInstructions();
   if (metric().exact) return run;  // samples tell only where time goes
   Seconds wall{0};
-  if (const std::vector<CommandRun>& runs = Known(side).runs; !runs.empty()) {
+  if (const std::vector<CommandRun>& runs = Known(side).timed; !runs.empty()) {
     const CommandRun typical = TypicalOf(runs);
     run.seen.use = CoreUseOf(typical);
     wall = typical.wall;
@@ -176,8 +283,8 @@ TracedRun CommandSubject::TraceSide(const Side& side, Seconds duration, Seconds 
     if (!busiest->variables.empty()) run.seen.variables = busiest->variables;
     run.seen.use.threads = busiest->threads;
   }
-  // The samples are of whole runs, of which a rate may cover only a part.
-  if (setting_.rate) call = wall;
+  // The samples are of whole runs, of which a figure may cover only a part.
+  if (setting_.source) call = wall;
   run.trace = profiler.Finish(call > Seconds(0) ? call : Seconds(run.seen.amount));
   return run;
 }
@@ -192,15 +299,26 @@ void CommandSubject::Step(Stepper& stepper) {
 
 std::pair<WorkCounts, WorkCounts> CommandSubject::CountWork(const Side& old_side,
                                                             const Budget& /*budget*/) {
-  return {CountsOf(Known(old_side).runs), CountsOf(Known(Today()).runs)};
+  return {CountsOf(Known(old_side).timed), CountsOf(Known(Today()).timed)};
+}
+
+std::unique_ptr<Subject> OpenCommand(const Project& project, const WorkloadChoice& choice,
+                                     const Command& today, std::unique_ptr<FigureSource> source) {
+  const auto& [test, key] = choice.name;
+  const MetricDescriptor* counted = key.ends_with(']') ? nullptr : MetricInKey(key);
+  if (counted != nullptr) source.reset();
+  auto subject = std::make_unique<CommandSubject>(project, today, std::move(source), counted);
+  // See KeyOf.
+  const bool has_row = key.ends_with(']') && key.size() > test.size();
+  subject->ChooseRow(has_row ? key.substr(test.size() + 2, key.size() - test.size() - 3) : "");
+  return subject;
 }
 
 constinit const Kind kCommandKind = {
     .name = "command",
     .noun = "command",
-    .open = [](const Project& project, const WorkloadChoice& choice,
-               const Command& today) -> std::unique_ptr<Subject> {
-      return std::make_unique<CommandSubject>(project, today, MetricInKey(choice.name.key));
+    .open = [](const Project& project, const WorkloadChoice& choice, const Command& today) {
+      return OpenCommand(project, choice, today, PatternOf(project.suite));
     }};
 
 }  // namespace peakgate

@@ -36,8 +36,8 @@ std::vector<std::string> InterpreterOf(const fs::path& file) {
 
 }  // namespace
 
-Command CommandOfSide(const Side& side) {
-  Command command = side.command;
+Command CommandToStart(const Suite& suite, Command command) {
+  if (!IsCommandLine(suite)) return command;
   command.arguments.erase(command.arguments.begin());
   command.arguments.front() = ProgramOf(command);
   // So a script need not be marked as executable.

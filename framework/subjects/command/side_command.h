@@ -4,9 +4,8 @@
 
 namespace peakgate {
 
-// A command suite's sides hold the file that stands for the command, then its words.
-
-// What is really started for the side.
-Command CommandOfSide(const Side& side);
+// What is really started for a side's command. That of a command line holds the file that stands
+// for it, and then its words.
+Command CommandToStart(const Suite& suite, Command command);
 
 }  // namespace peakgate

@@ -12,7 +12,7 @@ std::unique_ptr<Subject> OpenWorkers(const Project& project, const WorkloadChoic
                   .today = today,
                   .given_arguments = project.suite.arguments,
                   .set_up_time = choice.test_time};
-  if (const std::optional<Metric> metric = MetricInKey(choice.name.key)) {
+  if (const std::optional<Metric> metric = PublicMetricOf(MetricInKey(choice.name.key))) {
     return std::make_unique<MetricSubject>(project, std::move(plan), DeclaredWork(), *metric,
                                            Seconds(0));
   }

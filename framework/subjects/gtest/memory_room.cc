@@ -45,8 +45,12 @@ std::optional<double> OwnBytesOf(pid_t process, const fs::path& root) {
 
 int CopiesThatFit(pid_t process, const fs::path& root) {
   const std::optional<double> own = OwnBytesOf(process, root);
+  return own ? CopiesOfBytesThatFit(*own, root) : 2;
+}
+
+int CopiesOfBytesThatFit(double bytes, const fs::path& root) {
   const std::optional<double> available = NumberAfter(root / "proc/meminfo", "MemAvailable:");
-  if (!own || !available) return 2;
+  if (!available) return 2;
 
   double room = *available * kKibibyte;
   const fs::path cgroups = root / "sys/fs/cgroup";
@@ -60,7 +64,7 @@ int CopiesThatFit(pid_t process, const fs::path& root) {
     }
   }
   constexpr double kHeadroom = 1.15;
-  return static_cast<int>(std::clamp(room / (*own * kHeadroom + 1), 0.0, 2.0));
+  return static_cast<int>(std::clamp(room / (bytes * kHeadroom + 1), 0.0, 2.0));
 }
 
 }  // namespace peakgate

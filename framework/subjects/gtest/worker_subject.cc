@@ -307,6 +307,11 @@ void WorkerSubject::PreparePair(const Side& old_side, const Side& new_side, cons
   }
 }
 
+Command WorkerSubject::CommandOfWorker(const Side& side, const Assignment& /*assignment*/) {
+  return WorkerCommand(plan_, side,
+                       runs_earlier_tests_ ? plan_.earlier_tests : std::vector<std::string>());
+}
+
 std::unique_ptr<StartingWorker> WorkerSubject::Launch(const Side& side, Assignment assignment) {
   WorkerLaunch launch{
       .side = side.name,
@@ -320,8 +325,7 @@ std::unique_ptr<StartingWorker> WorkerSubject::Launch(const Side& side, Assignme
       .why_alone = why_apart_};
   if (side.files) launch.files = side.files;
   if (!launch.server) {
-    launch.command = WorkerCommand(
-        plan_, side, runs_earlier_tests_ ? plan_.earlier_tests : std::vector<std::string>());
+    launch.command = CommandOfWorker(side, assignment);
     fair_start_.Prepare(launch.command, launch.tracer);
     launch.command.arguments.insert(launch.command.arguments.begin(), launcher_.begin(),
                                     launcher_.end());

@@ -75,8 +75,14 @@ class WorkerSubject : public Subject {
   void MakeAlike(Side& a, Side& b) { fair_start_.MakeAlike(a, b); }
   // From now on, runs more of what the test ran before the workload. False when there is no more.
   bool RunMoreOfTheTest();
+  const Project& project() const { return *project_; }
+  FairStart& fair_start() { return fair_start_; }
+  void set_up_takes(Seconds time) { plan_.set_up_time = time; }
+  Assignment AssignmentOfWorkers() const;
+  StartWorker WorkersOf(const Side& side);
 
  private:
+  virtual Command CommandOfWorker(const Side& side, const Assignment& assignment);
   Counted CountOnce(const Side& side, const CountOrder& order);
   Counted CountHeapUse(Side side, const CountOrder& order);
   Counted CountUnderValgrind(Side side, const CountOrder& order);
@@ -84,12 +90,10 @@ class WorkerSubject : public Subject {
   virtual const Profile& profile() const { return profile_; }
   virtual Schedule ScheduleOfPairs() { return schedule_; }
 
-  Assignment AssignmentOfWorkers() const;
   // Has the next worker of each side copied from that slot's server, if all of them can be.
   void ShareStarts(const std::vector<Side>& sides, std::size_t slot);
   void PreparePair(const Side& old_side, const Side& new_side, const NextPair& pair);
   std::unique_ptr<StartingWorker> Launch(const Side& side, Assignment assignment);
-  StartWorker WorkersOf(const Side& side);
   std::unique_ptr<Worker> Start(const Side& side, const Assignment& assignment);
   std::unique_ptr<Worker> StartOnce(const Side& side, const Assignment& assignment);
 

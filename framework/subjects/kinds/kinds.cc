@@ -8,7 +8,8 @@ namespace peakgate {
 
 const Kind& KindOf(const Suite& suite) {
   for (const Kind* kind :
-       {&kGoogleTestKind, &kGoogleBenchmarkKind, &kCommandKind, &kKernelCheckKind}) {
+       {&kGoogleTestKind, &kGoogleBenchmarkKind, &kCommandKind, &kCatch2Kind, &kNanobenchKind,
+        &kNvbenchKind, &kPytestKind, &kAsvKind, &kKernelCheckKind}) {
     if (suite.kind == kind->name) return *kind;
   }
   throw Error("the suite {} is of the unknown kind \"{}\"; configure and build the project again",
@@ -24,7 +25,8 @@ std::set<std::string> ListTests(const Suite& suite, const Command& start) {
     throw Error("{} is not built; build the target {}", suite.executable.string(), suite.name);
   }
   const Kind& kind = KindOf(suite);
-  return kind.list_tests == nullptr ? std::set{suite.only_test} : kind.list_tests(suite, start);
+  if (kind.list_tests != nullptr) return kind.list_tests(suite, start);
+  return {suite.only_test.empty() ? suite.name : suite.only_test};
 }
 
 std::set<std::string> ListTestsUnfiltered(Suite suite) {

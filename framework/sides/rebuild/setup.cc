@@ -1,0 +1,193 @@
+#include "sides/rebuild/setup.h"
+
+#include <algorithm>
+
+#include "core/settings/suite_list.h"
+#include "core/system/content_hash.h"
+#include "core/system/error.h"
+#include "core/system/paths.h"
+#include "core/system/text.h"
+#include "observe/tracer/tracer.h"
+#include "sides/rebuild/builder.h"
+#include "store/records/environment.h"
+
+namespace peakgate {
+namespace {
+
+// An entry that can lend its environments has this file, with
+//   identity       the project and the command
+//   read PATH      the content of each file or folder of the commit that the command read or sought
+//   started PATH   the stamp of each installed Python that it ran
+//   made PATH      each environment
+// The paths of the first and the last kind are from the tree's root.
+fs::path OfferOf(const fs::path& entry) { return entry / "setup"; }
+
+std::string ContentOfSetupInput(const fs::path& path) {
+  std::error_code absent;
+  if (fs::is_regular_file(path, absent)) return HashUnlessKnown(path);
+  std::string names = HasEntry(path) ? "folder" : "";
+  for (const fs::path& child : ChildrenOf(path)) names += "/" + child.filename().native();
+  return HashText(names);
+}
+
+bool FitsCommit(const Fields& offer, const fs::path& lender_root, const Checkout& old) {
+  const auto all = [&](const char* prefix, const auto& holds) {
+    const Fields fields = FieldsUnder(offer, prefix);
+    return std::all_of(fields.begin(), fields.end(),
+                       [&](const auto& field) { return holds(field.first, field.second); });
+  };
+  return all("read ",
+             [&](const std::string& name, const std::string& content) {
+               return ContentOfSetupInput(old.root / name) == content;
+             }) &&
+         all("started ", [](const std::string& path,
+                            const std::string& stamp) { return StampOfFile(path) == stamp; }) &&
+         all("made ", [&](const std::string& name, const std::string& /*nothing*/) {
+           return IsPackageEnvironment(lender_root / name) && !HasEntry(old.root / name) &&
+                  IsInside((old.root / name).parent_path(), old.root);
+         });
+}
+
+fs::path BorrowEnvironments(const std::string& identity, const Checkout& old,
+                            const fs::path& entry) {
+  for (const fs::path& other : ChildrenOf(entry.parent_path())) {
+    const Fields offer = ReadFields(OfferOf(other)).value_or(Fields());
+    const fs::path root = Rebase(old.root, entry, other).value();
+    if (FieldOf(offer, "identity") != identity || !FitsCommit(offer, root, old)) continue;
+    for (const auto& [name, nothing] : FieldsUnder(offer, "made ")) {
+      fs::create_directories((old.root / name).parent_path());
+      fs::create_directory_symlink(root / name, old.root / name);
+    }
+    return other;
+  }
+  return {};
+}
+
+// As after `pip install .` or `pip install -e .`: it then holds, or leads to, this commit's code.
+bool HoldsTheProject(const fs::path& environment, const Checkout& old) {
+  for (const fs::path& version : ChildrenOf(environment / "lib")) {
+    for (const fs::path& entry : ChildrenOf(version / "site-packages")) {
+      const std::string origin = TryReadFile(entry / "direct_url.json").value_or("");
+      if (origin.find("dir_info") != std::string::npos || entry.extension() == ".egg-link")
+        return true;
+      if (entry.extension() == ".pth" &&
+          TryReadFile(entry).value_or("").find(old.root.native()) != std::string::npos)
+        return true;
+    }
+  }
+  return false;
+}
+
+// A virtual environment links to it, and breaks with its next version.
+bool IsInstalledPython(const fs::path& program, const Checkout& old) {
+  return !IsAtOrBelow(program, old.base) && program.filename().native().starts_with("python");
+}
+
+// Nothing where the command has left more in the tree than environments that fit any commit.
+std::optional<Fields> DescribeSetup(const FileUse& use, const Checkout& old) {
+  std::set<fs::path> environments;
+  for (const std::set<fs::path>* paths : {&use.written, &use.updated}) {
+    for (const fs::path& path : *paths) {
+      const bool is_known = !environments.empty() && IsAtOrBelow(path, *environments.rbegin());
+      if (is_known || !IsAtOrBelow(path, old.base) || !HasEntry(path)) continue;
+      if (const fs::path folder = EnvironmentAround(path, old.root); !folder.empty()) {
+        environments.insert(folder);
+      } else if (TypeOfEntry(path) != fs::file_type::directory && path.filename() != ".gitignore") {
+        return std::nullopt;
+      }
+    }
+  }
+  Fields offer;
+  for (const fs::path& folder : environments) {
+    if (HoldsTheProject(folder, old)) return std::nullopt;
+    offer["made " + folder.lexically_relative(old.root).native()];
+  }
+  if (offer.empty()) return std::nullopt;
+  std::set<fs::path> inputs = use.Inputs();
+  inputs.insert(use.missing.begin(), use.missing.end());
+  for (const fs::path& path : inputs) {
+    // Python lists the folder that it starts in.
+    const bool is_start = path == old.root || path == old.project;
+    if (IsAtOrBelow(path, old.root) && !is_start && !use.IsOutput(path) &&
+        !IsInPackagesBelow(old.root, path) && !IsAtOrBelow(path, old.root / ".git"))
+      offer["read " + path.lexically_relative(old.root).native()] = ContentOfSetupInput(path);
+  }
+  for (const fs::path& program : use.programs) {
+    if (IsInstalledPython(program, old))
+      offer["started " + program.native()] = StampOfFile(program);
+  }
+  return offer;
+}
+
+// Such as an ignored folder of wheels. The guard keeps the command from writing through the link.
+void LendPackageFiles(const std::string& line, const Checkout& today, const Checkout& old) {
+  for (const std::string& word : Split(ReplaceAll(line, "=", " "), ' ')) {
+    const fs::path path = PlainPath(RealPath(today.project) / word);
+    const fs::path place = PlainPath(old.project / word);
+    const std::vector<fs::path> files = ChildrenOf(path);
+    const auto is_package = [](const fs::path& file) {
+      return MatchesFilter(file.filename().native(), "*.whl:*.tar.gz:*.conda:*.tar.bz2");
+    };
+    if (HasEntry(place) || !IsInside(place.parent_path(), old.base) || !HasEntry(path) ||
+        (!is_package(path) && std::none_of(files.begin(), files.end(), is_package)))
+      continue;
+    fs::create_directories(place.parent_path());
+    fs::create_symlink(path, place);
+  }
+}
+
+Command SetupCommand(const std::string& line, const Checkout& old, const fs::path& scratch) {
+  Command command = ListedCommand(line, old.project, old.base);
+  // An installer would take these for the place to install in.
+  for (const char* name : {"VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"}) command.variables.erase(name);
+  command.variables["TMPDIR"] = scratch;
+  command.variables["PYTHONDONTWRITEBYTECODE"] = "1";
+  return command;
+}
+
+}  // namespace
+
+fs::path SetUpTree(const RebuildRequest& request, const Checkout& today, const Checkout& old,
+                   const fs::path& entry, BuildSteps& steps) {
+  std::string line = SetupListedIn(old.project);
+  if (line.empty()) line = SetupListedIn(today.project);
+  if (line.empty()) return {};
+  const std::string identity = HashText(RealPath(today.project).native() + "\n" + line);
+  if (CanTrace()) LendPackageFiles(line, today, old);
+  if (fs::path lender = BorrowEnvironments(identity, old, entry); !lender.empty()) {
+    steps.AddDependency(OfferOf(lender));
+    return lender;
+  }
+  if (request.progress) request.progress("Setting it up: " + Printable(line));
+  const TemporaryFolder scratch(entry, "tmp-");
+  FileUse use;
+  ExitStatus status;
+  try {
+    status = steps.Install(SetupCommand(line, old, scratch.path()), entry, use);
+  } catch (const RefusedChange& change) {
+    throw Error(
+        R"(its "setup" was stopped before it changed {}; it must install into the project's )"
+        "folder, as into .venv",
+        Printable(change.path().native()));
+  }
+  if (!status.ok())
+    throw Error(R"(the "setup" of the commit {:.10} {})", request.commit, Describe(status));
+  for (const fs::path& program : use.programs) {
+    if (IsInstalledPython(program, old)) steps.AddDependency(program);
+  }
+  if (std::optional<Fields> offer = use.is_known ? DescribeSetup(use, old) : std::nullopt) {
+    (*offer)["identity"] = identity;
+    WriteFields(OfferOf(entry), *offer);
+  }
+  return {};
+}
+
+void ForgetSetup(const fs::path& entry) { fs::remove(OfferOf(entry)); }
+
+std::shared_ptr<FileLock> UseLender(const fs::path& lender, const std::string& run_id) {
+  if (lender.empty()) return nullptr;
+  const FileLock no_sweep(lender.parent_path().parent_path() / kCacheLock, FileLock::Mode::kShared);
+  return UseEntry(lender, run_id);
+}
+
+}  // namespace peakgate

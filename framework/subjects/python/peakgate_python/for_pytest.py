@@ -1,0 +1,128 @@
+"""A plug-in that lists the tests with a `benchmark` fixture, or serves one of them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Generator
+from typing import Any, Callable
+
+import pytest
+
+from . import worker
+from .worker import ASSIGNMENT, TASK
+
+_outcome: dict[str, str] = {}
+
+
+def _job_of(
+    target: Callable[..., Any], args: Any, kwargs: Any, setup: Any = None, teardown: Any = None
+) -> worker.Job:
+    given = args, kwargs or {}
+    used: list[Any] = []
+
+    def prepare() -> worker.Job:
+        if teardown and used:
+            teardown(*used[0][0], **used[0][1])
+        used[:] = [(setup and setup()) or given]
+        return worker.repeating(target, *used[0])
+
+    return worker.prepared(prepare) if setup or teardown else worker.repeating(target, *given)
+
+
+def _take_over(kind: Any) -> None:
+    """The fixture itself makes one last call, for a test that looks at its result or its stats."""
+    own_pedantic = kind.pedantic
+
+    def pedantic(
+        fixture: Any,
+        target: Callable[..., Any],
+        args: Any = (),
+        kwargs: Any = None,
+        setup: Any = None,
+        *_: Any,
+        **options: Any,
+    ) -> Any:
+        teardown = {"teardown": options["teardown"]} if "teardown" in options else {}
+        if not worker.has_served():
+            job = _job_of(target, args, kwargs, setup, **teardown)
+            worker.serve(job, disable_gc=getattr(fixture, "_disable_gc", False))
+        return own_pedantic(fixture, target, args, kwargs, setup, **teardown)
+
+    def call(fixture: Any, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        return pedantic(fixture, function, args, kwargs)
+
+    kind.__call__ = call
+    kind.pedantic = pedantic
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_cmdline_main(config: Any) -> Generator[None, Any, None]:
+    os.makedirs(TASK["scratch"], exist_ok=True)
+    # One process runs one test, and writes nothing.
+    vars(config.option).update(
+        numprocesses=0,
+        dist="no",
+        forked=False,
+        timeout=0,
+        reruns=0,
+        basetemp=os.path.join(TASK["scratch"], str(os.getpid())),
+        benchmark_skip=False,
+        benchmark_disable=False,
+        benchmark_compare=[],
+        benchmark_storage=f"file://{TASK['scratch']}/benchmarks",
+    )
+    yield
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection(session: Any) -> None:
+    root = str(session.config.rootdir)
+    file = os.path.join(root, ASSIGNMENT.get("key", "").partition("::")[0])
+    if os.path.isfile(file):
+        session.config.args[:] = [file]
+
+
+def pytest_collectreport(report: Any) -> None:
+    if report.failed:
+        _outcome["failure"] = f"{report.nodeid} cannot be imported:\n{report.longreprtext}"
+    elif report.skipped:
+        _outcome["skip"] = _reason_of(report)
+
+
+def _reason_of(report: Any) -> str:
+    return str(report.longrepr[-1] if isinstance(report.longrepr, tuple) else "it is expected to fail")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtestloop(session: Any) -> None:
+    if "failure" in _outcome:
+        worker.finish(failure=_outcome["failure"])
+    items = [item for item in session.items if "benchmark" in getattr(item, "fixturenames", ())]
+    if not ASSIGNMENT:
+        worker.finish(tests=[item.nodeid for item in items])
+    session.items[:] = [item for item in items if item.nodeid == ASSIGNMENT["key"]][:1]
+    if not session.items:
+        worker.finish(absent="has no such test")
+    _outcome.clear()
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_fixture_setup(fixturedef: Any) -> Generator[None, Any, None]:
+    made = yield
+    if fixturedef.argname != "benchmark" or made.excinfo:
+        return
+    kind: Any = type(made.get_result())
+    # A project's own wrapper goes on to call the plug-in's.
+    if kind.__module__.startswith(("pytest_benchmark", "pytest_codspeed")):
+        _take_over(kind)
+
+
+def pytest_runtest_logreport(report: Any) -> None:
+    if report.failed:
+        _outcome.setdefault("failure", report.longreprtext)
+    elif report.skipped:
+        _outcome.setdefault("skip", _reason_of(report))
+    if report.when == "teardown":
+        if not _outcome and not worker.has_served():
+            _outcome["skip"] = "it never calls its benchmark fixture"
+        worker.finish(**_outcome)
