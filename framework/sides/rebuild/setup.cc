@@ -65,13 +65,16 @@ fs::path BorrowEnvironments(const std::string& identity, const Checkout& old,
 
 // As after `pip install .` or `pip install -e .`: it then holds, or leads to, this commit's code.
 bool HoldsTheProject(const fs::path& environment, const Checkout& old) {
+  const std::string entry_name = old.base.parent_path().filename();  // also in a URL
+  const auto names_tree = [&](const fs::path& file) {
+    return TryReadFile(file).value_or("").find(entry_name) != std::string::npos;
+  };
   for (const fs::path& version : ChildrenOf(environment / "lib")) {
-    for (const fs::path& entry : ChildrenOf(version / "site-packages")) {
-      const std::string origin = TryReadFile(entry / "direct_url.json").value_or("");
-      if (origin.find("dir_info") != std::string::npos || entry.extension() == ".egg-link")
-        return true;
-      if (entry.extension() == ".pth" &&
-          TryReadFile(entry).value_or("").find(old.root.native()) != std::string::npos)
+    for (const fs::path& item : ChildrenOf(version / "site-packages")) {
+      const fs::path origin = item / "direct_url.json";
+      if (MatchesFilter(item.extension().native(), ".pth:.egg?link")
+              ? names_tree(item)
+              : names_tree(origin) && ReadFile(origin).find("dir_info") != std::string::npos)
         return true;
     }
   }

@@ -202,7 +202,7 @@ std::vector<fs::path> OldFilesThatDiffer(const OldProgram& program, const FileUs
   for (const fs::path& copy : run.Inputs()) {
     const std::optional<fs::path> today = to_today.Move(copy);
     if (!today || TypeOfEntry(copy) != fs::file_type::regular ||
-        copy.native().find("/.git/") != std::string::npos)
+        copy.native().find("/.git/") != std::string::npos || IsInPackagesBelow(program.tree.root, copy))
       continue;
     if (!fs::is_regular_file(*today) || !IsSameCode(copy, *today)) differing.push_back(*today);
   }

@@ -53,9 +53,8 @@ Command PythonCommand(const Suite& suite, const Side& side, Json task) {
     task["folder"] = AsvFolderOf(suite).lexically_relative(WorkingFolderOf(suite));
     TurnToAsvClient(command.arguments);
   } else {
-    Append(variables, "PYTEST_PLUGINS", ',', "peakgate_python.for_pytest");
     Append(variables, "PYTEST_ADDOPTS", ' ',
-           "-s -o " + ShellQuote("cache_dir=" + (bytecode / ".pytest").native()));
+           "-p peakgate_python.for_pytest -s -o " + ShellQuote("cache_dir=" + (bytecode / ".pytest").native()));
     variables["COVERAGE_FILE"] = bytecode / ".coverage";
   }
   variables["PEAKGATE_INTERNAL_PYTHON"] = task.dump(-1, ' ', false, Json::error_handler_t::replace);

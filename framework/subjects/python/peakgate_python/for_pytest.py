@@ -13,6 +13,11 @@ from .worker import ASSIGNMENT, TASK
 
 _outcome: dict[str, str] = {}
 
+# A pytest that a test starts is no worker.
+os.environ.pop("PYTEST_ADDOPTS", None)
+# pytest-benchmark runs `git describe --dirty` as it loads, which would read each changed file.
+_hides_git = os.environ.setdefault("GIT_DIR", os.devnull) == os.devnull
+
 
 def _job_of(
     target: Callable[..., Any], args: Any, kwargs: Any, setup: Any = None, teardown: Any = None
@@ -53,6 +58,12 @@ def _take_over(kind: Any) -> None:
 
     kind.__call__ = call
     kind.pedantic = pedantic
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests() -> None:
+    if _hides_git:
+        os.environ.pop("GIT_DIR", None)
 
 
 @pytest.hookimpl(hookwrapper=True)
