@@ -195,7 +195,14 @@ using OfGpuHealth = std::variant<LowClocks, SlowLink, NvlinksDown, IdleGpu>;
 // What two sides show.
 
 struct ChangedEnvironment {
-  enum class Part { kAll, kSome, kUnknown, kNothingElseFound };
+  enum class Part {
+    kAll,
+    kSome,
+    kUnknown,
+    kNothingElseFound,
+    kInPackages,    // the added time lies in those that differ
+    kOnlyPackages,  // no file of the project that it uses differs
+  };
 
   Part part = Part::kUnknown;  // of the slowdown that it explains
   std::vector<Difference> changes;

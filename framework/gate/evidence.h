@@ -72,6 +72,7 @@ enum class Reason {
   kWaitsLonger,
   kDrift,
   kDependencyChanged,
+  kLockChanged,
 
   kLimit,
   kImplausible,
@@ -140,6 +141,16 @@ struct Drift {
   std::vector<Difference> changes;  // since the record, where it is far
 };
 
+// A package whose entry in a lock file has changed, and of which both sides ran one version.
+struct SharedPackage {
+  std::string name;
+  std::string lock_file;  // from the repository's root
+  std::string before;     // as the entries say; empty where there is none
+  std::string after;
+  std::string installed;  // empty where unknown
+  bool is_stale = false;  // it does not meet today's entry
+};
+
 struct BaselineEvidence {
   enum class Role {
     kBaseline,
@@ -169,6 +180,7 @@ struct BaselineEvidence {
   std::optional<StoredComparison> stored;
   std::optional<FileComparison> files;
   std::optional<Drift> drift;
+  std::vector<SharedPackage> shared_packages;
   int recorded_cores = 0;    // on this hardware; 0 where unknown
   bool needs_trust = false;  // its commit is a stand-in with other sources
 };

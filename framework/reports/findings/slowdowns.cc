@@ -21,6 +21,11 @@ std::string ShareOfBlame(const cause::ChangedEnvironment& cause) {
                          FormatShare(cause.ratio - 1));
     case Part::kNothingElseFound:
       return "Its libraries or variables differ, as listed below, and no function stands out.";
+    case Part::kInPackages:
+      return "A package that differs caused this: most of the added time is spent in it.";
+    case Part::kOnlyPackages:
+      return "A package that differs caused this, not your code: no file of yours that it uses "
+             "differs.";
     case Part::kUnknown:
       break;
   }
@@ -35,6 +40,8 @@ Words Word(const cause::ChangedEnvironment& cause) {
   for (const Difference& change : cause.changes) {
     if (change.kind == Difference::Kind::kLibrary)
       words.fix = {"Go back to the libraries that were recorded."};
+    if (change.kind == Difference::Kind::kPackage)
+      words.fix = {"Go back to the earlier version, and pin it."};
     if (change.kind != Difference::Kind::kVariable) continue;
     settings.push_back(change.before == "unset"
                            ? "unset " + change.what
@@ -109,7 +116,7 @@ Words Word(const cause::CostlierFunctions& cause) {
 
 // "Checksum (src/sum.cc:42)", or without debug information "Checksum (libengine.so)"
 std::string DescribePlace(const cause::GainPlace& place) {
-  std::string name = place.function;
+  std::string name = ReplaceAll(place.function, "<module>", "The top level of a module");
   // It starts a sentence, in which a function's own name keeps its case.
   if (name.starts_with(kWorkloadBody) || name.starts_with("code without symbols") ||
       name.starts_with("an OpenMP")) {

@@ -42,6 +42,8 @@ struct Environment {
   Variables options;  // CMake's, without secrets
   // The hash of each static library, package and untracked input, by its name.
   std::map<std::string, std::string> dependencies;
+  // The version of each, by its name. A conda package's build string follows after a space.
+  std::map<std::string, std::string> packages;
 
   bool operator==(const Environment&) const = default;
 };
@@ -72,6 +74,7 @@ struct Difference {
     kCompiledCode,  // instruction set, GPU architectures, optimisation
     kHardware,
     kBlas,
+    kPackage,
     kLibrary,
     kDependency,
     kVariable,
@@ -110,8 +113,13 @@ inline constexpr std::array<EnvironmentText, 9> kEnvironmentTexts = {{
     {"kernel", &Environment::kernel, "kernel", Difference::Kind::kSystem},
 }};
 
-// In the order of Kind, which puts first what matters most for speed. A library counts only when
-// both sides load it.
+// Of two values of Environment::packages; an empty one is of a package that is not installed. It
+// shows the build strings only where the versions are the same.
+Difference PackageDifference(const std::string& name, const std::string& before,
+                             const std::string& after);
+
+// In the order of Kind, which puts first what matters most for speed. A library or a package counts
+// only when both sides have it.
 std::vector<Difference> Differences(const Environment& recorded, const Environment& today);
 
 // Empty when the two builds can be compared. Otherwise, for a Debug or instrumented build against
