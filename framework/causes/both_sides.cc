@@ -7,6 +7,7 @@
 #include "causes/side_profile.h"
 #include "causes/thread_trials.h"
 #include "diagnosis/full_environment.h"
+#include "diagnosis/profiling/python_owners.h"
 #include "diagnosis/relevance.h"
 #include "diagnosis/rules.h"
 #include "gate/decide.h"
@@ -35,6 +36,7 @@ std::pair<TimeUse, TimeUse> TimeUsesOf(const SideProfile& before, const SideProf
                                        const CodeSlowdown& code) {
   TimeUse old_use{before.hotspots, before.trace.value().samples, before.trace->seconds};
   TimeUse new_use{after.hotspots, after.trace.value().samples, after.trace->seconds};
+  MatchPythonOwners(old_use.hotspots, new_use.hotspots);
   const bool is_of_runs = !after.seen.program.empty() && after.seen.per != "a call";
   if (is_of_runs) new_use.unit = "a run";
   if (is_of_runs && after.seen.per != "a run") {

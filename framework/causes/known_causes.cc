@@ -9,6 +9,7 @@
 #include "core/system/content_hash.h"
 #include "core/system/json.h"
 #include "core/system/text.h"
+#include "diagnosis/profiling/python_owners.h"
 
 namespace peakgate {
 namespace {
@@ -107,8 +108,9 @@ bool AddKnownCause(const Assertion& assertion, Explanation& explanation, const S
       Remember(assertion.project, "symbols", [] { return std::make_shared<Symbols>(); });
   const SideProfile profile = ProfileSide(assertion, assertion.subject->Today(), kTraceTime,
                                           Seconds(comparison.new_side.amount), *symbols);
-  const SideProfile before =
+  SideProfile before =
       ProfileSide(assertion, old_side, kTraceTime, Seconds(comparison.old_side.amount), *symbols);
+  MatchPythonOwners(before.hotspots, profile.hotspots);
   const double ratio = comparison.judgement.ratio.estimate;
   for (const KnownCause& known : causes) {
     const Account account = AccountFor(known, before, profile, ratio);

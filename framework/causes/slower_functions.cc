@@ -1,9 +1,12 @@
 #include "causes/slower_functions.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <functional>
 
+#include "diagnosis/profiling/python_owners.h"
 #include "elf/code_placement.h"
 
 namespace peakgate {
@@ -38,7 +41,22 @@ void Discount(std::vector<Gain>& gains, const std::function<double(const Gain&)>
   }
 }
 
+cause::GainPlace PlaceInPython(const Gain& gain, const PythonFrame& frame,
+                               const SourceChanges& changes) {
+  if (!IsOwnPython(frame.file)) {
+    return {.function =
+                fmt::format("{} ({}:{})", frame.function, ShortPythonFile(frame.file), frame.line),
+            .inside = gain.inside};
+  }
+  return {.function = frame.function,
+          .is_own = true,
+          .source = SourceLine{"", SourceName(frame.file, changes.root), frame.line},
+          .inside = gain.inside};
+}
+
 cause::GainPlace PlaceOf(const Gain& gain, const SourceChanges& changes) {
+  if (const auto& frame = gain.new_hotspot->python_owner)
+    return PlaceInPython(gain, *frame, changes);
   const CodePlace& owner = gain.new_hotspot->frames[gain.new_hotspot->owner_frame];
   cause::GainPlace place{.function = gain.function,
                          .is_own = owner.is_own,
@@ -54,8 +72,8 @@ Finding SlowerFunction(const Gain& gain, double part, const std::string& unit,
   cause::SlowerFunction seen{PlaceOf(gain, changes), gain.old_seconds, gain.new_seconds, unit,
                              part};
   const CodePlace& innermost = gain.new_hotspot->frames.front();
-  if (innermost.function.name.empty() && (innermost.is_own || gain.inside.empty()) &&
-      innermost.file.is_absolute()) {
+  if (!gain.new_hotspot->python_owner && innermost.function.name.empty() &&
+      (innermost.is_own || gain.inside.empty()) && innermost.file.is_absolute()) {
     seen.nameless_address = innermost.function.address;
   }
   seen.has_same_code = gain.inside.empty() && gain.old_hotspot != nullptr &&
@@ -90,7 +108,7 @@ std::optional<Finding> MuchCodeMoved(const TimeUse& old_side, const TimeUse& new
   const CodePlace* busiest = nullptr;
   double share = 0;
   for (const Hotspot& hotspot : new_side.hotspots) {
-    if (hotspot.asleep || hotspot.frames.empty()) continue;
+    if (hotspot.asleep || hotspot.frames.empty() || hotspot.python_owner) continue;
     const CodePlace& place = hotspot.frames.front();
     const auto old = before.find(place.function.name);
     if (old == before.end()) continue;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/averages.h"
+#include "base/strings.h"
 #include "core/system/paths.h"
 #include "elf/code_placement.h"
 #include "elf/libraries.h"
@@ -26,6 +27,14 @@ struct Running {
 // The innermost frames, by name.
 using RunningByName = std::map<std::string, Running>;
 
+// A program that is built inside a conda environment's folder is still the project's.
+bool IsOfPackage(const fs::path& file) {
+  const fs::path folder = file.parent_path();
+  return MatchesFilter(file.native(), "*/site?packages/*:*/dist?packages/*:*/lib?dynload/*") ||
+         (MatchesFilter(folder.filename().native(), "lib:bin") &&
+          IsPackageEnvironment(folder.parent_path()));
+}
+
 RunningByName RunningFunctions(Subject& subject, const Side& side, double call, Seconds duration) {
   const TracedRun run = subject.TraceSide(side, duration, Seconds(call));
   RunningByName functions;
@@ -35,6 +44,8 @@ RunningByName RunningFunctions(Subject& subject, const Side& side, double call, 
            *run.trace, [](const fs::path& /*file*/) { return true; }, symbols)) {
     const CodePlace& place = hotspot.frames.front();
     if (hotspot.asleep || place.function.name.empty() || IsHostLibrary(place.file)) continue;
+    // Each side may have its own copy of an interpreter or a package, and none can be linked again.
+    if (place.is_interpreter || IsOfPackage(place.file.lexically_normal())) continue;
     functions.try_emplace(place.function.name, Running{place}).first->second.share += hotspot.share;
   }
   return functions;

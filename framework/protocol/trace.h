@@ -13,11 +13,21 @@ struct Frame {
   std::uint64_t address = 0;  // as in that file; for a caller, inside its call instruction
 };
 
+struct PythonFrame {
+  std::string file;      // absolute, or as "<frozen os>"
+  std::string function;  // "Model.forward"; before Python 3.11, "forward"
+  int line = 0;
+};
+
 struct TracedStack {
   std::vector<Frame> frames;  // the innermost first
   bool asleep = false;        // blocked in the kernel
   double share = 0;           // of the wall time
   bool all_spin = false;      // at that moment, no thread worked
+
+  // Where a process was sampled from outside. A library's own thread has the main thread's.
+  std::vector<PythonFrame> python{};  // the innermost first
+  std::size_t interpreter = 0;        // in Trace::files; 0 for none
 };
 
 // Where a workload's wall time goes. Threads that work side by side share each moment.

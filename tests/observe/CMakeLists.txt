@@ -1,1 +1,1 @@
-peakgate_add_test(observe SOURCES tracer_test.cc LIBRARIES peakgate_observe)
+peakgate_add_test(observe SOURCES python_stacks_test.cc tracer_test.cc LIBRARIES peakgate_observe)

@@ -2,7 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
+
+#include "base/strings.h"
+#include "core/system/files.h"
 
 namespace peakgate {
 namespace {
@@ -90,7 +94,57 @@ LineUse LinesOf(const HotspotList& hotspots, double seconds, Symbols& symbols) {
   return use;
 }
 
+// Tells a line by its text, since its number changes with the lines above it.
+class LineTexts {
+ public:
+  std::string Of(const PythonFrame& frame) {
+    const auto [known, is_new] = files_.try_emplace(frame.file);
+    std::vector<std::string>& lines = known->second;
+    // Split drops empty lines.
+    if (is_new) lines = Split(ReplaceAll(TryReadFile(frame.file).value_or(""), "\n", " \n"), '\n');
+    if (frame.line < 1 || frame.line > std::ssize(lines)) return std::to_string(frame.line);
+    return std::string(Trim(lines[static_cast<std::size_t>(frame.line - 1)]));
+  }
+
+ private:
+  std::map<std::string, std::vector<std::string>> files_;
+};
+
+void LocateInPython(Gain& gain, const TimeUse& old_side, const TimeUse& new_side) {
+  using PartOf = std::function<std::string(const Hotspot&)>;
+  // Returns the part that gained most, and whether that is most of the gain.
+  const auto most_gained = [&](const PartOf& part_of) {
+    const auto seconds_of = [&](const TimeUse& side) {
+      SecondsByName seconds;
+      for (const Hotspot& hotspot : side.hotspots) {
+        if (hotspot.owner == gain.function)
+          seconds[part_of(hotspot)] += hotspot.share * side.seconds;
+      }
+      return seconds;
+    };
+    const SecondsByName before = seconds_of(old_side);
+    const SecondsByName after = seconds_of(new_side);
+    const std::string part = MostGained(before, after);
+    return std::pair(
+        part, 2 * (after.at(part) - SecondsOf(before, part)) > gain.new_seconds - gain.old_seconds);
+  };
+  for (const auto inside : {&Hotspot::roughly_inside, &Hotspot::inside}) {
+    const auto [part, is_most] = most_gained([&](const Hotspot& one) { return one.*inside; });
+    if (is_most && !part.empty()) gain.inside = part;
+  }
+  LineTexts texts;
+  const auto text_of = [&](const Hotspot& one) { return texts.Of(one.python_owner.value()); };
+  const std::string text = most_gained(text_of).first;
+  gain.new_hotspot = &*std::ranges::find_if(new_side.hotspots, [&](const Hotspot& one) {
+    return one.owner == gain.function && text_of(one) == text;
+  });
+  const PythonFrame& frame = gain.new_hotspot->python_owner.value();
+  gain.source = {"", frame.file, frame.line};
+}
+
 void Locate(Gain& gain, const TimeUse& old_side, const TimeUse& new_side, Symbols& symbols) {
+  if (std::ranges::find(new_side.hotspots, gain.function, &Hotspot::owner)->python_owner)
+    return LocateInPython(gain, old_side, new_side);
   gain.inside =
       MostGained(SecondsByPart(old_side, gain.function), SecondsByPart(new_side, gain.function));
   const HotspotList before = HotspotsOf(old_side, gain);

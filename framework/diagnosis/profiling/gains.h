@@ -23,7 +23,7 @@ struct Gain {
   double new_seconds = 0;
   std::string inside;  // as Hotspot::inside, for the part that gained most
   // That part's busiest stack on each side; they point into the TimeUse.
-  const Hotspot* old_hotspot = nullptr;  // null where the part is new
+  const Hotspot* old_hotspot = nullptr;  // null where the part is new, and for Python
   const Hotspot* new_hotspot = nullptr;
   std::optional<SourceLine> source;  // the busiest line of the inlined function that gained most
 };

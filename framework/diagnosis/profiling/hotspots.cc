@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "core/system/error.h"
 #include "diagnosis/binaries/code_shape.h"
+#include "diagnosis/profiling/python_owners.h"
 
 namespace peakgate {
 namespace {
@@ -33,11 +35,12 @@ std::string FileNameOf(const CodePlace& place) {
   return place.file.empty() ? "generated code" : place.file.filename().string();
 }
 
-// "memcpy (libc.so.6)"
-std::string NameWithFile(const CodePlace& place) {
-  const std::string& name = place.function.name;
-  if (place.is_own) return name.empty() ? "code without symbols in " + FileNameOf(place) : name;
-  return name.empty() ? FileNameOf(place) : fmt::format("{} ({})", name, FileNameOf(place));
+// The project's own extension module answers for its time itself.
+bool IsOwnedByPython(const Hotspot& hotspot) {
+  const auto below = std::span(hotspot.frames).first(CountFramesBelowPython(hotspot));
+  return !hotspot.python.empty() &&
+         std::none_of(below.begin(), below.end(),
+                      [](const CodePlace& place) { return place.is_own; });
 }
 
 void NameOwner(Hotspot& hotspot) {
@@ -64,6 +67,12 @@ void NameOwner(Hotspot& hotspot) {
 }
 
 }  // namespace
+
+std::string NameWithFile(const CodePlace& place) {
+  const std::string& name = place.function.name;
+  if (place.is_own) return name.empty() ? "code without symbols in " + FileNameOf(place) : name;
+  return name.empty() ? FileNameOf(place) : fmt::format("{} ({})", name, FileNameOf(place));
+}
 
 std::string NameOfPlace(const CodePlace& place) {
   return IsBodyLoop(place) ? kWorkloadBody : NameWithFile(place);
@@ -93,19 +102,23 @@ std::vector<Hotspot> FindHotspots(const Trace& trace,
   std::vector<bool> owned;
   owned.reserve(trace.files.size());
   for (const fs::path file : trace.files) {
-    owned.push_back(owned.empty() || (file.is_absolute() && is_own(file)));
+    // The modules of a Python that was built in a home folder lie in no package's.
+    owned.push_back(owned.empty() || (file.is_absolute() && is_own(file) &&
+                                      file.parent_path().filename() != "lib-dynload"));
   }
   std::vector<Hotspot> hotspots;
   for (const TracedStack& stack : trace.stacks) {
-    Hotspot hotspot{.asleep = stack.asleep, .share = stack.share};
+    Hotspot hotspot{.asleep = stack.asleep, .share = stack.share, .python = stack.python};
     for (const Frame& frame : stack.frames) {
       const fs::path& file = trace.files[frame.file];
-      hotspot.frames.push_back(
-          {file, owned[frame.file], symbols.FunctionAt(file, frame.address), frame.address});
+      const bool is_interpreter = stack.interpreter != 0 && frame.file == stack.interpreter;
+      hotspot.frames.push_back({file, owned[frame.file] && !is_interpreter,
+                                symbols.FunctionAt(file, frame.address), frame.address,
+                                is_interpreter});
       if (IsBodyLoop(hotspot.frames.back())) break;
     }
     if (std::any_of(hotspot.frames.begin(), hotspot.frames.end(), IsSampler)) continue;
-    NameOwner(hotspot);
+    (IsOwnedByPython(hotspot) ? NamePythonOwner : NameOwner)(hotspot);
     hotspots.push_back(std::move(hotspot));
   }
   std::sort(hotspots.begin(), hotspots.end(),

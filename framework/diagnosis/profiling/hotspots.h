@@ -26,6 +26,7 @@ struct CodePlace {
   bool is_own = false;  // the project's, not a third party's
   Function function;
   std::uint64_t address = 0;
+  bool is_interpreter = false;
 };
 
 // Of the two functions, wherever they lie.
@@ -42,10 +43,16 @@ struct Hotspot {
   std::size_t owner_frame = 0;
   bool asleep = false;
   double share = 0;
+
+  std::vector<PythonFrame> python;          // the innermost first, up to the benchmark
+  std::optional<PythonFrame> python_owner;  // where a Python function answers for the time
+  std::string roughly_inside;               // then `inside`, without the native function's name
 };
 
 inline constexpr const char* kWorkloadBody = "the workload's body";
 
+// "memcpy (libc.so.6)"; for the project's own code, the name alone.
+std::string NameWithFile(const CodePlace& place);
 // Its function's name, or what else can be said of it.
 std::string NameOfPlace(const CodePlace& place);
 

@@ -6,6 +6,7 @@
 #include "base/averages.h"
 #include "base/strings.h"
 #include "elf/libraries.h"
+#include "observe/profiler/python_stacks.h"
 #include "observe/profiler/unwinder.h"
 
 namespace peakgate {
@@ -52,22 +53,47 @@ std::size_t Profiler::IndexOf(const std::string& file) {
   return files_.size() - 1;
 }
 
+// A file that holds one shows itself by running, and is mapped by then.
+void Profiler::LookForPython(const Thread& thread, const fs::path& file) {
+  const auto [known, is_new] = interpreters_.try_emplace(file);
+  if (const auto found = is_new ? PythonInterpreterIn(file) : std::nullopt)
+    known->second = std::make_shared<PythonInterpreter>(*found);
+  if (known->second)
+    processes_[thread.process].python =
+        std::make_unique<PythonStacks>(thread.process, *known->second);
+}
+
 void Profiler::AddStacks(const std::vector<Thread>& threads, pid_t root) {
-  std::vector<std::pair<Thread, ThreadState>> states;
+  struct Seen {
+    Thread thread;
+    ThreadState state;
+    std::vector<PythonFrame> python;
+  };
+  std::vector<Seen> states;
   for (const Thread& thread : threads) {
-    if (auto state = ReadThreadState(thread, root)) states.emplace_back(thread, std::move(*state));
+    PythonStacks* const stacks = ProcessOf(thread).python.get();
+    std::vector<PythonFrame> python;
+    auto state = ReadThreadState(thread, root, [&] {
+      if (stacks != nullptr) python = stacks->FramesOf(thread);
+    });
+    if (state) states.push_back({thread, std::move(*state), std::move(python)});
   }
   // Where all are blocked, those that only wait for the others are not the cause.
-  const auto awaits_others = [](const auto& entry) { return entry.second.awaits_others; };
+  const auto awaits_others = [](const Seen& seen) { return seen.state.awaits_others; };
   if (!std::all_of(states.begin(), states.end(), awaits_others))
     std::erase_if(states, awaits_others);
-  for (const auto& [thread, state] : states) {
-    std::vector<std::pair<std::size_t, std::uint64_t>> frames;
-    for (const CodeAddress& frame : ProcessOf(thread).unwinder->FramesOf(state)) {
-      frames.emplace_back(IndexOf(frame.file), frame.address);
+  for (const auto& [thread, state, python] : states) {
+    const Process& process = ProcessOf(thread);
+    Stack stack{.asleep = !thread.runs};
+    for (const CodeAddress& frame : process.unwinder->FramesOf(state)) {
+      stack.frames.emplace_back(IndexOf(frame.file), frame.address);
+      if (!process.python && frame.file.starts_with('/')) LookForPython(thread, frame.file);
     }
-    if (!thread.runs) ++programs_[ProcessOf(thread).program].samples;
-    shares_[{!thread.runs, std::move(frames)}] += 1.0 / static_cast<double>(states.size());
+    for (const PythonFrame& frame : python)
+      stack.python.emplace_back(frame.file, frame.function, frame.line);
+    if (process.python) stack.interpreter = IndexOf(process.python->interpreter_file());
+    if (!thread.runs) ++programs_[process.program].samples;
+    shares_[std::move(stack)] += 1.0 / static_cast<double>(states.size());
   }
   if (!states.empty()) ++samples_;
 }
@@ -105,9 +131,11 @@ std::optional<Trace> Profiler::Finish(Seconds call) const {
   Trace trace{.files = files_, .samples = samples_, .seconds = call.count()};
   if (!running_threads_.empty()) trace.threads = static_cast<int>(Quantile(running_threads_, 0.6));
   for (const auto& [place, share] : shares_) {
-    TracedStack& stack =
-        trace.stacks.emplace_back(TracedStack{.asleep = place.first, .share = share / samples_});
-    for (const auto& [file, address] : place.second) stack.frames.push_back({file, address});
+    TracedStack& stack = trace.stacks.emplace_back(TracedStack{
+        .asleep = place.asleep, .share = share / samples_, .interpreter = place.interpreter});
+    for (const auto& [file, address] : place.frames) stack.frames.push_back({file, address});
+    for (const auto& [file, function, line] : place.python)
+      stack.python.push_back({file, function, line});
   }
   return trace;
 }

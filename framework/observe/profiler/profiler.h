@@ -6,6 +6,7 @@
 #include <random>
 #include <set>
 #include <string>
+#include <tuple>
 #include "base/clock.h"
 #include "base/variables.h"
 #include "core/system/files.h"
@@ -15,9 +16,12 @@
 
 namespace peakgate {
 
+class PythonStacks;
 class Unwinder;
+struct PythonInterpreter;
 
 // Samples the stacks of a process and its descendants from outside, so it needs nothing in them.
+// Of a CPython, it also reads the Python stacks.
 class Profiler {
  public:
   // `libraries` are those that the program is known to load. The trace uses their names.
@@ -50,17 +54,28 @@ class Profiler {
     fs::path program;
     std::unique_ptr<Unwinder> unwinder;
     std::set<pid_t> threads;  // that were seen to run
+    std::unique_ptr<PythonStacks> python;
+  };
+  struct Stack {
+    bool asleep = false;
+    std::vector<std::pair<std::size_t, std::uint64_t>> frames;
+    std::vector<std::tuple<std::string, std::string, int>> python;
+    std::size_t interpreter = 0;
+
+    auto operator<=>(const Stack&) const = default;
   };
 
   Process& ProcessOf(const Thread& thread);
   std::size_t IndexOf(const std::string& file);
+  void LookForPython(const Thread& thread, const fs::path& file);
   void AddStacks(const std::vector<Thread>& threads, pid_t root);
 
   std::map<fs::path, fs::path> names_;  // see NamesByRealPath
   std::map<pid_t, Process> processes_;
   std::map<fs::path, Program> programs_;
   std::vector<std::string> files_ = {""};  // the first would count as the project's own
-  std::map<std::pair<bool, std::vector<std::pair<std::size_t, std::uint64_t>>>, double> shares_;
+  std::map<fs::path, std::shared_ptr<PythonInterpreter>> interpreters_;  // null for other files
+  std::map<Stack, double> shares_;
   std::vector<double> running_threads_;
   int samples_ = 0;
   std::mt19937 random_{std::random_device{}()};

@@ -39,13 +39,18 @@ std::optional<ThreadState> StateOfBlocked(const Thread& thread) {
 
 }  // namespace
 
-std::optional<ThreadState> ReadThreadState(const Thread& thread, pid_t own_child) {
-  if (!thread.runs) return StateOfBlocked(thread);
+std::optional<ThreadState> ReadThreadState(const Thread& thread, pid_t own_child,
+                                           const std::function<void()>& read_more) {
+  if (!thread.runs) {
+    read_more();
+    return StateOfBlocked(thread);
+  }
   const StoppedThread stopped(thread, own_child);
   const std::optional<Registers> registers = stopped.Read();
   if (!registers) return std::nullopt;
   ThreadState state{registers->address, registers->values[kStackPointerRegister],
                     registers->values};
+  read_more();
   CopyStack(thread, state);
   return state;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,6 +26,8 @@ inline constexpr int kStackPointerRegister = 7;
 
 // Stops a running thread for a moment. A blocked one is left alone, since to stop it could break
 // the call that it is in. Nothing where the thread has ended, or the system forbids ptrace.
-std::optional<ThreadState> ReadThreadState(const Thread& thread, pid_t own_child);
+// `read_more` is called while it stands still.
+std::optional<ThreadState> ReadThreadState(const Thread& thread, pid_t own_child,
+                                           const std::function<void()>& read_more);
 
 }  // namespace peakgate

@@ -1,0 +1,164 @@
+#include "diagnosis/profiling/python_owners.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/strings.h"
+#include "elf/libraries.h"
+
+namespace peakgate {
+namespace {
+
+using PythonFrames = std::vector<PythonFrame>;
+
+// Where the part of its path starts that an import names; 0 for a file of no library.
+std::size_t StartInLibrary(const std::string& file) {
+  for (const std::string_view folder : {"/site-packages/", "/dist-packages/"}) {
+    if (const std::size_t at = file.rfind(folder); at != std::string::npos)
+      return at + folder.size();
+  }
+  for (const std::string_view folder : {"/lib/python3.", "/lib64/python3."}) {
+    if (const std::size_t at = file.rfind(folder); at != std::string::npos)
+      return file.find('/', at + folder.size()) + 1;
+  }
+  return 0;
+}
+
+// "<frozen importlib._bootstrap>", or the "<string>" of `python -c` and of generated code.
+bool HasNoFile(const PythonFrame& frame) { return frame.file.starts_with('<'); }
+
+// Only some versions give a comprehension a frame, so it counts as the function that holds it.
+PythonFrame WithoutComprehension(PythonFrames::const_iterator at, const PythonFrames& frames) {
+  PythonFrame frame = *at;
+  while (MatchesFilter(frame.function, "*<listcomp>:*<dictcomp>:*<setcomp>:*<genexpr>")) {
+    if (const std::size_t inner = frame.function.rfind(".<"); inner != std::string::npos) {
+      frame.function.resize(inner);
+      if (frame.function.ends_with(".<locals>")) frame.function.resize(frame.function.rfind('.'));
+      continue;
+    }
+    at = std::find_if(at + 1, frames.end(),
+                      [&](const PythonFrame& caller) { return caller.file == frame.file; });
+    if (at == frames.end()) break;
+    frame.function = at->function;
+  }
+  return frame;
+}
+
+// A pool's idle threads spin beside whatever the main thread does.
+bool IsOfIdlePool(const CodePlace& place) {
+  return place.function.name == "blas_thread_server" ||
+         MatchesFilter(place.file.filename().native(), "libgomp*:libomp*:libiomp*");
+}
+
+// The innermost that says more than that Python runs. Null where there is none.
+const CodePlace* NativeWorkOf(const Hotspot& hotspot) {
+  for (std::size_t i = 0, count = CountFramesBelowPython(hotspot); i < count; ++i) {
+    const CodePlace& place = hotspot.frames[i];
+    if (IsOfIdlePool(place)) return nullptr;
+    if (!place.is_interpreter && place.file.is_absolute() && !IsHostLibrary(place.file))
+      return &place;
+  }
+  return hotspot.asleep ? &hotspot.frames.front() : nullptr;
+}
+
+// What the owner has called of a library's Python code; empty for nothing.
+std::string DescribeCallee(PythonFrames::const_iterator owner, const PythonFrames& frames) {
+  const auto callee = std::find_if_not(std::reverse_iterator(owner), frames.rend(), HasNoFile);
+  if (callee == frames.rend()) return "";
+  const std::string file = ShortPythonFile(callee->file);
+  if (callee->function == "<module>") return "importing " + file;
+  return fmt::format("in {} ({})", callee->function, file);
+}
+
+std::size_t CommonEnd(const fs::path& a, const fs::path& b) {
+  if (a.filename() != b.filename() || !a.has_filename()) return 0;
+  return 1 + CommonEnd(a.parent_path(), b.parent_path());
+}
+
+// The files that have a function of each name, with its share of the time.
+std::map<std::string, std::map<std::string, double>> FilesByFunction(
+    const std::vector<Hotspot>& hotspots) {
+  std::map<std::string, std::map<std::string, double>> files;
+  for (const Hotspot& hotspot : hotspots) {
+    if (const auto& owner = hotspot.python_owner)
+      files[owner->function][owner->file] += hotspot.share;
+  }
+  return files;
+}
+
+// Those whose paths end most alike come first. What is left of the project's has been renamed.
+std::map<std::string, std::string> PairFiles(const std::map<std::string, double>& before,
+                                             const std::map<std::string, double>& after) {
+  std::vector<std::tuple<std::size_t, double, std::string, std::string>> candidates;
+  for (const auto& [old_file, old_share] : before) {
+    for (const auto& [new_file, new_share] : after) {
+      const bool may_be_same = IsOwnPython(old_file)
+                                   ? IsOwnPython(new_file)
+                                   : ShortPythonFile(old_file) == ShortPythonFile(new_file);
+      if (may_be_same)
+        candidates.emplace_back(CommonEnd(old_file, new_file), old_share + new_share, old_file,
+                                new_file);
+    }
+  }
+  std::sort(candidates.rbegin(), candidates.rend());
+  std::map<std::string, std::string> pairs;
+  std::set<std::string> taken;
+  for (const auto& [common, share, old_file, new_file] : candidates) {
+    if (!pairs.contains(old_file) && taken.insert(new_file).second) pairs[old_file] = new_file;
+  }
+  return pairs;
+}
+
+std::string PythonOwnerName(const std::string& function, const std::string& file) {
+  return fmt::format("{} ({})", function, ShortPythonFile(file));
+}
+
+}  // namespace
+
+bool IsOwnPython(const std::string& file) {
+  return !file.starts_with('<') && StartInLibrary(file) == 0;
+}
+
+std::string ShortPythonFile(const std::string& file) { return file.substr(StartInLibrary(file)); }
+
+std::size_t CountFramesBelowPython(const Hotspot& hotspot) {
+  const auto evaluates = [](const CodePlace& place) {
+    return place.is_interpreter && MatchesFilter(place.function.name, "_PyEval_Eval*:_TAIL_CALL_*");
+  };
+  return static_cast<std::size_t>(std::ranges::find_if(hotspot.frames, evaluates) -
+                                  hotspot.frames.begin());
+}
+
+void NamePythonOwner(Hotspot& hotspot) {
+  const PythonFrames& frames = hotspot.python;
+  auto owner = std::ranges::find_if(frames, IsOwnPython, &PythonFrame::file);
+  if (owner == frames.end()) owner = std::ranges::find_if_not(frames, HasNoFile);
+  if (owner == frames.end()) owner = frames.end() - 1;
+  const PythonFrame& frame = hotspot.python_owner.emplace(WithoutComprehension(owner, frames));
+  hotspot.owner = PythonOwnerName(frame.function, frame.file);
+
+  const std::string callee = DescribeCallee(owner, frames);
+  hotspot.inside = hotspot.roughly_inside = callee;
+  const CodePlace* native = NativeWorkOf(hotspot);
+  if (native == nullptr) return;
+  const std::string where = hotspot.asleep ? "waiting in " : "in ";
+  hotspot.inside += (callee.empty() ? "" : ", and there ") + where + NameWithFile(*native);
+  if (callee.empty()) hotspot.roughly_inside = where + native->file.filename().native();
+}
+
+void MatchPythonOwners(std::vector<Hotspot>& old_side, const std::vector<Hotspot>& new_side) {
+  auto after = FilesByFunction(new_side);
+  std::map<std::string, std::map<std::string, std::string>> pairs;
+  for (const auto& [function, files] : FilesByFunction(old_side))
+    pairs[function] = PairFiles(files, after[function]);
+  for (Hotspot& hotspot : old_side) {
+    const auto& owner = hotspot.python_owner;
+    if (owner && pairs[owner->function].contains(owner->file))
+      hotspot.owner = PythonOwnerName(owner->function, pairs[owner->function][owner->file]);
+  }
+}
+
+}  // namespace peakgate
