@@ -18,7 +18,11 @@ using Lines = std::vector<std::string>;
 Captured List(const Command& program, const std::string& filter) {
   Lines flags = {"--benchmark_list_tests=true", "--benchmark_format=console", "--benchmark_out="};
   if (!filter.empty()) flags.push_back("--benchmark_filter=" + filter);
-  return RunForList(WithFlags(program, flags));
+  Command command = WithFlags(program, flags);
+  // Some programs run their unit tests unless they get a filter. The variable is only the flag's
+  // default, so a filter in the arguments or in main() still holds.
+  command.variables["BENCHMARK_FILTER"] = ".";
+  return RunForList(command);
 }
 
 // Whether the program lists one of these lines when it is asked for just them.
@@ -67,10 +71,7 @@ std::optional<std::string> NameAtEndOf(const std::string& line, const Command& p
   return found == ends.rend() ? std::nullopt : std::optional(*found);
 }
 
-}  // namespace
-
-Lines ListBenchmarks(const Command& program) {
-  const Captured all = List(program, "");
+Lines NamesListedIn(const Captured& all, const Command& program) {
   if (!all.status.ok()) {
     throw Error("{} --benchmark_list_tests {} and gave no list:\n{}", program.arguments.front(),
                 Describe(all.status), TailOf(all.output + all.errors));
@@ -94,6 +95,20 @@ Lines ListBenchmarks(const Command& program) {
 
   std::map<std::string, int> uses;
   for (std::string& name : names) name = NumberedName(name, ++uses[name]);
+  return names;
+}
+
+}  // namespace
+
+Lines ListBenchmarks(const Command& program) {
+  const Captured all = List(program, "");
+  const bool has_filter =
+      std::any_of(program.arguments.begin(), program.arguments.end(),
+                  [](const std::string& word) { return word.starts_with("--benchmark_filter="); });
+  if (has_filter) return NamesListedIn(all, program);
+  Lines names = all.status.ok() ? NamesListedIn(all, program) : Lines();
+  // Its main() may look for the flag itself.
+  if (names.empty()) names = NamesListedIn(List(program, "."), program);
   return names;
 }
 

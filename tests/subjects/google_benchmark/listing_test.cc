@@ -41,6 +41,16 @@ TEST(GbenchListing, WhatMainPrintsIsNoName) {
   }
 }
 
+TEST(GbenchListing, MainThatRunsUnitTestsWithoutAFilterIsListed) {
+  for (const char* main : {R"([ -n "$BENCHMARK_FILTER" ] || exec echo PASSED)",
+                           R"(case $* in *_filter=*) ;; *) echo FAILED; exit 1;; esac)"}) {
+    Command program = ProgramWith(main, "");
+    EXPECT_THAT(ListBenchmarks(program), testing::SizeIs(4));
+    program.arguments.emplace_back("--benchmark_filter=C");
+    EXPECT_THAT(ListBenchmarks(program), testing::ElementsAre("C"));
+  }
+}
+
 TEST(GbenchListing, MainThatPrintsWithoutEndIsRefused) {
   EXPECT_THAT(ErrorTextOf([] { ListBenchmarks(ProgramWith("yes", "")); }),
               testing::HasSubstr("asked for its tests"));
