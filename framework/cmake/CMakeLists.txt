@@ -42,6 +42,16 @@ install(FILES PeakgateClient.cmake PeakgateGoogleTest.cmake PeakgateGpuArchitect
               "${CMAKE_CURRENT_BINARY_DIR}/peakgateConfig.cmake"
               "${CMAKE_CURRENT_BINARY_DIR}/peakgateConfigVersion.cmake"
         DESTINATION "${package_dir}")
+# Without a compiler, CMake looks in neither lib64 nor lib/<architecture>.
+if(NOT CMAKE_INSTALL_LIBDIR STREQUAL "lib")
+  file(RELATIVE_PATH to_package "${CMAKE_INSTALL_FULL_DATADIR}/cmake/peakgate"
+       "${CMAKE_INSTALL_FULL_LIBDIR}/cmake/peakgate")
+  foreach(name peakgateConfig.cmake peakgateConfigVersion.cmake)
+    set(file "${CMAKE_CURRENT_BINARY_DIR}/forward/${name}")
+    file(WRITE "${file}" "include(\"\${CMAKE_CURRENT_LIST_DIR}/${to_package}/${name}\")\n")
+    install(FILES "${file}" DESTINATION "${CMAKE_INSTALL_DATADIR}/cmake/peakgate")
+  endforeach()
+endif()
 
 # For projects without CMake: the client as one source file, and a pkg-config file that names it.
 file(GLOB client_files ../base/* ../protocol/* ../client/*.cc ../client/*.h)

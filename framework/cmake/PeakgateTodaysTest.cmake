@@ -57,12 +57,15 @@ function(_peakgate_add_todays_suite)
   include("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/PeakgateOwnTargets.cmake")
   _peakgate_finish_suite(${suite} "${peakgate_no_align}")
   _peakgate_suites_folder(folder)
+  _peakgate_main_language(language)
   get_property(lines TARGET ${suite} PROPERTY PEAKGATE_KIND_LINES)
   get_property(more TARGET ${suite} PROPERTY PEAKGATE_LINES)
   file(GENERATE OUTPUT "${folder}/${suite}.peakgate"
        CONTENT "name=${suite}\nexecutable=${program}\n${lines}${more}"
-       CONDITION $<COMPILE_LANGUAGE:CXX>)
+       CONDITION $<COMPILE_LANGUAGE:${language}>)
 endfunction()
 
-enable_language(${peakgate_languages})
+if(peakgate_languages)
+  enable_language(${peakgate_languages})
+endif()
 cmake_language(DEFER CALL _peakgate_add_todays_suite)
