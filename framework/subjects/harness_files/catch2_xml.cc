@@ -17,7 +17,8 @@ constexpr std::string_view kXmlBlanks = " \t\r\n";
 constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ2-";
 constexpr const char* kRootTags = "Catch2TestRun:Catch";
 constexpr const char* kResultTags =
-    "TestCase:Section:BenchmarkResults:mean:standardDeviation:failed:Expression:OverallResult";
+    "TestCase:Section:BenchmarkResults:mean:standardDeviation:failed:Expression:OverallResult:"
+    "OverallResults";
 // Catch2 writes each of these at once, so no output of the program is inside.
 constexpr const char* kMessageTags = "Original:Expanded:Exception:Failure:FatalErrorCondition:Skip";
 
@@ -87,6 +88,7 @@ class TagSieve {
     const std::string tag(WordAt(rest_.substr(1)));
     const bool is_message = MatchesFilter(tag, kMessageTags);
     if (!is_message && !MatchesFilter(tag, has_begun_ ? kResultTags : kRootTags)) return false;
+    if (is_message && !has_begun_) return false;
     const std::size_t attributes = LengthOfAttributes(rest_.substr(1 + tag.size()));
     const std::size_t end = 1 + tag.size() + attributes;
     const std::string_view after =
@@ -95,14 +97,18 @@ class TagSieve {
     // Only that tag is still open while the benchmark runs.
     if (!is_empty && !after.starts_with('>') && tag != "BenchmarkResults") return false;
     if (attributes == 0 && has_begun_ && !MatchesFilter(tag, "Original:Expanded")) return false;
+    // Elements that a failure left open make the end tags unfit, so the totals end their element.
+    if (tag == "TestCase") CloseWhile("*-Catch*");
+    if (tag == "OverallResult") CloseWhile("*-Catch*:TestCase");
+    if (tag == "OverallResults") CloseWhile("*-Catch*:TestCase:Section");
     Copy(end);
     xml_ += is_empty ? "/>" : ">";
     has_begun_ = true;
     has_crashed_ |= tag == "FatalErrorCondition";
-    if (is_empty) return true;
-    open_.push_back(tag);
+    if (!is_empty) open_.push_back(tag);
     if (open_.size() > 64) throw Error("{}:{}: is nested too deeply", name_, Line());
-    if (is_message) {
+    if (tag == "OverallResults" && open_.back() == "Section") Close();
+    if (is_message && !is_empty) {
       Drop(rest_.find('>') + 1);
       Copy(rest_.find('<'));
     }
@@ -111,15 +117,25 @@ class TagSieve {
 
   bool CopyEndTag() {
     const std::string_view tag = WordAt(rest_.substr(2));
-    if (!rest_.substr(2 + tag.size()).starts_with('>') ||
-        std::find(open_.begin(), open_.end(), tag) == open_.end()) {
+    if (!has_begun_ || !rest_.substr(2 + tag.size()).starts_with('>')) return false;
+    if (tag == open_.front()) {
+      CloseWhile("*");
+    } else if (tag == open_.back() && !MatchesFilter(tag, "TestCase:Section")) {
+      Close();
+    } else {
       return false;
     }
-    // After a crash, the end tags are those of other elements.
-    if (has_crashed_ && tag != open_.back()) return false;
-    Copy(tag.size() + 3);
-    open_.pop_back();
+    Drop(tag.size() + 3);
     return true;
+  }
+
+  void Close() {
+    xml_ += fmt::format("</{}>", open_.back());
+    open_.pop_back();
+  }
+
+  void CloseWhile(std::string_view filter) {
+    while (!open_.empty() && MatchesFilter(open_.back(), filter)) Close();
   }
 
   bool CopyPlan() {
@@ -137,7 +153,7 @@ class TagSieve {
           "{}:{}: is cut off before its end: the program crashed or was stopped; run it again",
           name_, Line());
     }
-    for (; !open_.empty(); open_.pop_back()) xml_ += fmt::format("</{}>", open_.back());
+    CloseWhile("*");
     return std::move(xml_);
   }
 

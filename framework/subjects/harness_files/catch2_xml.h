@@ -22,8 +22,8 @@ struct XmlElement {
 bool HasCatch2Report(std::string_view text);
 
 // The report is often not well formed: what a test prints with printf lands in it, even inside a
-// tag, and a crash leaves elements open. This reads what comes of that. The attributes that Catch2
-// adds to <BenchmarkResults> after the warm-up may stand in a child, <Plan>.
+// tag, and a failure leaves elements open. This reads what comes of that. The attributes that
+// Catch2 adds to <BenchmarkResults> after the warm-up may stand in a child, <Plan>.
 XmlElement ParseCatch2Xml(std::string_view bytes, const std::string& name);
 
 }  // namespace peakgate::harness_files

@@ -52,7 +52,7 @@ struct TableHeader {
   std::optional<std::size_t> time;
   std::optional<std::size_t> rate;
   std::optional<std::size_t> error;
-  std::optional<double> unit_seconds;  // of the time column, unless its name is the user's own
+  double unit_seconds = 0;  // of the time column
 };
 
 std::optional<double> SecondsOfColumn(const std::string& heading) {
@@ -76,7 +76,7 @@ std::optional<TableHeader> TableHeaderOf(std::string_view line, std::string_view
     bar = line.find('|', bar + 1);
     if (!header.time && SecondsOfColumn(cells[i])) {
       header.time = i;
-      header.unit_seconds = SecondsOfColumn(cells[i]);
+      header.unit_seconds = *SecondsOfColumn(cells[i]);
     } else if (!header.rate && cells[i].ends_with("/s")) {
       header.rate = i;
     } else if (cells[i] == "err%") {
@@ -129,8 +129,11 @@ Statistics StatisticsOfRow(const TableHeader& header, const Cells& cells,
   };
   const double time = header.time ? RequireFigure(cell(*header.time), place + ": the time") : 0;
   const double rate = header.rate ? RequireFigure(cell(*header.rate), place + ": the rate") : 0;
+  if (!header.time && rate == 0) {
+    throw Error("{}: the rate reads 0, and no column is in ns, us, ms or s", place);
+  }
   // Both have two decimals, so the larger is the more exact.
-  const double seconds = rate > time ? 1 / rate : time * header.unit_seconds.value_or(0);
+  const double seconds = rate > time ? 1 / rate : time * header.unit_seconds;
   const std::optional<double> percent =
       header.error ? ParseFigure(ReplaceAll(cell(*header.error), "%", "")) : std::nullopt;
   return StatisticsOfEpochs(seconds, percent ? std::optional(*percent / 100) : std::nullopt);
@@ -218,6 +221,10 @@ std::vector<gbench::Benchmark> ReadNanobenchTables(std::string_view text, const 
     if (!row && line.data() == unended.data() && line.starts_with('|')) {
       throw Error("{}:{}: is cut off in a row: the program crashed or was stopped; run it again",
                   name, number);
+    }
+    if (!row && MatchesPattern(line, "|*`*`*") && !line.ends_with('|') &&
+        CellsOf(line).size() > header->columns) {
+      throw Error("{}:{}: the row does not end in a benchmark's name", name, number);
     }
     if (!row) return;
     const std::string title = NanobenchName(header->title, row->name);

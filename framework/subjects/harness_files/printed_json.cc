@@ -89,9 +89,11 @@ std::vector<Json> FindJsonReports(std::string_view text, JsonKeys first_keys,
                                   const std::string& name) {
   std::vector<Json> reports;
   std::string_view rest = SkipBlanks(text);
-  if (rest.starts_with('{') && !StartsWithKey(rest, first_keys) && Json::accept(rest)) {
-    reports.push_back(ParseJson(text, name));
-    return reports;
+  // Another tool may have saved it with its keys in another order.
+  if (rest.starts_with('{') && SkipBlanks(rest.substr(1)).starts_with('"') &&
+      !StartsWithKey(rest, first_keys)) {
+    const std::string first = TakeObject(text, rest, name);
+    if (SkipBlanks(rest).empty()) reports.push_back(ParseJson(first, name));
   }
   for (std::size_t at = rest.find('{'); at < rest.size(); at = rest.find('{')) {
     rest.remove_prefix(at);

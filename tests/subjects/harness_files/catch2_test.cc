@@ -6,6 +6,8 @@ namespace {
 constexpr const char* kPlan =
     R"( samples="100" resamples="9" iterations="4" clockResolution="20.5" estimatedDuration="9")";
 
+constexpr const char* kSectionEnd = R"(<OverallResults failures="0"/></Section>)";
+
 std::string Means(const std::string& mean) {
   return fmt::format(R"(
   <!-- All values in nano seconds -->
@@ -39,7 +41,7 @@ constexpr const char* kFailedCheck = R"(<Expression success="false" type="CHECK"
 
 TEST(Catch2File, NameIsThePathOfSections) {
   const std::string sections = R"(<Section name="big"><Section name="a &amp; b">)" +
-                               Timed("sort", "1.5e+06") + "</Section></Section>";
+                               Timed("sort", "1.5e+06") + kSectionEnd + kSectionEnd;
   EXPECT_THAT(Catch2Lines(Case("Vec&lt;int>", Timed("fill") + sections + Timed("fill", "260"))),
               ElementsAre("Vec<int>/fill = 250 ns", "Vec<int>/big/a & b/sort = 1.50 ms",
                           "Vec<int>/fill #2 = 260 ns"));
@@ -95,6 +97,16 @@ TEST(Catch2File, FailureIsTheErrorOfItsBenchmarkOrElseOfItsWholeCase) {
   EXPECT_THAT(Catch2Lines(Case("A", R"(<BenchmarkResults name="b"><Skip line="1"> no GPU </Skip>
                                        <failed message="nested"/></BenchmarkResults>)")),
               ElementsAre("A/b: skip: no GPU"));
+}
+
+TEST(Catch2File, BenchmarkThatTheSecondVersionLeavesOpenHidesNoOther) {
+  const std::string left_open = std::string(R"(<Section name="s"><BenchmarkResults name="b">)") +
+                                kFailedCheck +
+                                R"(<OverallResults failures="1"/></BenchmarkResults>)";
+  EXPECT_THAT(Catch2Lines("<TestCase name=\"A\">" + left_open + Timed("c") +
+                          R"(<OverallResult success="false"/></Section>)" + Case("B", Timed("d")) +
+                          "</TestCase>"),
+              ElementsAre(HasSubstr("A/s/b: error"), "A/c = 250 ns", "B/d = 250 ns"));
 }
 
 TEST(Catch2File, CrashIsAnErrorOfTheBenchmarkThatRan) {

@@ -25,8 +25,9 @@ std::string NvbenchText(const std::vector<Json>& states) {
 }
 
 std::string PytestText(const std::string& stats) {
-  return R"({"machine_info": {"node": "box", "cpu": {"count": 8, "brand_raw": "X1"}},
-    "commit_info": {}, "benchmarks": [{"name": "test_a[inf]", "fullname": "t.py::test_a[inf]",
+  return R"({"commit_info": {},
+    "machine_info": {"node": "box", "cpu": {"count": 8, "brand_raw": "X1"}},
+    "benchmarks": [{"name": "test_a[inf]", "fullname": "t.py::test_a[inf]",
     "params": {"size": 0.125, "x": [NaN, -Infinity]}, "stats": {)" +
          stats + "}}]}";
 }

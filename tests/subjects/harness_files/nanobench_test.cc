@@ -58,6 +58,7 @@ TEST(NanobenchFile, DamagedTableIsRefused) {
   EXPECT_THAT(RefusalOf(tables.substr(0, tables.size() - 4)), HasSubstr("f:18: is cut off"));
   EXPECT_THAT(RefusalOf(ReplaceAll(tables, "1,250.00", "1.250,00")),
               HasSubstr("f:6: the time is \"1.250,00\""));
+  EXPECT_THAT(RefusalOf(ReplaceAll(tables, "`copy`", "`copy` junk")), HasSubstr("f:14: the row"));
   EXPECT_THAT(ParseNanobench("| model | t/s |\n", "f").benchmarks, IsEmpty());
 }
 
