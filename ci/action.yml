@@ -1,20 +1,20 @@
 # A composite action for GitHub. Keep it beside peakgate.sh; with both in ci/, it is `uses: ./ci`.
 name: peakgate
-description: Builds a CMake project, fails if it got slower, and reports why
+description: Builds a project, fails if it got slower, and reports why
 
 inputs:
   package:
     description: >-
-      The path or https URL of peakgate's .tar.gz or .deb. Leave it empty if the runner has
+      The path or https URL of peakgate's .tar.gz, .whl or .deb. Leave it empty if the runner has
       peakgate, or if your project builds it.
   package-sha256:
     description: The SHA-256 that the package must have
   apt-packages:
     description: Packages to install first with apt-get, such as libgtest-dev
   source-dir:
-    description: The folder of the top-level CMakeLists.txt; by default the repository's root
+    description: The folder of the top-level CMakeLists.txt or peakgate.json; by default the root
   build-dir:
-    description: Where to build; by default build, or build-perf if git tracks files in build
+    description: Where CMake builds; by default build, or build-perf if git tracks files in build
   cmake-options:
     description: Options for cmake, one a line and without shell quotes
   fail-on:
@@ -79,6 +79,7 @@ runs:
       if: ${{ inputs.accept-reason == '' }}
       shell: bash
       env:
+        PERF_SOURCE_DIR: ${{ inputs.source-dir || env.PERF_SOURCE_DIR }}
         PERF_BUILD_DIR: ${{ inputs.build-dir || env.PERF_BUILD_DIR }}
         PERF_TARGET_BRANCH: ${{ github.base_ref }}  # empty but for a pull request
         PEAKGATE_ACCEPT_JOB: ${{ inputs.accept-job }}
@@ -89,6 +90,7 @@ runs:
       if: ${{ !cancelled() && steps.gate.outcome != 'skipped' }}
       shell: bash
       env:
+        PERF_SOURCE_DIR: ${{ inputs.source-dir || env.PERF_SOURCE_DIR }}
         PERF_BUILD_DIR: ${{ inputs.build-dir || env.PERF_BUILD_DIR }}
       run: '"$GITHUB_ACTION_PATH/peakgate.sh" summary'
     - name: Comment
@@ -116,6 +118,7 @@ runs:
       if: ${{ inputs.accept-reason != '' }}
       shell: bash
       env:
+        PERF_SOURCE_DIR: ${{ inputs.source-dir || env.PERF_SOURCE_DIR }}
         PERF_BUILD_DIR: ${{ inputs.build-dir || env.PERF_BUILD_DIR }}
         # Empty, and so refused, for a tag or for a pull request's merge commit.
         PERF_BRANCH: ${{ startsWith(github.ref, 'refs/heads/') && github.ref_name || '' }}

@@ -8,8 +8,8 @@ Usage: ci/peakgate.sh STEP [CMAKE OPTION...]
 One step of a performance gate, run from the root of your repository. Text comes in through
 variables alone, so that no branch name or reason is ever read as shell.
 
-  install   installs PERF_PACKAGE (or PERF_DEB), the path or https URL of peakgate's .tar.gz or
-            .deb, checked against PERF_PACKAGE_SHA256 if that is set; and PERF_APT_PACKAGES
+  install   installs PERF_PACKAGE (or PERF_DEB), the path or https URL of peakgate's .tar.gz, .whl
+            or .deb, checked against PERF_PACKAGE_SHA256 if that is set; and PERF_APT_PACKAGES
   history   fetches what a shallow clone lacks, and the branch PERF_TARGET_BRANCH
   build     configures PERF_SOURCE_DIR (default: .) with the options given and those in
             PERF_CMAKE_OPTIONS, one a line; and builds
@@ -22,6 +22,8 @@ variables alone, so that no branch name or reason is ever read as shell.
             PERF_TARGET_BRANCH, only what is slower than that branch is recorded
 
 All steps build in PERF_BUILD_DIR. The default is build, or build-perf if git tracks files there.
+If the peakgate.json in PERF_SOURCE_DIR lists "suites", CMake is not used: that file says how and
+where to build, and `gate` and `accept` do so.
 
 Exit status: 0 fine; 1 a perf test failed (gate, accept); 2 an error.
 TEXT
@@ -44,9 +46,28 @@ check_branch() {
   git check-ref-format "refs/heads/$2" || fail "$1 must name a branch, but is '$2'"
 }
 
+# Prints what follows the key $1 of the project's peakgate.json, or fails. The file may have
+# comments, and a runner need not have jq.
+after_key() {
+  [[ -f $source_dir/peakgate.json ]] && tr -d '\0\r' <"$source_dir/peakgate.json" |
+    LC_ALL=C sed -E 's#^(("([^"\\]|\\.)*"|[^"/]|/[^/"])*)//.*#\1#' | tr '\n' ' ' |
+    LC_ALL=C sed -E 's#("([^"\\]|\\.)*")|/\*([^*]|\*+[^*/])*\*+/#\1#g' |
+    LC_ALL=C sed -nE "s/.*[{,]\s*\"$1\"\s*:\s*/=/p" | LC_ALL=C grep -a =
+}
+
+lists_suites() {
+  after_key suites >/dev/null
+}
+
 # Some projects keep sources or a script under that name. A placeholder file does not count.
 default_build_dir() {
-  local tracked
+  local tracked listed
+  if lists_suites; then
+    listed=$(after_key build_dir | cut -d '"' -f 2) || listed=build
+    [[ $listed == /* ]] || listed=$source_dir/$listed
+    echo "${listed#./}"
+    return
+  fi
   tracked=$(git ls-files -- build ':!build/.gitignore' ':!build/.gitkeep' 2>/dev/null) || true
   if [[ -n $tracked ]]; then echo build-perf; else echo build; fi
 }
@@ -58,8 +79,8 @@ make_scratch() {
 
 # A project that builds peakgate itself uses its own tool.
 tool() {
-  local own
-  own=$(find "$(realpath -- "$build_dir")" -type f -path '*/bin/peakgate' -print -quit)
+  local own=''
+  lists_suites || own=$(find "$(realpath -- "$build_dir")" -type f -path '*/bin/peakgate' -print -quit)
   "${own:-peakgate}" "$@" --build-dir "$build_dir"
 }
 
@@ -98,7 +119,21 @@ fetch_package() {
 unpack_archive() {
   mkdir -- "$scratch/unpacked"
   tar --extract --gzip --no-same-owner --strip-components=1 --directory "$scratch/unpacked" \
-    --file "$2" || fail "$1 is neither a .deb nor a whole .tar.gz archive"
+    --file "$2" || fail "$1 is neither a .deb nor a wheel nor a whole .tar.gz archive"
+}
+
+# Not with pip, which a runner may lack, and which may refuse to change the system's Python.
+unpack_wheel() {
+  has python3 || apt_install "the wheel in $1" python3
+  python3 -I -m zipfile --extract "$2" "$scratch/wheel" || fail "$1 is not a whole wheel"
+  local data=("$scratch"/wheel/peakgate-*.data)
+  [[ -f ${data[0]}/scripts/peakgate ]] || fail "$1 is not a wheel of peakgate"
+  mv -- "${data[0]}/data" "$scratch/unpacked"
+  mv -- "${data[0]}/scripts" "$scratch/unpacked/bin"
+  chmod +x -- "$scratch"/unpacked/bin/*
+}
+
+install_unpacked() {
   [[ -f $scratch/unpacked/bin/peakgate ]] || fail "the archive in $1 holds no bin/peakgate"
   mkdir -p -- "${install_dir%/*}" || fail "cannot unpack $1; set XDG_DATA_HOME to a writable folder"
   mv -- "$scratch/unpacked" "$install_dir"
@@ -121,12 +156,16 @@ step_install() {
   make_scratch
   fetch_package "$setting" "$scratch/package"
   # By its content, since a URL need not end in the file's name.
-  if [[ $(head -c 7 "$scratch/package" | tr -d '\0') == '!<arch>' ]]; then
-    mv -- "$scratch/package" "$scratch/peakgate.deb"
-    apt_install "$setting" "$scratch/peakgate.deb"
-  else
-    unpack_archive "$setting" "$scratch/package"
-  fi
+  case $(head -c 7 "$scratch/package" | tr -d '\0') in
+    '!<arch>')
+      mv -- "$scratch/package" "$scratch/peakgate.deb"
+      apt_install "$setting" "$scratch/peakgate.deb"
+      return
+      ;;
+    PK*) unpack_wheel "$setting" "$scratch/package" ;;
+    *) unpack_archive "$setting" "$scratch/package" ;;
+  esac
+  install_unpacked "$setting"
 }
 
 step_history() {
@@ -139,14 +178,21 @@ step_history() {
 }
 
 step_build() {
-  local source_dir=${PERF_SOURCE_DIR:-.} options=() line
+  local options=() line
   while read -r line; do
     [[ -z $line ]] || options+=("$line")
   done <<<"${PERF_CMAKE_OPTIONS-}"
   options+=("$@")
+  if lists_suites; then
+    ((${#options[@]} == 0)) || fail "peakgate.json lists the suites, so CMake options have no effect"
+    has peakgate || fail "peakgate is not on PATH; set PERF_PACKAGE for the step install"
+    say "peakgate.json lists the suites, so the steps gate and accept build them"
+    return
+  fi
   # An -S among the options outranks ours.
   [[ -f $source_dir/CMakeLists.txt || " ${options[*]}" == *' -S'* ]] ||
-    fail "'$source_dir' has no CMakeLists.txt; set PERF_SOURCE_DIR to the folder that has it"
+    fail "'$source_dir' has no CMakeLists.txt; set PERF_SOURCE_DIR to the folder that has it, \
+or list the \"suites\" in peakgate.json"
   cmake -S "$source_dir" -B "$build_dir" -DCMAKE_BUILD_TYPE=Release "${options[@]}"
   cmake --build "$build_dir" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 }
@@ -155,6 +201,10 @@ step_gate() {
   [[ -z $target ]] || export PEAKGATE_BASE=refs/remotes/origin/$target
   # A runner that keeps its workspace still has the last job's.
   rm -rf -- "$build_dir/peakgate/results"
+  if lists_suites; then
+    tool run || exit $(($? == 1 ? 1 : 2))
+    return
+  fi
   ctest --test-dir "$build_dir" -L '^perf$' --no-tests=error --output-on-failure && return
   [[ -d $build_dir/peakgate/results ]] || fail "no perf test ran in $build_dir"
   exit 1
@@ -283,6 +333,7 @@ step_accept() {
 set -E
 trap 'exit 2' ERR
 
+source_dir=${PERF_SOURCE_DIR:-.}
 build_dir=${PERF_BUILD_DIR:-$(default_build_dir)}
 target=${PERF_TARGET_BRANCH-}
 # Outside the checkout, so that it is not taken for a part of the project. One for each workspace,

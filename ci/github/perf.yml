@@ -29,9 +29,9 @@ jobs:
           persist-credentials: false
       - uses: ./ci
         with:
-          # Write the URL or path of peakgate's .tar.gz or .deb here. A repository variable would
-          # be empty in a fork's pull request.
+          # Write the URL or path of peakgate's .tar.gz, .whl or .deb here. A repository variable
+          # would be empty in a fork's pull request.
           package: ''
-          apt-packages: libgtest-dev  # and your own dependencies
+          apt-packages: libgtest-dev  # for a GoogleTest suite; add your own dependencies
         env:
           PERF_DEB: ${{ vars.PERF_DEB }}  # used only if `package` is empty

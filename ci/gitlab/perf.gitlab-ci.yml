@@ -25,7 +25,7 @@ include:
   extends: .perf
   image: debian:12
   variables:
-    PERF_APT_PACKAGES: cmake g++ git make libgtest-dev  # and your own dependencies
+    PERF_APT_PACKAGES: cmake g++ git make libgtest-dev  # add your own; a script needs only git
     PEAKGATE_ACCEPT_JOB: perf-accept
     PEAKGATE_CACHE: $CI_PROJECT_DIR/.peakgate-cache  # GitLab caches only inside the project
     PEAKGATE_CACHE_LIMIT: 2G

@@ -70,6 +70,30 @@ TEST(CiAccept, AnErrorOrARecordElsewherePushesNothing) {
   EXPECT_EQ(runner.checkout().Git({"rev-list", "--count", "HEAD"}), "1");
 }
 
+TEST(CiGate, ProjectThatListsItsSuitesNeedsNoCMake) {
+  const Runner runner;
+  runner.Fake("peakgate", R"(printf '<%s>' "$@"; exit "${STATUS-0}")");
+  runner.checkout().Write("sub/CMakeLists.txt", "");
+  runner.checkout().Write("sub/peakgate.json",
+                          R"({"setup": "get https://a/*", "build_dir": "my out",
+      // "build_dir": "old",
+      /* tests */ "suites": []})");
+  runner.checkout().Write("sub/my out/peakgate/results/stale", "");
+  Variables variables = {{"PERF_SOURCE_DIR", "sub"}};
+  EXPECT_TRUE(Ended(runner.Step("build", variables), 0));
+  EXPECT_TRUE(Ended(runner.Step("gate", variables), 0, {"<run><--build-dir><sub/my out>"}));
+  EXPECT_FALSE(fs::exists(runner.checkout().root() / "sub/my out/peakgate/results"));
+  for (const auto& [status, ending] : {std::pair("1", 1), std::pair("127", 2)}) {
+    variables["STATUS"] = status;
+    EXPECT_TRUE(Ended(runner.Step("gate", variables), ending));
+  }
+  EXPECT_EQ(runner.Read("calls"), "");
+
+  runner.checkout().Write("sub/peakgate.json", "{\n// \"suites\": []\n}");
+  EXPECT_TRUE(Ended(runner.Step("build", variables), 0));
+  EXPECT_THAT(runner.Read("calls"), testing::HasSubstr("<cmake>"));
+}
+
 TEST(CiGate, AdviceNamesTheAcceptJobAndNoPathOfTheRunner) {
   const ProjectInBuildFolder project({.tests = "Run OldName"});
   const Variables in_ci = {{"PEAKGATE_ACCEPT_JOB", "perf-accept"}, {"PEAKGATE_FAIL_ON", "gone"}};

@@ -68,6 +68,26 @@ TEST(CiInstall, ADebAndOtherPackagesGoToApt) {
   }
 }
 
+TEST(CiInstall, AWheelServesAsAnArchiveDoes) {
+  const Runner runner;
+  const fs::path tree = runner.home() / "tree";
+  WriteFileAtomically(tree / "lib/cmake/peakgate/peakgateConfigVersion.cmake",
+                      "set(PACKAGE_VERSION \"1.2\")");
+  fs::create_symlink("cmake/peakgate/peakgateConfigVersion.cmake", tree / "lib/link");
+  fs::create_directory(tree / "bin");
+  fs::copy_file("/bin/true", tree / "bin/peakgate");
+  const Ran made = runner.Run({RecipeFile("../packaging/make_wheel.py"), tree, runner.home()});
+  ASSERT_TRUE(Ended(made, 0, {"peakgate-1.2-py3-none-manylinux_2_28_"}));
+  ASSERT_TRUE(Ended(runner.Step("install", {{"PERF_PACKAGE", std::string(Trim(made.text))},
+                                            {"GITHUB_PATH", runner.home() / "path"}}),
+                    0));
+  EXPECT_EQ(ReadFile(fs::path(Trim(runner.Read("path"))) / "../lib/link"),
+            ReadFile(tree / "lib/link"));
+  runner.checkout().Write("half.whl", "PK");
+  EXPECT_TRUE(
+      Ended(runner.Step("install", {{"PERF_PACKAGE", "half.whl"}}), 2, {"not a whole wheel"}));
+}
+
 TEST(CiInstall, ABadPackageIsNamed) {
   const Runner runner;
   runner.checkout().Write("page.html", "<html>Sign in</html>");
