@@ -51,6 +51,10 @@ function(peakgate_add_installed_test name target filter)
                        LABELS test TIMEOUT 900 COST 100 FIXTURES_REQUIRED installed)
 endfunction()
 
+add_test(NAME end_to_end.cmake_arguments
+         COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/cmake-arguments" "${CMAKE_COMMAND}" "${prefix}")
+set_tests_properties(end_to_end.cmake_arguments PROPERTIES LABELS test FIXTURES_REQUIRED installed)
+
 # Several entries, so that `ctest -j` helps. The last filter takes whatever the others leave.
 function(peakgate_add_end_to_end_part name filter)
   peakgate_add_installed_test(end_to_end.${name} end_to_end_test "${filter}")
