@@ -73,6 +73,12 @@ TEST(PythonGains, RenamedScriptAndInlinedComprehensionAreTheSameFunction) {
       ElementsAre(StartsWith("f (/p/new.py:3) takes 2.00 s of a call, and took 1.00 s")));
 }
 
+TEST(PythonGains, MethodIsTheSameInAPythonThatDoesNotTellItsClass) {
+  EXPECT_THAT(PythonCauses(PythonRun({{.share = 1, .python = {{"/p/job.py", "step", 3}}}}),
+                           PythonRun({{.share = 2, .python = {{"/p/job.py", "Model.step", 3}}}})),
+              ElementsAre(HasSubstr("and took 1.00 s")));
+}
+
 TEST(PythonGains, LineIsTheOneThatGainedAndNotTheBusiest) {
   const TemporaryFolder folder;
   const std::string before = folder.path() / "old.py";

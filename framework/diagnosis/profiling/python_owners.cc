@@ -150,14 +150,22 @@ void NamePythonOwner(Hotspot& hotspot) {
 }
 
 void MatchPythonOwners(std::vector<Hotspot>& old_side, const std::vector<Hotspot>& new_side) {
-  auto after = FilesByFunction(new_side);
-  std::map<std::string, std::map<std::string, std::string>> pairs;
-  for (const auto& [function, files] : FilesByFunction(old_side))
-    pairs[function] = PairFiles(files, after[function]);
+  const auto after = FilesByFunction(new_side);
+  std::map<std::string, std::string> names;
+  for (const auto& [function, files] : FilesByFunction(old_side)) {
+    // Before Python 3.11, a method's name lacks its class.
+    const auto same =
+        after.contains(function)
+            ? after.find(function)
+            : std::ranges::find_if(after, [&name = function](const auto& entry) {
+                return name.ends_with("." + entry.first) || entry.first.ends_with("." + name);
+              });
+    if (same == after.end()) continue;
+    for (const auto& [old_file, new_file] : PairFiles(files, same->second))
+      names[PythonOwnerName(function, old_file)] = PythonOwnerName(same->first, new_file);
+  }
   for (Hotspot& hotspot : old_side) {
-    const auto& owner = hotspot.python_owner;
-    if (owner && pairs[owner->function].contains(owner->file))
-      hotspot.owner = PythonOwnerName(owner->function, pairs[owner->function][owner->file]);
+    if (names.contains(hotspot.owner)) hotspot.owner = names.at(hotspot.owner);
   }
 }
 
