@@ -109,6 +109,8 @@ std::vector<Record> MakeRecords(const Project& project, const std::string& head,
           FullEnvironment(project.suite, AllOf(libraries), variables, BlasQuestion::kAnyLibrary);
       recording.environment.options = OptionsOf(project.suite);
       recording.environment.dependencies = DependenciesOf(project, use.read);
+      recording.environment.packages =
+          VersionsInUse(project.suite, {.read = use.read, .examined = use.examined}, libraries);
       recording.environment.gpu_driver = share.placement.driver;
       recording.snapshot = snapshot;
       records.back().recordings.push_back(std::move(recording));

@@ -1,11 +1,15 @@
 #include "sides/dependencies.h"
 
+#include <algorithm>
+
 #include "core/system/content_hash.h"
 #include "core/system/encoding.h"
 #include "core/system/paths.h"
 #include "core/system/text.h"
+#include "elf/libraries.h"
 #include "sides/changes/changed_files.h"
 #include "sides/tree/todays_files.h"
+#include "store/packages/installed.h"
 
 namespace peakgate {
 namespace {
@@ -27,6 +31,21 @@ std::vector<std::string> LinkWordsOf(const fs::path& file, const fs::path& build
     }
   }
   return {};
+}
+
+std::vector<fs::path> ArchivesOf(const Suite& suite) {
+  std::vector<fs::path> archives;
+  std::set<fs::path> linked(suite.libraries.begin(), suite.libraries.end());
+  linked.insert(suite.builds_program ? fs::path(suite.arguments.front()) : suite.executable);
+  for (const fs::path& file : linked) {
+    for (const std::string& word : LinkWordsOf(file, suite.build_dir)) {
+      const fs::path archive = ReplaceAll(word, "\t", " ");
+      if (archive.is_absolute() &&
+          MatchesFilter(archive.filename().native(), "*.a-libpeakgate_*:libgtest*:libgmock*"))
+        archives.push_back(archive);
+    }
+  }
+  return archives;
 }
 
 // Empty for a file that is in none.
@@ -66,16 +85,7 @@ std::map<std::string, std::string> DependenciesOf(const Project& project,
   const TodaysFiles files(project, nothing);
   const Checkout& today = files.checkout();
   std::map<std::string, fs::path> paths;
-  std::set<fs::path> linked(suite.libraries.begin(), suite.libraries.end());
-  linked.insert(suite.builds_program ? fs::path(suite.arguments.front()) : suite.executable);
-  for (const fs::path& file : linked) {
-    for (const std::string& word : LinkWordsOf(file, suite.build_dir)) {
-      const fs::path archive = ReplaceAll(word, "\t", " ");
-      if (archive.is_absolute() &&
-          MatchesFilter(archive.filename().native(), "*.a-libpeakgate_*:libgtest*:libgmock*"))
-        paths[archive.filename()] = archive;
-    }
-  }
+  for (const fs::path& archive : ArchivesOf(suite)) paths[archive.filename()] = archive;
   for (const fs::path& file : used) {
     if (const fs::path package = PythonPackageOf(file); !package.empty()) {
       if (!MatchesFilter(package.filename().native(), "__pycache__:*.pth"))
@@ -99,6 +109,28 @@ std::map<std::string, std::string> DependenciesOf(const Project& project,
     }
   }
   return hashes;
+}
+
+std::set<fs::path> FilesInUse(const Suite& suite, const FileUse& use,
+                              const LoadedLibraries& libraries) {
+  std::vector<fs::path> paths = AllOf(libraries);
+  std::ranges::copy(use.Inputs(), std::back_inserter(paths));
+  std::ranges::copy_if(use.examined, std::back_inserter(paths),
+                       [](const fs::path& file) { return file.extension() == ".py"; });
+  if (HasProject(suite)) std::ranges::copy(ArchivesOf(suite), std::back_inserter(paths));
+  std::set<fs::path> files;
+  for (const fs::path& path : paths) {
+    std::error_code gone;
+    if (!path.is_absolute() || !fs::is_regular_file(path, gone) || IsPreloadLibrary(path)) continue;
+    // A link, such as conda's libblas.so.3, may be of another package than the file behind it.
+    files.insert({RealPath(path), RealPath(path.parent_path()) / path.filename()});
+  }
+  return files;
+}
+
+std::map<std::string, std::string> VersionsInUse(const Suite& suite, const FileUse& use,
+                                                 const LoadedLibraries& libraries) {
+  return VersionsOf(OnlyUsed(PackagesAround(FilesInUse(suite, use, libraries))));
 }
 
 }  // namespace peakgate

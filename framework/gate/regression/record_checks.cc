@@ -48,6 +48,9 @@ std::vector<Difference> ChangesSinceRecord(const Assertion& assertion,
   today.gpu_driver = assertion.gpu ? DescribeDriver(*assertion.gpu) : "";
   if (!record.environment.dependencies.empty())
     today.dependencies = DependenciesOf(project, assertion.subject->Today().files->Inputs());
+  if (!record.environment.packages.empty())
+    today.packages =
+        VersionsInUse(project.suite, *assertion.subject->Today().files, program.libraries);
   return Differences(record.environment, today);
 }
 

@@ -195,6 +195,18 @@ Variables WithTuningVariables(Variables today, const Variables& recorded) {
   return today;
 }
 
+Difference PackageDifference(const std::string& name, const std::string& before,
+                             const std::string& after) {
+  const auto version = [](const std::string& text) { return text.substr(0, text.find(' ')); };
+  const auto shown = [&](const std::string& text) {
+    if (text.empty()) return std::string("not installed");
+    return Printable(version(before) == version(after) ? text : version(text));
+  };
+  return {Difference::Kind::kPackage,
+          fmt::format("{} was {}, is {}", Printable(name), shown(before), shown(after)),
+          Printable(name), shown(before), shown(after)};
+}
+
 std::vector<Difference> Differences(const Environment& recorded, const Environment& today) {
   using Kind = Difference::Kind;
   std::vector<Difference> differences;
@@ -224,9 +236,18 @@ std::vector<Difference> Differences(const Environment& recorded, const Environme
           file);
     }
   }
+  std::set<std::string> other_versions;
+  for (const auto& [name, was] : recorded.packages) {
+    const auto is = today.packages.find(name);
+    if (is == today.packages.end() || is->second == was) continue;
+    differences.push_back(PackageDifference(name, was, is->second));
+    other_versions.insert(name);
+  }
   for (const auto& [name, was] : recorded.dependencies) {
     const auto is = today.dependencies.find(name);
-    if (is == today.dependencies.end() || is->second == was) continue;
+    if (is == today.dependencies.end() || is->second == was ||
+        other_versions.contains(ReplaceAll(name, "_", "-")))
+      continue;
     add(Kind::kDependency, name + " is not the one that was recorded", name, was, is->second);
   }
   Variables either = recorded.variables;

@@ -92,7 +92,7 @@ Environment EnvironmentFrom(const JsonField& field) {
   field.RequireObject({"blas", "blas_kernel", "compiler", "configuration", "container",
                        "dependencies", "flags", "gpu_architectures", "gpu_driver",
                        "instruction_set", "instrumentation", "kernel", "libraries", "optimization",
-                       "options", "system", "variables"});
+                       "options", "packages", "system", "variables"});
   Environment environment{.compiler = field["compiler"].Text(),
                           .configuration = field["configuration"].Text(),
                           .flags = FlagsWithoutSecrets(field["flags"].Text()),
@@ -111,6 +111,8 @@ Environment EnvironmentFrom(const JsonField& field) {
     environment.options[name] = value.Text();
   for (const auto& [name, hash] : field["dependencies"].MembersOrNone())
     environment.dependencies[name] = hash.Text(IsHashText, "hex digits");
+  for (const auto& [name, version] : field["packages"].MembersOrNone())
+    environment.packages[name] = version.Text();
   for (const EnvironmentText& text : kEnvironmentTexts) {
     environment.*text.member = field[text.key].TextOrEmpty();
   }
@@ -231,6 +233,7 @@ Json EnvironmentToJson(const Environment& environment) {
   if (!environment.instrumentation.empty()) json["instrumentation"] = environment.instrumentation;
   if (!environment.options.empty()) json["options"] = environment.options;
   if (!environment.dependencies.empty()) json["dependencies"] = environment.dependencies;
+  if (!environment.packages.empty()) json["packages"] = environment.packages;
   for (const auto& [name, library] : environment.libraries) {
     json["libraries"][name] = {{"file", library.file}, {"hash", library.hash}};
   }
