@@ -71,7 +71,7 @@ std::string PlatformsAsText(const Platform& a, const Platform& b) {
   }
   if (rows.empty() && lesser.empty()) return head + "Hardware and environment do not differ.\n";
   if (lesser.empty()) return head + FormatTable(rows);
-  return fmt::format("{}{}{}Other libraries:\n{}", head, FormatTable(rows),
+  return fmt::format("{}{}{}Less likely to matter:\n{}", head, FormatTable(rows),
                      rows.empty() ? "" : "\n", FormatTable(lesser));
 }
 

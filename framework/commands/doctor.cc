@@ -1,13 +1,17 @@
 #include <fmt/format.h>
 
+#include <fstream>
+
 #include "commands/commands.h"
 #include "core/system/error.h"
+#include "core/system/paths.h"
 #include "core/system/text.h"
 #include "diagnosis/doctor_file.h"
 #include "diagnosis/examination.h"
 #include "diagnosis/modules.h"
 #include "reports/findings/words.h"
 #include "reports/table.h"
+#include "store/packages/python_environment.h"
 #include "store/project/project.h"
 
 namespace peakgate {
@@ -23,8 +27,18 @@ fs::path LocateBinary(const std::string& name) {
   return name;
 }
 
+// A script that a package has installed, such as pytest, stands for its environment's Python.
+fs::path WithoutScript(const fs::path& file) {
+  const fs::path environment = EnvironmentOfProgram(fs::absolute(file));
+  const fs::path python = environment / "bin/python";
+  std::string start(2, '\0');
+  if (!environment.empty() && fs::is_regular_file(file) && PathExists(python))
+    std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == "#!" ? python : file;
+}
+
 Suite SuiteToExamine(const std::string& binary) {
-  const fs::path file = LocateBinary(binary);
+  const fs::path file = WithoutScript(LocateBinary(binary));
   Suite suite = SuiteOf(file);
   // The suite file names the place where it was built, and both may have been copied.
   suite.executable = fs::absolute(file);
@@ -108,6 +122,8 @@ void AddProgramRows(const ProgramFacts& program, const Environment& environment,
     if (system_libraries > 0)
       rows.push_back({"links", fmt::format("{} of the system's", system_libraries)});
   }
+  if (!environment.packages.empty())
+    rows.push_back({"packages", fmt::format("{}; --json lists them", environment.packages.size())});
   rows.push_back({program.is_machine_default ? "default blas" : "blas",
                   environment.blas_kernel.empty()
                       ? environment.blas

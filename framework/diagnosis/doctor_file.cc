@@ -45,6 +45,7 @@ Json DoctorEnvironmentToJson(const Environment& environment) {
       {"compiler", environment.compiler}, {"configuration", environment.configuration},
       {"flags", environment.flags},       {"instrumentation", environment.instrumentation},
       {"libraries", Json::object()},      {"variables", TuningVariables(environment.variables)}};
+  if (!environment.packages.empty()) json["packages"] = environment.packages;
   for (const EnvironmentText& text : kEnvironmentTexts) json[text.key] = environment.*text.member;
   for (const auto& [name, library] : environment.libraries) {
     json["libraries"][name] = {{"file", library.file}, {"hash", library.hash}};
@@ -68,6 +69,7 @@ Environment DoctorEnvironmentFrom(const JsonField& field) {
   for (const EnvironmentText& text : kEnvironmentTexts) {
     environment.*text.member = field[text.key].TextOrEmpty();
   }
+  environment.packages = DoctorTextsFrom(field["packages"]);
   for (const auto& [name, library] : field["libraries"].MembersOrNone()) {
     environment.libraries[name] = {library["file"].TextOrEmpty(), library["hash"].TextOrEmpty()};
   }

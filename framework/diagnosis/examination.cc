@@ -6,6 +6,7 @@
 
 #include "core/system/content_hash.h"
 #include "core/system/error.h"
+#include "core/system/paths.h"
 #include "core/system/text.h"
 #include "diagnosis/binaries/code_survey.h"
 #include "diagnosis/full_environment.h"
@@ -14,6 +15,8 @@
 #include "diagnosis/rules.h"
 #include "machine/gpu/survey.h"
 #include "machine/gpu/vendor_traits.h"
+#include "store/packages/installed.h"
+#include "store/packages/python_environment.h"
 
 namespace peakgate {
 namespace {
@@ -79,6 +82,34 @@ bool ServesWideLibrary(const ModuleFacts& library) {
   return false;
 }
 
+// Python opens these only when a script imports their package.
+std::vector<fs::path> NumericModulesOf(const fs::path& python) {
+  std::vector<fs::path> modules;
+  const std::vector<fs::path> sites = SiteFoldersOf(python);
+  for (const char* package : {"numpy", "torch"}) {
+    const auto site =
+        std::ranges::find_if(sites, [&](const fs::path& one) { return PathExists(one / package); });
+    if (site == sites.end()) continue;
+    for (const char* folder : {"_core", "core", "lib"}) {
+      for (const fs::path& file : ChildrenOf(*site / package / folder)) {
+        if (MatchesFilter(file.filename().native(), "_multiarray_umath.*so:libtorch_cpu.so"))
+          modules.push_back(RealPath(file));
+      }
+    }
+  }
+  return modules;
+}
+
+void AddBlasOfPython(const fs::path& python, const Variables& variables, ProgramFacts& program) {
+  for (const fs::path& module : NumericModulesOf(python)) {
+    const std::optional<ModuleFacts> blas = InspectBlasOf(module, variables);
+    const auto is_it = [&](const ModuleFacts& known) {
+      return RealPath(known.path) == RealPath(blas->path);
+    };
+    if (blas && std::ranges::none_of(program.modules, is_it)) program.modules.push_back(*blas);
+  }
+}
+
 }  // namespace
 
 Facts CollectForDoctor(const std::optional<Suite>& suite, const Variables& variables) {
@@ -93,6 +124,8 @@ Facts CollectForDoctor(const std::optional<Suite>& suite, const Variables& varia
                                           .blas = BlasQuestion::kSystemLibraries,
                                           .all_gpu_code = !facts.gpus.devices.empty()})
                         : InspectDefaultBlas(variables);
+  if (suite && IsPythonProgram(suite->executable))
+    AddBlasOfPython(suite->executable, variables, facts.program);
   for (const ModuleFacts& module : facts.program.modules) {
     if (!module.damage.empty()) throw Error("{}", module.damage);
     // An MPI or a maths library may link a GPU runtime that the program never calls.
@@ -126,6 +159,7 @@ Environment EnvironmentForDoctor(const std::optional<Suite>& suite, const Facts&
   environment.gpu_driver = facts.gpus.stacks.empty() ? "none" : DescribeDriver(facts.gpus);
   if (!suite) return environment;
   environment.libraries = LibraryVersions(*suite, facts.program);
+  environment.packages = VersionsOf(PackagesOfProgram(suite->executable));
   if (suite->compiler.empty()) {
     environment.compiler = facts.program.modules.front().compiler;
     environment.flags = facts.program.modules.front().flags;

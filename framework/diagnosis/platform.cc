@@ -110,6 +110,7 @@ class PlatformComparison {
     AddOfKind(Kind::kFlags);
     AddOfKind(Kind::kCompiler);
     AddOfKind(Kind::kDriver);
+    AddPackages();
     if (programs) AddLibraries();
     AddOfKind(Kind::kSystem);
     std::stable_partition(rows_.begin(), rows_.end(), [](const auto& row) { return row.matters; });
@@ -133,6 +134,23 @@ class PlatformComparison {
       };
       Add(difference.what, told(difference.before, a_), told(difference.after, b_),
           kind != Difference::Kind::kLibrary || LibraryMatters(difference.what));
+    }
+  }
+
+  void AddPackages() {
+    AddOfKind(Difference::Kind::kPackage);
+    const auto& a = a_.environment.packages;
+    const auto& b = b_.environment.packages;
+    // A record lists only those that its workloads use.
+    if (a.empty() || b.empty() || !a_.time.empty() || !b_.time.empty()) return;
+    const auto add = [&](const Difference& one) {
+      Add(one.what, one.before, one.after, LibraryMatters(one.what));
+    };
+    for (const auto& [name, version] : a) {
+      if (!b.contains(name)) add(PackageDifference(name, version, ""));
+    }
+    for (const auto& [name, version] : b) {
+      if (!a.contains(name)) add(PackageDifference(name, "", version));
     }
   }
 

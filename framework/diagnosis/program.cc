@@ -178,29 +178,32 @@ bool IsOwnCode(const fs::path& file, const Suite& suite) try {
   return false;
 }
 
+std::optional<ModuleFacts> InspectBlasOf(const fs::path& library, const Variables& variables) try {
+  const Inspection inspection{.variables = variables, .blas = BlasQuestion::kSystemLibraries};
+  Inspector inspector(inspection);
+  std::vector<fs::path> files = FindLinkedLibraries(library, variables).found;
+  files.insert(files.begin(), library);
+  for (const fs::path& file : files) {
+    ModuleFacts module = inspector.Inspect(file, false);
+    if (!module.blas) continue;
+    ModuleFacts blas{.path = file.lexically_normal(),
+                     .origin = Origin::kSystem,
+                     .blas = std::move(module.blas),
+                     .notes = std::move(module.notes)};
+    blas.is_of_conda = module.is_of_conda;
+    return blas;
+  }
+  return std::nullopt;
+} catch (const Error& error) {
+  return ModuleFacts{.path = library, .origin = Origin::kSystem, .notes = {error.what()}};
+}
+
 ProgramFacts InspectDefaultBlas(const Variables& variables) {
   ProgramFacts program{.is_machine_default = true};
   fs::path library = FindLibrary("libblas.so.3", variables);
   if (library.empty()) library = FindLibrary("libopenblas.so.0", variables);
   if (library.empty()) return program;
-  const Inspection inspection{.variables = variables, .blas = BlasQuestion::kSystemLibraries};
-  Inspector inspector(inspection);
-  try {
-    std::vector<fs::path> files = FindLinkedLibraries(library, variables).found;
-    files.insert(files.begin(), library);
-    for (const fs::path& file : files) {
-      ModuleFacts module = inspector.Inspect(file, false);
-      if (!module.blas) continue;
-      program.modules.push_back({.path = file,
-                                 .origin = Origin::kSystem,
-                                 .blas = std::move(module.blas),
-                                 .notes = std::move(module.notes)});
-      break;
-    }
-  } catch (const Error& error) {
-    program.modules.push_back(
-        {.path = library, .origin = Origin::kSystem, .notes = {error.what()}});
-  }
+  if (const auto blas = InspectBlasOf(library, variables)) program.modules.push_back(*blas);
   return program;
 }
 

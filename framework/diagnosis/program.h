@@ -47,6 +47,9 @@ ProgramFacts InspectProgram(const Inspection& inspection);
 // Whether the file is the user's own, and no system's or package's.
 bool IsOwnCode(const fs::path& file, const Suite& suite);
 
+// The first BLAS in the library or among those that it links, with nothing of its other code.
+std::optional<ModuleFacts> InspectBlasOf(const fs::path& library, const Variables& variables);
+
 // The BLAS that a program on this machine gets by default, if there is one.
 ProgramFacts InspectDefaultBlas(const Variables& variables);
 
