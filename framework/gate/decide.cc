@@ -228,6 +228,8 @@ Judgement DecideRegression(const Evidence& evidence, const Policy& policy) {
               &against.runs.front()};
     }
   }
+  if (const BaselineEvidence& first = evidence.baselines.front(); !first.shared_packages.empty())
+    return {Verdict::kFail, Reason::kLockChanged, &first, DecideAgainst(evidence, first).run};
   return judgement;
 }
 
@@ -334,7 +336,7 @@ bool IsOfDependency(const Difference& change) {
   using Kind = Difference::Kind;
   return change.kind == Kind::kLibrary || change.kind == Kind::kDependency ||
          change.kind == Kind::kBlas || change.kind == Kind::kCompiler ||
-         change.kind == Kind::kDriver;
+         change.kind == Kind::kDriver || change.kind == Kind::kPackage;
 }
 
 }  // namespace peakgate

@@ -170,6 +170,10 @@ TEST(Decide, GivesEachCaseItsVerdictUnderDefaultSettings) {
        Reason::kUntrustedStandIn},
       {"a slow host", {Drifted(Kind::kSystem)}, kPass, Reason::kCompared},
       {"a slower package", {Drifted(Kind::kDependency)}, kFail, Reason::kDependencyChanged},
+      {"both sides share a package that a lock file changed",
+       {{.runs = {RunOf(1)}, .shared_packages = {{"numpy"}}}},
+       kFail,
+       Reason::kLockChanged},
   };
   for (const DecideCase& one : cases) {
     const Evidence evidence{.today = Observation(), .baselines = one.baselines};

@@ -8,6 +8,7 @@
 #include "gate/decide.h"
 #include "gate/regression/old_runs.h"
 #include "gate/regression/record_checks.h"
+#include "gate/regression/shared_packages.h"
 #include "sides/changes/test_files.h"
 #include "subjects/kinds/kinds.h"
 #include "subjects/worker_fault.h"
@@ -219,6 +220,7 @@ void CompareFrom(Assertion& assertion, BaselineEvidence start) {
   // A snapshot is of the recorded commit itself.
   if (first.runs.front().side.method == Method::kSnapshot || !HasAnyRatio(first))
     first.needs_trust = false;
+  first.shared_packages = SharedPackagesOf(assertion, first);
 
   const Judgement judgement = DecideAgainst(evidence, first);
   if (judgement.reason == Reason::kNoOldSide &&

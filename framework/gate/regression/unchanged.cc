@@ -4,6 +4,7 @@
 
 #include "core/system/error.h"
 #include "gate/regression/inputs.h"
+#include "gate/regression/shared_packages.h"
 #include "sides/old_side.h"
 #include "sides/snapshot/manifest.h"
 
@@ -70,7 +71,8 @@ std::optional<RecordedBaseline> RecordIfUnchanged(const Assertion& assertion,
       IsAsRecorded(project, assertion.subject->AsStarted(), *record, DriverOf(assertion)) &&
       (baseline.record ? !baseline.base.empty() || !record->figures.unaccepted
                        : BaseIsAsRecorded(assertion, baseline, *record));
-  return is_unchanged ? record : std::nullopt;
+  // The same files beside another lock file are those of an environment that was not updated.
+  return is_unchanged && LockChangesSince(project, baseline.commit).empty() ? record : std::nullopt;
 }
 
 void NoteUnchanged(Assertion& assertion, const Baseline& baseline, const RecordedBaseline& record) {

@@ -157,6 +157,33 @@ void WordDrift(const Wording& wording, const BaselineEvidence& against) {
       "Go back to what was recorded.");
 }
 
+std::string DescribeSharedPackage(const SharedPackage& package) {
+  const auto shown = [](const std::string& entry) { return entry.empty() ? "not listed" : entry; };
+  return fmt::format("{} was {} in {}, is {}; both versions ran with {}.", package.name,
+                     shown(package.before), package.lock_file, shown(package.after),
+                     package.installed.empty() ? "the same copy of it" : package.installed);
+}
+
+void WordSharedPackages(const Wording& wording, const BaselineEvidence& against) {
+  std::vector<std::string> names;
+  std::vector<std::string> lines;
+  std::string fix =
+      "Add \"setup\" to peakgate.json, with the command that installs from the lock file, so that "
+      "the old version gets its own packages.";
+  for (const SharedPackage& package : against.shared_packages) {
+    names.push_back(package.name);
+    lines.push_back(DescribeSharedPackage(package));
+    if (package.is_stale)
+      fix = fmt::format("Install what {} asks for, and run it again.", package.lock_file);
+  }
+  wording.result.Add("code", wording.result.summary);
+  wording.Say(fmt::format("has a changed dependency, {}, that could not be compared with {}",
+                          Listed(names), DescribeBaseline(against)),
+              "dependency not compared");
+  wording.AddFinding(FindingId::kDependencyChanged, likelihood::kProven,
+                     CappedLines(lines, lines.size(), 8), fix);
+}
+
 // Where only what differs besides the code costs the time.
 void AddFindingOfDifference(const Wording& wording, const BaselineEvidence& against) {
   const std::string same = "the baseline's code is not measurably faster than today's.";
@@ -342,6 +369,8 @@ void AddAdvice(const Wording& wording, const BaselineEvidence& against) {
                "Do not strip the library, or link it with -cudart shared (in CMake, "
                "CUDA_RUNTIME_LIBRARY Shared). If its results are right, accept the gain: " +
                    accept);
+  } else if (judgement.reason == Reason::kLockChanged) {
+    result.Add("fix", "Or accept the change without a comparison: " + accept);
   } else if (judgement.measured == Verdict::kImproved ||
              judgement.reason == Reason::kDoubtfulGain) {
     result.Add("hint", "Make the faster version the baseline: " + accept);
@@ -380,6 +409,7 @@ void WordAgainst(const Wording& wording, const BaselineEvidence& against) {
                 wording.result.brief + ", but a launch may have failed");
   }
   if (against.drift) WordDrift(wording, against);
+  if (wording.judgement.reason == Reason::kLockChanged) WordSharedPackages(wording, against);
   AddFindingOfDifference(wording, against);
   NoteOldSide(wording, against);
   NoteOtherRuns(wording, against);
