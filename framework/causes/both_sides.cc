@@ -3,6 +3,7 @@
 #include <algorithm>
 #include "causes/attempt.h"
 #include "causes/changed_kernels.h"
+#include "causes/changed_packages.h"
 #include "causes/costlier_functions.h"
 #include "causes/side_profile.h"
 #include "causes/thread_trials.h"
@@ -173,6 +174,7 @@ bool ProfileBothSides(const Assertion& assertion, Explanation& explanation, cons
       ProfileSide(assertion, old_side, duration, Seconds(comparison.old_side.amount), symbols);
   const SideProfile after = ProfileToday(assertion, comparison, duration, budget, symbols);
   NoteBusyFiles(explanation, after, comparison);
+  std::optional<std::pair<TimeUse, TimeUse>> uses;
   // On a stream, the time that is judged is the device's alone.
   if (code && before.trace && after.trace && !after.seen.work.on_stream) {
     Attempt(explanation, SearchStep::kFunctions, [&] {
@@ -181,13 +183,14 @@ bool ProfileBothSides(const Assertion& assertion, Explanation& explanation, cons
                                                : before;
       // Most slowdowns lie in one function, which the short traces show.
       const Seconds longer = LongestTraceFor(*code, budget);
-      if (NameFunctions(explanation, TimeUsesOf(alike, after, *code), *code, changes,
+      if (NameFunctions(explanation, uses.emplace(TimeUsesOf(alike, after, *code)), *code, changes,
                         longer <= duration, symbols))
         return;
       const SideProfile long_before = ProfileSide(assertion, code->old_side.value_or(old_side),
                                                   longer, code->old_time, symbols);
       const SideProfile long_after = ProfileToday(assertion, comparison, longer, budget, symbols);
-      NameFunctions(explanation, TimeUsesOf(long_before, long_after, *code), *code, changes,
+      NameFunctions(explanation, uses.emplace(TimeUsesOf(long_before, long_after, *code)), *code,
+                    changes,
                     /*last=*/true, symbols);
     });
   }
@@ -207,6 +210,8 @@ bool ProfileBothSides(const Assertion& assertion, Explanation& explanation, cons
     });
     explanation.Add(findings);
   });
+  Attempt(explanation, SearchStep::kEnvironment,
+          [&] { BlamePackages(assertion, old_side, comparison, uses, changes, explanation); });
   return after.trace.has_value();
 }
 

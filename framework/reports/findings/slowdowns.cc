@@ -38,7 +38,7 @@ Words Word(const cause::ChangedEnvironment& cause) {
   words.cause.insert(words.cause.begin(), ShareOfBlame(cause));
   std::vector<std::string> settings;
   for (const Difference& change : cause.changes) {
-    if (change.kind == Difference::Kind::kLibrary)
+    if (change.kind == Difference::Kind::kLibrary && words.fix.empty())
       words.fix = {"Go back to the libraries that were recorded."};
     if (change.kind == Difference::Kind::kPackage)
       words.fix = {"Go back to the earlier version, and pin it."};

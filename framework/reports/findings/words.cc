@@ -64,6 +64,18 @@ std::string FormatMean(double count) {
   return fmt::format("{:.{}f}", count, count < 100 && count != std::round(count) ? 2 : 0);
 }
 
+template <typename Cause>
+const Cause* SlowdownCauseOf(const Finding& finding) {
+  return std::get_if<Cause>(std::get_if<cause::OfSlowdown>(&finding.cause));
+}
+
+bool BlamesPackage(const Finding& finding) {
+  using Part = cause::ChangedEnvironment::Part;
+  const auto* cause = SlowdownCauseOf<cause::ChangedEnvironment>(finding);
+  return cause != nullptr &&
+         (cause->part == Part::kInPackages || cause->part == Part::kOnlyPackages);
+}
+
 }  // namespace
 
 ResultFinding Worded(const Finding& finding) {
@@ -79,7 +91,14 @@ ResultFinding Worded(const Finding& finding) {
 std::vector<ResultFinding> Worded(const Findings& findings) {
   std::vector<ResultFinding> worded;
   worded.reserve(findings.size());
-  for (const Finding& finding : findings) worded.push_back(Worded(finding));
+  const bool blames_package = std::ranges::any_of(findings, BlamesPackage);
+  for (const Finding& finding : findings) {
+    worded.push_back(Worded(finding));
+    // The function then only shows where the package is used.
+    const auto* function = SlowdownCauseOf<cause::SlowerFunction>(finding);
+    if (blames_package && function != nullptr && !function->source_has_changed)
+      worded.back().fix.clear();
+  }
   return worded;
 }
 

@@ -169,7 +169,8 @@ bool HasCauseOfGap(const Explanation& explanation) {
 void AddExplanation(const Wording& wording, const Explanation& explanation) {
   constexpr std::size_t kMostFiles = 8;
   Result& result = wording.result;
-  for (const Finding& finding : explanation.findings) wording.AddFinding(Worded(finding));
+  for (ResultFinding& finding : Worded(explanation.findings))
+    wording.AddFinding(std::move(finding));
   if (explanation.gap) {
     for (Detail& detail : DescribeGap(*explanation.gap, wording.assertion.Explains())) {
       // A finding says more of the same.
