@@ -63,6 +63,7 @@ ReplayedSide::ReplayedSide(const Project& project, Subject& subject, const OldPr
   side_.workload = std::move(request.workload);
   if (!is_traced_ && program.snapshot)
     throw NotAllOld("the program cannot be traced, without which it is not safe to run");
+  RequireNoStaleInstall(program, todays_files_, todays_use_);
   // Nothing would tell that it lacks a plug-in.
   has_built_everything_ = !is_traced_;
   StartOver();

@@ -4,7 +4,7 @@ endif()
 
 # One binary for the tests of several folders, since each binary pays for the same heavy headers.
 add_executable(commands_test history_test.cc ../runner/progress_test.cc
-               ../subjects/command/command_run_test.cc)
+               ../subjects/command/command_run_test.cc ../subjects/command/pattern_test.cc)
 target_link_libraries(commands_test PRIVATE end_to_end_consumer peakgate_commands rapidcheck
                       GTest::gtest_main)
 target_compile_options(commands_test PRIVATE -O0)
@@ -14,7 +14,7 @@ function(peakgate_add_commands_part name filter)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
 
-peakgate_add_commands_part(commands "CommandPairs.*:CommandRun.*:Journal.*:Progress.*:Rate.*:Survey.*")
+peakgate_add_commands_part(commands "CommandPairs.*:CommandRun.*:Journal.*:Pattern.*:Progress.*:Survey.*")
 
 add_subdirectory(bisect)
 add_subdirectory(fleet)

@@ -191,6 +191,28 @@ void RequireNoCopyOfTodays(const OldProgram& program, const TodaysFiles& files,
   }
 }
 
+void RequireNoStaleInstall(const OldProgram& program, const TodaysFiles& files,
+                           const FileUse& today) {
+  const FolderMap to_tree(WithoutBase(files.checkout()), program.tree);
+  for (const fs::path& source : files.ChangedSince(program.commit)) {
+    if (source.extension() != ".py" || !HasEntry(source) || today.read.contains(source)) continue;
+    fs::path top = source.parent_path();
+    while (top.has_relative_path() && PathExists(top / "__init__.py")) top = top.parent_path();
+    const std::string ending = "-packages/" + source.lexically_relative(top).native();
+    for (const fs::path& installed : today.read) {
+      if (!installed.native().ends_with(ending) || HasSameContent(installed, source)) continue;
+      // A lone script may share its name with a module by chance.
+      if (top == source.parent_path() && !HasSameContent(installed, to_tree.Move(source).value()))
+        continue;
+      throw Error(
+          "It imports {}, which is not today's {}, so the change would not be measured. Install "
+          "the "
+          "project again, or with pip install -e.",
+          Printable(installed.native()), Printable(source.native()));
+    }
+  }
+}
+
 bool IsNewWork(const OldProgram& program, const TodaysFiles& files, const fs::path& path) {
   return !(program.snapshot && program.snapshot->inputs.contains(path)) &&
          files.IsUncommittedWork(path);
@@ -202,7 +224,8 @@ std::vector<fs::path> OldFilesThatDiffer(const OldProgram& program, const FileUs
   for (const fs::path& copy : run.Inputs()) {
     const std::optional<fs::path> today = to_today.Move(copy);
     if (!today || TypeOfEntry(copy) != fs::file_type::regular ||
-        copy.native().find("/.git/") != std::string::npos || IsInPackagesBelow(program.tree.root, copy))
+        copy.native().find("/.git/") != std::string::npos ||
+        IsInPackagesBelow(program.tree.root, copy))
       continue;
     if (!fs::is_regular_file(*today) || !IsSameCode(copy, *today)) differing.push_back(*today);
   }

@@ -23,6 +23,11 @@ std::vector<fs::path> OldFilesThatDiffer(const OldProgram& program, const FileUs
 // has changed, or was compiled from one.
 void RequireNoCopyOfTodays(const OldProgram& program, const TodaysFiles& files, const FileUse& run);
 
+// Throws Error if today's run used an installed module that is an earlier version of a tracked one
+// that has changed, since that change would not be measured.
+void RequireNoStaleInstall(const OldProgram& program, const TodaysFiles& files,
+                           const FileUse& today);
+
 // Whether an untracked file of today's is new since the old program, and so is no input for it.
 bool IsNewWork(const OldProgram& program, const TodaysFiles& files, const fs::path& path);
 

@@ -55,6 +55,20 @@ TEST_F(SuiteList, TheProgramFindsEveryKeyOfItsEntry) {
   EXPECT_THAT(suite.runtime_files, ElementsAre(root() / "data/table"));
 }
 
+TEST_F(SuiteList, ACommandNeedsNoBuildAndAShellOnlyForItsSyntax) {
+  const std::vector<Suite> suites = List(R"({"setup": "uv sync", "suites": [
+    {"name": "a", "command": "PYTHONPATH=src python3 a.py", "metrics": ["cpu TIME"]},
+    {"name": "b", "command": "b | wc"}, {"name": "c", "command": ["c d", ""], "args": ["e"]},
+    {"kind": "pytest"}]})");
+  EXPECT_THAT(suites.at(0).arguments, ElementsAre("python3", "a.py"));
+  EXPECT_EQ(DeclaredVariables(suites.at(0)), (Variables{{"PYTHONPATH", "src"}}));
+  EXPECT_THAT(suites.at(0).metrics, ElementsAre("CPU time"));
+  EXPECT_THAT(suites.at(1).arguments, ElementsAre("/bin/sh", "-c", "b | wc"));
+  EXPECT_THAT(suites.at(2).arguments, ElementsAre("c d", "", "e"));
+  EXPECT_THAT(suites.at(3).arguments, ElementsAre("python3", "-m", "pytest"));
+  EXPECT_EQ(SetupListedIn(root()), "uv sync");
+}
+
 TEST_F(SuiteList, AMistakeIsNamedWithItsPlace) {
   const std::pair<const char*, const char*> cases[] = {
       {"", "suites is empty"},
@@ -64,7 +78,13 @@ TEST_F(SuiteList, AMistakeIsNamedWithItsPlace) {
       {R"({"name": "a"})", R"(suites[0] lacks a "program")"},
       {R"({"progam": "build/a"})", R"(did you mean "program"?)"},
       {R"({"program": "build/a", "name": "../b"})", "a name of letters"},
-      {R"({"program": "build/a", "kind": "catch2"})", R"("googletest" or "google_benchmark")"},
+      {R"({"program": "build/a", "kind": "catch"})", R"(did you mean "catch2"?)"},
+      {R"({"command": "a", "program": "build/a"})", "keep one"},
+      {R"x({"command": "a", "rate": "(.)", "cost": "(.)"})x", "is a second pattern"},
+      {R"x({"command": "a", "rate": "\b(.)"})x", "as JSON needs"},
+      {R"({"kind": "pytest", "reset": "true"})", R"(is not for a suite of the kind "pytest")"},
+      {R"({"command": "a", "metrics": ["memory"]})", R"(it must be "peak memory")"},
+      {R"({"command": "a"}, {"command": "b"})", "is a second suite named"},
       {R"({"program": "build/a", "args": ["a\nname=b"]})", "one line of text"},
       {R"("build/a", "build/a")", "suites[1] lists a program again"},
       {R"("build/a", "build/b/a")", "is a second suite named"}};
@@ -72,7 +92,7 @@ TEST_F(SuiteList, AMistakeIsNamedWithItsPlace) {
     EXPECT_THAT(EntryError(entries), testing::AllOf(HasSubstr(file()), HasSubstr(message)));
   }
   EXPECT_THAT(FileError(R"({"build": "make"})"), HasSubstr(R"(build needs "suites")"));
-  EXPECT_THAT(FileError(R"({"suites": ["build/a"]})"), HasSubstr(R"(suites needs "build")"));
+  EXPECT_THAT(FileError(R"({"suites": ["build/a"]})"), HasSubstr(R"(suites[0] needs "build")"));
 }
 
 TEST_F(SuiteList, TheBuildMustMakeACompiledProgram) {

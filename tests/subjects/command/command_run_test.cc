@@ -2,34 +2,12 @@
 
 #include <gmock/gmock.h>
 #include "subjects/command/command_pairs.h"
-#include "subjects/command/rate.h"
 #include "support/error_text.h"
 
 namespace peakgate {
 namespace {
 
 using testing::HasSubstr;
-
-TEST(Rate, IsTheLastMatchAlsoOnAProgressBar) {
-  const RatePattern rate("images/sec: *([0-9.e+]+)", "RATE");
-  EXPECT_EQ(rate.In("images/sec: 1\nimages/sec: 20.5\ndone\n"), 20.5);
-  EXPECT_EQ(rate.In("images/sec: 1\rimages/sec: 2e+3\r\n"), 2000);
-  EXPECT_EQ(rate.In("images/sec: 1 images/sec: 3"), 3);
-  EXPECT_EQ(rate.In(std::string(1 << 20, '1') + " images/sec: 4"), 4);
-}
-
-TEST(Rate, IsNeverMadeUp) {
-  const RatePattern rate("rate (\\S+)", "RATE");
-  EXPECT_THAT(ErrorTextOf([&] { rate.In("nothing"); }), HasSubstr("printed no rate"));
-  for (const char* number : {"0", "-1", "nan", "inf", "1,234"}) {
-    EXPECT_THAT(ErrorTextOf([&] { rate.In(std::string("rate ") + number); }),
-                HasSubstr("not a number above zero"));
-  }
-  EXPECT_THAT(ErrorTextOf([] { RatePattern("rate [0-9]+", "--rate"); }),
-              HasSubstr("--rate \"rate [0-9]+\" has no group"));
-  EXPECT_THAT(ErrorTextOf([] { RatePattern("(", "RATE"); }),
-              HasSubstr("not a valid regular expression"));
-}
 
 std::string FaultOf(const std::string& line, Seconds patience = Seconds(60)) {
   return ErrorTextOf([&] {
@@ -50,6 +28,22 @@ TEST(CommandRun, GetsNoInputAndKeepsOutputOnlyIfAsked) {
   EXPECT_EQ(RunCommand(command, {.patience = Seconds(60)}).output, "errors\n");
   EXPECT_EQ(RunCommand(command, {.patience = Seconds(60), .keeps_output = true}).output,
             "out\nerrors\n");
+}
+
+TEST(CommandRun, OutputIsAPipeOfAnyLength) {
+  const Command command{{"sh", "-c", "test -p /dev/stdout && head -c 100M /dev/zero"}};
+  EXPECT_EQ(RunCommand(command, {.patience = Seconds(60)}).output, "");
+}
+
+TEST(CommandRun, WorkInTheBackgroundIsTimedAndAServerIsNamed) {
+  const CommandRun run =
+      RunCommand({{"sh", "-c", "setsid sleep 0.3 >/dev/null 2>&1 &"}}, {.patience = Seconds(60)});
+  EXPECT_GE(run.wall, Seconds(0.3));
+  EXPECT_EQ(run.left_running, "");
+  EXPECT_EQ(RunCommand({{"sh", "-c", "sleep 100 & sleep 0.1"}},
+                       {.patience = Seconds(60), .awaits_survivors = false})
+                .left_running,
+            "sleep");
 }
 
 TEST(CommandRun, AWaitForACpuIsTakenOffUnlessItMayBeForItsOwnThreads) {

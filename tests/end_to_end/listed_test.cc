@@ -1,0 +1,212 @@
+// Projects that have only a peakgate.json, with scripts and Python suites.
+
+#include <fmt/format.h>
+
+#include "core/system/text.h"
+#include "end_to_end/consumer.h"
+
+namespace peakgate {
+namespace {
+
+// Debian's, which has pytest-benchmark.
+constexpr const char* kPython = "/usr/bin/python3";
+
+class Listed : public testing::Test {
+ protected:
+  Listed() {
+    for (const char* name : {"CMakeLists.txt", "engine.h", "engine.cc", "engine_settings.h"})
+      fs::remove(project_.source() / name);
+  }
+
+  void Write(const Variables& files) const {
+    for (const auto& [name, content] : files)
+      project_.Write(name, ReplaceAll(content, "PYTHON3", kPython));
+  }
+
+  std::string Commit(const Variables& files) const {
+    Write(files);
+    return project_.repository().Commit();
+  }
+
+  Ran Tool(const Words& arguments, const Variables& extra = {}) const {
+    Command command = project_.ToolCommand(arguments, extra);
+    command.arguments.resize(command.arguments.size() - 2);  // it needs no --build-dir
+    command.directory = project_.source();
+    return RunToEnd(command);
+  }
+
+  Ran Against(const std::string& base) const {
+    return Tool({"run", "--verbose"}, {{"PEAKGATE_BASE", base}});
+  }
+  std::string Untracked() const { return project_.repository().Git({"status", "--short"}); }
+  const fs::path& outside() const { return project_.repository().outside(); }
+
+ private:
+  Consumer project_{{.start = false}};
+};
+
+TEST_F(Listed, RowsShareTheirRunsAndEachHasItsOwnVerdict) {
+  const std::string runs = outside() / "runs";
+  const auto script = [&](const char* rows) {
+    return fmt::format("echo >>'{}'; sleep 0.03; printf '{}'", runs, rows);
+  };
+  Commit({{"peakgate.json", R"x({"suites": [{"name": "ops", "command": "sh bench.sh",
+             "rows": "^(?<name>\\S+) +(?<cost>[0-9.,]+ \\w+)$"}]})x"},
+          {"bench.sh", script(R"(a 900 us\nb 2 ms\nc 1 s\nd 1 s\ne 1 s\nold 1 s\n)")}});
+  EXPECT_TRUE(Ended(Tool({"record"}), 0, {"ops [a]*900 us"}));
+  Commit({{"bench.sh", script(R"(a 1,000.0 us\nb 2 s\nc 1 s\nd 1 s\ne 1 s\nnew 1 s\n)")}});
+  fs::remove(runs);
+  EXPECT_TRUE(Ended(Tool({"run", "--verbose"}), 1,
+                    {"pass: ops [a]*+11.1%", "fail: ops [b]*+99900.0%", "ops [old]*gone"}));
+  const std::size_t for_a_failure = ReadFile(runs).size();
+  Commit({{"bench.sh", script(R"(a 900 us\nb 2 ms\nc 1 s\nd 1 s\ne 1 s\nold 1 s\n)")}});
+  fs::remove(runs);
+  EXPECT_TRUE(Ended(Tool({"run"}), 0, {"6 pass"}));
+  EXPECT_LT(ReadFile(runs).size(), std::min<std::size_t>(for_a_failure, 40));
+  EXPECT_EQ(Untracked(), "");
+}
+
+TEST_F(Listed, ResetRunsInEachSidesOwnTreeAndAServerIsNoPass) {
+  const std::string base =
+      Commit({{"peakgate.json", R"({"suites": [{"command": "sh job.sh", "reset": "rm -f done"}]})"},
+              {".gitignore", "done"},
+              {"job.sh", "test -e done || sleep 0.01; touch done"}});
+  Commit({{"job.sh", "test -e done || sleep 0.1; touch done"}});
+  EXPECT_TRUE(Ended(Against(base), 1, {"command is slower"}));
+  Commit({{"job.sh", "sleep 100 & sleep 0.005"}});
+  EXPECT_TRUE(Ended(Against(base), 0, {"inconclusive: command leaves sleep running"}));
+}
+
+TEST_F(Listed, ARateThatRoseWhileTheRunGotLongerIsNoGain) {
+  EXPECT_TRUE(Ended(Tool({"compare", "--shell", "--rate", "step ([0-9]+)",
+                          "sleep 0.01; echo step 10", "sleep 0.06; echo step 30"}),
+                    77, {"prints a higher rate*but runs for"}));
+}
+
+TEST_F(Listed, CountsOfAProgramAreGated) {
+  const auto program = [](int bytes) {
+    return fmt::format(
+        "volatile char t[{0}] = {{1}};\nint main(void) {{ for (int i = 0; i < {0}; ++i) t[i]; }}",
+        bytes);
+  };
+  const std::string base = Commit(
+      {{"peakgate.json", R"({"build": "mkdir -p build && cc -O1 -static p.c -o build/p", "suites": [
+          {"kind": "command", "program": "build/p", "metrics": ["instructions", "program size", "CPU time"]}]})"},
+       {".gitignore", "build"},
+       {"p.c", program(100000)}});
+  Commit({{"p.c", program(130000)}});
+  EXPECT_TRUE(Ended(Against(base), 1,
+                    {"runs more instructions*+2?.?%", "main*instructions", "is larger*program size",
+                     "of CPU time; the baseline"}));
+}
+
+constexpr const char* kPytestSuite =
+    R"({"suites": [{"kind": "pytest", "command": "PYTHON3 -m pytest"}]})";
+
+std::string Model(int size) {
+  return fmt::format("def total():\n    return sum(range({}))\n", size);
+}
+
+TEST_F(Listed, PytestBenchmarkFailsWithItsPythonFunctionAlsoUnderANewName) {
+  const std::string test =
+      "import model, pytest\ndef test_total(benchmark):\n    assert benchmark(model.total) > 0\n";
+  const std::string base =
+      Commit({{"peakgate.json", kPytestSuite},
+              {"model.py", Model(1000)},
+              {"test_model.py", test + "def test_unit():\n    assert False\n"}});
+  Commit({{"model.py", Model(8000)},
+          {"test_model.py",
+           ReplaceAll(test, "test_total", "test_sum") +
+               "@pytest.mark.skip(reason='no GPU')\ndef test_gpu(benchmark): pass\n"
+               "def test_wrong(benchmark):\n    assert benchmark(model.total) == 1\n"}});
+  const Ran ran = Against(base);
+  EXPECT_TRUE(Ended(ran, 1,
+                    {"test_model.py::test_sum is slower", "today's test, built against its code",
+                     "cause*total (model.py:2)*slower-function", "test_gpu was skipped*no GPU",
+                     "assert 31996000 == 1"}));
+  EXPECT_EQ(ran.Count("test_unit"), 0);
+  EXPECT_EQ(Untracked(), "");
+}
+
+// It stands in for asv's own runner, which Debian lacks.
+constexpr const char* kAsvDiscovery = R"(
+import importlib, itertools, os, sys
+class TimeBenchmark:
+    type, number, sample_time, setup_cache_key, params = "time", 1, 0.01, None, [["3000"]]
+    def __init__(self, suite):
+        self.name, self.func, self.redo_setup = "b.time_drain", suite.time_drain, suite.setup
+        self.do_setup, self.do_teardown = suite.setup, int
+    def set_param_idx(self, index): self._current_params = (3000,)
+def update_sys_path(root): sys.path.insert(0, root)
+def disc_benchmarks(root): return [TimeBenchmark(importlib.import_module("b"))]
+def get_benchmark_from_name(root, name):
+    update_sys_path(root)
+    return disc_benchmarks(root)[0]
+)";
+
+TEST_F(Listed, AsvBenchmarkIsSetUpBeforeEachCall) {
+  const std::string base = Commit(
+      {{"peakgate.json", R"({"suites": [{"kind": "asv", "command": "PYTHON3 -m asv run"}]})"},
+       {"asv.conf.json", "{\n// \"benchmark_dir\": \"other\",\n\"benchmark_dir\": \"perf\",\n}"},
+       {"asv_runner/discovery.py", kAsvDiscovery},
+       {"model.py", Model(1000)},
+       {"perf/b.py",
+        "import model\nqueue = []\ndef setup(): queue[:] = [1]\n"
+        "def time_drain(size):\n    queue.pop()\n    model.total()\n"}});
+  Commit({{"model.py", "# The same.\n" + Model(1000)}});
+  EXPECT_TRUE(Ended(Against(base), 0, {"pass: b.time_drain(3000) is"}));
+}
+
+// Installs the version that the lock file names, and counts its runs.
+constexpr const char* kInstaller = R"(
+PYTHON3 -m venv --without-pip .venv
+site=$(echo .venv/lib/python3*/site-packages) version=$(sed -n 's/^dep==//p' requirements.txt)
+mkdir "$site/dep-$version.dist-info"
+printf 'Name: dep\nVersion: %s\n' "$version" >"$site/dep-$version.dist-info/METADATA"
+echo dep.py,, >"$site/dep-$version.dist-info/RECORD"
+echo "print($version, 'ms')" >"$site/dep.py"
+echo >>"$SETUPS"
+)";
+
+TEST_F(Listed, EachSideHasItsOwnPackagesAndALockFileIsInstalledOnce) {
+  const std::string setups = outside() / "setups";
+  const std::string first = Commit({{"peakgate.json", R"x({"setup": "sh install.sh", "suites": [
+          {"command": ".venv/bin/python job.py", "cost": "([0-9]+) ms"}]})x"},
+                                    {".gitignore", ".venv"},
+                                    {"install.sh", ReplaceAll(kInstaller, "$SETUPS", setups)},
+                                    {"requirements.txt", "dep==10\n"},
+                                    {"job.py", "import dep\n"}});
+  const std::string second = Commit({{"README", "Another commit with the same packages."}});
+  Commit({{"requirements.txt", "dep==30\n"}});
+  for (const std::string& base : {first, second})
+    EXPECT_TRUE(Ended(Against(base), 1, {"is slower*+200.0%", "dep was 10, is 30"}));
+  EXPECT_EQ(ReadFile(setups).size(), 2);  // today's, and one for both earlier commits
+}
+
+TEST_F(Listed, SetupIsStoppedBeforeItChangesASharedEnvironment) {
+  const fs::path module = outside() / "shared/lib/python3/site-packages/dep.py";
+  WriteFileQuickly(module, "today's");
+  const std::string base =
+      Commit({{"peakgate.json",
+               fmt::format(R"({{"setup": "echo old >'{}'", "suites": [{{"command": "true"}}]}})",
+                           module.native())}});
+  Commit({{"README", ""}});
+  EXPECT_TRUE(Ended(Against(base), 1, {"\"setup\" was stopped before it changed*dep.py"}));
+  EXPECT_EQ(ReadFile(module), "today's");
+}
+
+TEST_F(Listed, AnInstalledCopyThatIsOutOfDateIsNoPass) {
+  WriteFileQuickly(outside() / "site-packages/pack/__init__.py", Model(1));
+  const std::string base = Commit(
+      {{"peakgate.json",
+        fmt::format(
+            R"({{"suites": [{{"command": "PYTHON3 job.py", "env": {{"PYTHONPATH": "{}/site-packages"}}}}]}})",
+            outside().native())},
+       {"src/pack/__init__.py", Model(1)},
+       {"job.py", "import pack\n"}});
+  Commit({{"src/pack/__init__.py", Model(9)}});
+  EXPECT_TRUE(Ended(Against(base), 1, {"which is not today's*src/pack/__init__.py"}));
+}
+
+}  // namespace
+}  // namespace peakgate
