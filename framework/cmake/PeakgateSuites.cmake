@@ -66,7 +66,8 @@ endfunction()
 
 function(peakgate_add_suite name)
   set(call "peakgate_add_suite(${name})")
-  _peakgate_parse_arguments(1 NO_ALIGN "" "SOURCES;LIBRARIES;LABELS;PROPERTIES;EXTRA_ARGS;RUNTIME_FILES")
+  _peakgate_parse_arguments(1 NO_ALIGN ""
+                            "SOURCES;LIBRARIES;LABELS;PROPERTIES;EXTRA_ARGS;RUNTIME_FILES")
   if(NOT arg_SOURCES)
     message(FATAL_ERROR "${call}: SOURCES is missing")
   endif()

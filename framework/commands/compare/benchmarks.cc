@@ -38,7 +38,14 @@ bool IsProgram(const std::string& path) {
   return is_program;
 }
 
-// Empty where the file does not say.
+// What only one of them tells is no difference.
+bool HardwareDiffers(const BenchmarkFile& a, const BenchmarkFile& b) {
+  const auto differ = []<typename T>(const T& x, const T& y) {
+    return x != y && x != T() && y != T();
+  };
+  return differ(a.cpus, b.cpus) || differ(a.processor, b.processor) || differ(a.caches, b.caches);
+}
+
 std::string HardwareOf(const BenchmarkFile& file) {
   std::vector<std::string> parts = {file.cpus == 0 ? "" : FormatCount(file.cpus, "CPU"),
                                     file.processor, file.caches};
@@ -71,7 +78,7 @@ class Comparer {
         "These are stored numbers: nothing is run, so a small change cannot be told from noise.\n"
         "{}\n",
         harness.advice);
-    if (HardwareOf(old_file) != HardwareOf(new_file)) {
+    if (HardwareDiffers(old_file, new_file)) {
       fmt::print("warning: the files are from different hardware: ({}) and ({})\n",
                  HardwareOf(old_file), HardwareOf(new_file));
     }

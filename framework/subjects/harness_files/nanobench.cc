@@ -30,7 +30,7 @@ std::string WithEscapedTexts(std::string text) {
       escaped += text.substr(copied, begin - 1 - copied) + Json(value).dump();
       copied = begin + line.size() - 1;
     }
-    text = escaped + text.substr(copied);
+    text.replace(0, copied, escaped);
   }
   return text;
 }

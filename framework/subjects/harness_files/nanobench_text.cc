@@ -108,8 +108,8 @@ std::optional<TableRow> TableRowOf(std::string_view line) {
   return row;
 }
 
-// Before 4.4, a row may have a column that its header lacks, or the other way round. The error is
-// the first percentage that follows two figures.
+// In version 4.3, a row may have a column that its header lacks, or the other way round. The error
+// is the first percentage that follows two figures.
 std::ptrdiff_t ShiftOfRow(const TableHeader& header, const Cells& cells) {
   if (cells.size() == header.columns || !header.error) return 0;
   for (std::size_t i = 2; i < cells.size(); ++i) {
