@@ -158,7 +158,7 @@ TEST_F(Listed, AsvBenchmarkIsSetUpBeforeEachCall) {
 }
 
 // Installs the version that the lock file names, and counts its runs.
-constexpr const char* kInstaller = R"(
+constexpr const char* kInstaller = R"sh(
 PYTHON3 -m venv --without-pip .venv
 site=$(echo .venv/lib/python3*/site-packages) version=$(sed -n 's/^dep==//p' requirements.txt)
 mkdir "$site/dep-$version.dist-info"
@@ -166,7 +166,7 @@ printf 'Name: dep\nVersion: %s\n' "$version" >"$site/dep-$version.dist-info/META
 echo dep.py,, >"$site/dep-$version.dist-info/RECORD"
 echo "print($version, 'ms')" >"$site/dep.py"
 echo >>"$SETUPS"
-)";
+)sh";
 
 TEST_F(Listed, EachSideHasItsOwnPackagesAndALockFileIsInstalledOnce) {
   const std::string setups = outside() / "setups";
