@@ -44,7 +44,8 @@ std::pair<TimeUse, TimeUse> TimeUsesOf(const SideProfile& before, const SideProf
     // A rate may leave out the set-up, which the profile holds. If the run has grown, its work is
     // fixed, and its own time shows what grew. Otherwise it runs for a fixed time.
     constexpr double kLeastGrowth = 1.01;
-    if (new_use.seconds > kLeastGrowth * old_use.seconds) return {old_use, new_use};
+    if (new_use.seconds > kLeastGrowth * old_use.seconds || after.seen.holds_other_rows)
+      return {old_use, new_use};
     new_use.unit = "an item";
   }
   // The replay's times are far more exact, but are not of the mean where a few calls decide.

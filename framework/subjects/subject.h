@@ -62,6 +62,7 @@ struct Observation {
   // Of a command, whose processes may be others than the one that is started.
   Seconds run_time{};                  // the longest, or of pairs the typical one
   bool is_rate = false;                // the amount is from a rate that it prints
+  bool holds_other_rows = false;       // its trace does
   std::string left_running;            // a process that outlived it, and did not end
   double peak_bytes = 0;               // of its largest process
   fs::path program;                    // the busiest; known from a trace
@@ -243,6 +244,8 @@ class Subject {
   // chosen, and keeps its runs for the next.
   virtual std::vector<std::string> Rows() { return {}; }
   virtual void ChooseRow(const std::string& /*name*/) {}
+  // Those that an old side has printed, and today's does not.
+  virtual std::vector<std::string> GoneRows() { return {}; }
   // The same for all the rows that share their runs; empty where there are none.
   virtual std::string KeyOfSharedRuns() const { return ""; }
   // Where that takes longer to find than the quick look.

@@ -57,7 +57,8 @@ TEST_F(Listed, RowsShareTheirRunsAndEachHasItsOwnVerdict) {
   Commit({{"bench.sh", script(R"(a 1,000.0 us\nb 2 s\nc 1 s\nd 1 s\ne 1 s\nnew 1 s\n)")}});
   fs::remove(runs);
   EXPECT_TRUE(Ended(Tool({"run", "--verbose"}), 1,
-                    {"pass: ops [a]*+11.1%", "fail: ops [b]*+99900.0%", "ops [old]*gone"}));
+                    {"pass: ops [a]*+11.1%", "fail: ops [b]*+99900.0%", "ops [old]",
+                     "may have replaced ops [old]"}));
   const std::size_t for_a_failure = ReadFile(runs).size();
   Commit({{"bench.sh", script(R"(a 900 us\nb 2 ms\nc 1 s\nd 1 s\ne 1 s\nold 1 s\n)")}});
   fs::remove(runs);

@@ -1,7 +1,6 @@
 // Two command lines.
 
 #include <fmt/format.h>
-#include <algorithm>
 #include "commands/commands.h"
 #include "commands/compare/compare.h"
 #include "commands/compare/live_sides.h"
@@ -79,9 +78,7 @@ int CompareCommands(const CompareOptions& options) {
       results.push_back(CompareRow(subject, old_side, row, rows.size(), options));
       fmt::print("{}: {}\n", NameOf(results.back().verdict), MessageOf(results.back()));
     }
-    for (const std::string& row : subject.RowsOf(old_side)) {
-      if (std::count(rows.begin(), rows.end(), row) == 0) fmt::print("gone: {}\n", row);
-    }
+    for (const std::string& row : subject.GoneRows()) fmt::print("gone: {}\n", row);
   } catch (const WorkerFault& fault) {
     fmt::print("fail: The {} command {}.\n{}{}", fault.side(), fault.clause(), fault.output(),
                fault.output().empty() ? "" : "\n");

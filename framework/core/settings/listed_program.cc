@@ -29,7 +29,8 @@ void DescribeListedProgram(const Suite& suite) {
                   suite.build_dir.string());
     }
     // A project that builds nothing has no reason to ignore its build folder.
-    WriteIfChanged(suite.build_dir / "peakgate/.gitignore", "*\n");
+    const fs::path ignore = suite.build_dir / "peakgate/.gitignore";
+    if (!fs::exists(ignore, absent)) WriteFileAtomically(ignore, "*\n");
     return WriteIfChanged(suite.executable, Join({suite.kind, suite.rate, suite.cost, suite.rows,
                                                   suite.reset, Join(suite.arguments, "\n")},
                                                  "\n"));

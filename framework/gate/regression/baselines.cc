@@ -33,14 +33,16 @@ std::optional<Baseline> LastRecordOf(const Assertion& assertion,
 std::vector<std::string> GoneBeside(const Project& project, const BaselineEvidence& against) {
   const RenamedTests renamed = TestsRenamedSince(project, against.baseline.commit);
   std::set<std::string> gone(renamed.gone.begin(), renamed.gone.end());
+  const auto tests = TestFilesSince(project, against.baseline.commit);
+  gone.insert(tests->gone.begin(), tests->gone.end());
   for (const OldRun& run : against.runs)
     gone.insert(run.side.gone_suites.begin(), run.side.gone_suites.end());
   // Records also know the tests that a macro or a loop makes, but not when they went.
   if (!project.settings.base) {
-    const std::set<std::string> tests = ListTestsUnfiltered(project.suite);
+    const std::set<std::string> todays = ListTestsUnfiltered(project.suite);
     for (const auto& [key, baseline] : AcceptedBaselines(project)) {
       const StoredFigures& figures = baseline.record->figures;
-      if (IsRecordedHere(project, baseline) && figures.replayed && !tests.contains(figures.test) &&
+      if (IsRecordedHere(project, baseline) && figures.replayed && !todays.contains(figures.test) &&
           !WasRenamed(renamed, key))
         gone.insert(figures.test);
     }
@@ -55,6 +57,8 @@ void LookForGoneTests(const Assertion& assertion, BaselineEvidence& against) {
   const bool has_ratio = HasAnyRatio(against);
   if (has_ratio && !TestFilesSince(project, against.baseline.commit)->holds_new_code) return;
   against.gone = GoneBeside(project, against);
+  for (const std::string& row : assertion.subject->GoneRows())
+    against.gone.push_back(KeyOf(assertion.name.test, row));
   if (against.gone.empty() || !has_ratio) return;
   // Both sides had that code, which may be the gone test's under a new name.
   for (OldRun& run : against.runs) {

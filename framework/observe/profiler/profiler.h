@@ -20,6 +20,9 @@ class PythonStacks;
 class Unwinder;
 struct PythonInterpreter;
 
+// As many as a trace of that length has from within a process, which is faster.
+inline int SamplesIn(Seconds duration) { return static_cast<int>(duration / Seconds(300e-6)); }
+
 // Samples the stacks of a process and its descendants from outside, so it needs nothing in them.
 // Of a CPython, it also reads the Python stacks.
 class Profiler {

@@ -130,7 +130,12 @@ Launcher::Ending Launcher::LaunchInTool(const std::string& test,
     AcceptTest(*recording, suite_, std::move(capture),
                has_failed ? std::vector<std::string>() : keys);
   } else {
-    const std::vector<Result> gone = WorkloadsNotReached(suite_, test, keys, results);
+    // A row's verdict cuts no other row short.
+    std::vector<Result> reached = results;
+    for (Result& result : reached) {
+      if (!result.workload.empty()) result.verdict = Verdict::kPass;
+    }
+    const std::vector<Result> gone = WorkloadsNotReached(suite_, test, keys, reached);
     results.insert(results.end(), gone.begin(), gone.end());
   }
   return {std::move(results)};

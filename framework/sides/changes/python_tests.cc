@@ -27,6 +27,21 @@ bool HoldsPythonTests(const std::string& source, const Suite& suite) {
          (has("pytest") && (has("fixture") || has("def pytest_")));
 }
 
+// The names of the functions that are benchmarks.
+std::set<std::string> BenchmarksIn(const std::string& source, const Suite& suite) {
+  std::set<std::string> names;
+  const bool is_asv = suite.python_tests == Suite::PythonTests::kAsv;
+  for (std::size_t at = 0;
+       (at = source.find(is_asv ? "def time_" : "def test", at)) != std::string::npos;) {
+    const std::string head = source.substr(at + 4, source.find(')', at) - at - 4);
+    const std::size_t open = std::min(head.find('('), head.size());
+    if (is_asv || head.find("benchmark", open) != std::string::npos)
+      names.insert(head.substr(0, open));
+    ++at;
+  }
+  return names;
+}
+
 bool HasTestsBeside(const fs::path& file, const Suite& suite) {
   const std::vector<fs::path> siblings = ChildrenOf(file.parent_path());
   return std::any_of(siblings.begin(), siblings.end(), [&](const fs::path& sibling) {
@@ -53,14 +68,19 @@ TestFiles PythonTestFiles(const ChangedFiles& changed, const Suite& suite) {
   const fs::path folder =
       suite.python_tests == Suite::PythonTests::kAsv ? AsvFolderOf(suite) : root;
   TestFiles found;
+  std::set<std::string> kept;
   for (const std::string& name : changed.names()) {
     if (fs::path(name).extension() != ".py") {
       found.has_other_changes |= IsCompiledSource(name);
       continue;
     }
     const std::optional<std::string> source = changed.After(name);
-    if (!source) continue;
     const bool may_be_test = IsInside(root / name, folder);
+    if (may_be_test) {
+      found.gone.merge(BenchmarksIn(changed.Before(name).value_or(""), suite));
+      kept.merge(BenchmarksIn(source.value_or(""), suite));
+    }
+    if (!source) continue;
     const bool is_new = !changed.Before(changed.NameBefore(name));
     if (may_be_test && HoldsPythonTests(*source, suite)) {
       found.files[name] = *source;
@@ -76,6 +96,7 @@ TestFiles PythonTestFiles(const ChangedFiles& changed, const Suite& suite) {
       found.helpers_hold_code |= source->find("def ") != std::string::npos;
     }
   }
+  std::erase_if(found.gone, [&](const std::string& name) { return kept.contains(name); });
   return found;
 }
 

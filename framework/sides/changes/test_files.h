@@ -16,6 +16,7 @@ struct TestFiles {
   std::map<std::string, std::string> files;
   std::set<std::string> changed;  // the test code among them that says something else now
   bool holds_new_code = false;    // some hold functions that the commit lacks, and no test
+  std::set<std::string> gone;  // of Python: the functions of benchmarks that no file has any more
 
   // Changed files that only the tests use, and so may be either: a generator of their input, say.
   std::map<std::string, std::string> helpers;

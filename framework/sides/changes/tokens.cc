@@ -113,7 +113,9 @@ bool DefinesFunctions(const Tokens& tokens) {
 
 bool IsTestCode(const Tokens& tokens) {
   for (const std::string& header : IncludesIn(tokens)) {
-    if (MatchesFilter(header, "peakgate/*:gtest/gtest.h:gmock/gmock.h:benchmark/benchmark.h"))
+    if (MatchesFilter(header,
+                      "peakgate/*:gtest/gtest.h:gmock/gmock.h:benchmark/benchmark.h:"
+                      "catch2/*:*catch.hpp:*catch_amalgamated.hpp:*nanobench.h:nvbench/*"))
       return true;
   }
   for (std::size_t at = 0; at < tokens.size(); ++at) {

@@ -18,7 +18,7 @@ bool IsIdentifier(const std::string& token);
 std::vector<std::string> IncludesIn(const Tokens& tokens);
 bool DefinesFunctions(const Tokens& tokens);
 
-// Whether it uses peakgate, GoogleTest or Google Benchmark.
+// Whether it uses peakgate, GoogleTest or a benchmark harness.
 bool IsTestCode(const Tokens& tokens);
 
 struct TestDefinition {

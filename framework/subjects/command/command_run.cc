@@ -47,7 +47,7 @@ CommandRun RunCommand(const Command& command, const RunRequest& request) {
   const ScopedAffinity every_cpu(ProcessAffinity());
   const Descendants family;
   std::optional<Child> child;
-  CommandWatch watch(request.patience, request.keeps_output);
+  CommandWatch watch(request.patience, request.keeps_output, request.on_terminal);
   const auto fault = [&](const std::string& text) {
     watch.Stop();
     return WorkerFault(WorkerFault::Kind::kDied, request.side, text, TailOf(watch.text()));
@@ -64,7 +64,8 @@ CommandRun RunCommand(const Command& command, const RunRequest& request) {
     throw fault(fmt::format("did not start: {}", error.what()));
   }
   watch.Guard(child->pid());
-  while (request.watch && !child->HasExited()) request.watch(child->pid());
+  const RunningCommand running{child->pid(), [&] { return watch.TextSoFar(); }};
+  while (request.watch && !child->HasExited()) request.watch(running);
   const ProcessTotals totals = child->AwaitTotals();
   CommandRun run{.wall = stopwatch.Elapsed(),
                  .cpu = totals.cpu,

@@ -18,12 +18,19 @@ struct CommandRun {
   std::string left_running;   // the name of such a process that did not end
 };
 
+struct RunningCommand {
+  pid_t root = 0;
+  std::function<std::string()> output;  // so far
+};
+using Watcher = std::function<void(const RunningCommand&)>;
+
 struct RunRequest {
   std::string side;  // for a fault's text
   Seconds patience{};
   bool keeps_output = false;
   bool awaits_survivors = true;
-  std::function<void(pid_t)> watch;  // if set, it is called again and again while the command runs
+  bool on_terminal = false;  // so that it prints each line at once
+  Watcher watch;             // if set, it is called again and again while the command runs
 };
 
 // Throws WorkerFault when the command does not start, fails, hangs or prints without end.

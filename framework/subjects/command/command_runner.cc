@@ -52,7 +52,7 @@ void CommandRunner::Reset(const Tracer* tracer) {
 }
 
 CommandRunner::Run CommandRunner::Execute(Command command, const Tracer* tracer,
-                                          const std::function<void(pid_t)>& watch) {
+                                          const Watcher& watch, bool on_terminal) {
   Reset(tracer);
   const FigureSource* source = setting_->source.get();
   if (source != nullptr) source->Prepare(command);
@@ -60,6 +60,7 @@ CommandRunner::Run CommandRunner::Execute(Command command, const Tracer* tracer,
   RunRequest request = RequestOf(*setting_, side_);
   request.keeps_output = source != nullptr;
   request.watch = watch;
+  request.on_terminal = on_terminal;
   Run run{.totals = RunCommand(command, request)};
   CommandRun& totals = run.totals;
   const std::string output = std::exchange(totals.output, {});
@@ -68,7 +69,7 @@ CommandRunner::Run CommandRunner::Execute(Command command, const Tracer* tracer,
   if (setting_->counted == &kCpuTimeMetric) {
     run.amount = std::max(totals.cpu.count(), 1e-6);
     if (totals.was_outlived) totals.left_running = "a process in the background";
-  } else if (source == nullptr) {
+  } else if (source == nullptr || watch) {
     run.amount = totals.wall.count();
     if (setting_->counted == nullptr) run.quiet_share = QuietShareOf(totals);
   } else {
@@ -148,8 +149,8 @@ CommandRunner::Run CommandRunner::Measure() {
   return run;
 }
 
-void CommandRunner::Watch(const std::function<void(pid_t)>& sample) {
-  Execute(command_, nullptr, sample);
+void CommandRunner::Watch(const Watcher& watch, bool on_terminal) {
+  Execute(command_, nullptr, watch, on_terminal);
 }
 
 std::optional<Trace> CommandRunner::TraceInstructions() {

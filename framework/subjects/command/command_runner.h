@@ -43,7 +43,7 @@ class CommandRunner {
   // A first run, which fills the caches, and shows what the side loads. The tracer may be null.
   Run WarmUp(Tracer* tracer, LoadedLibraries& libraries);
   Run Measure();
-  void Watch(const std::function<void(pid_t)>& sample);
+  void Watch(const Watcher& watch, bool on_terminal = false);
   // Where its instructions go; nothing where that cannot be told.
   std::optional<Trace> TraceInstructions();
 
@@ -51,7 +51,8 @@ class CommandRunner {
 
  private:
   void Reset(const Tracer* tracer);
-  Run Execute(Command command, const Tracer* tracer, const std::function<void(pid_t)>& watch = {});
+  Run Execute(Command command, const Tracer* tracer, const Watcher& watch = {},
+              bool on_terminal = false);
   CommandCount CountInstructions(bool by_function);
   CommandCount CountSize() const;
 

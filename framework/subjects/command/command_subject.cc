@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <random>
+#include <thread>
 #include <utility>
 #include "base/averages.h"
 #include "core/statistics/summary.h"
@@ -78,18 +79,22 @@ const CommandSubject::Run& CommandSubject::FirstRun(const Side& side) {
   return Known(side).warm_up.value();
 }
 
-std::vector<std::string> CommandSubject::RowsOf(const Side& side) {
+std::vector<std::string> CommandSubject::Rows() {
   std::vector<std::string> names;
   if (!HasRows()) return names;
-  for (const auto& [name, figure] : FirstRun(side).figures) names.push_back(name);
+  for (const auto& [name, figure] : FirstRun(Today()).figures) names.push_back(name);
+  if (names.empty()) throw WorkerFault(WorkerFault::Kind::kDied, "new", "ran no benchmark", "");
   return names;
 }
 
-std::vector<std::string> CommandSubject::Rows() {
-  std::vector<std::string> names = RowsOf(Today());
-  if (HasRows() && names.empty())
-    throw WorkerFault(WorkerFault::Kind::kDied, "new", "ran no benchmark", "");
-  return names;
+std::vector<std::string> CommandSubject::GoneRows() {
+  std::set<std::string> gone;
+  for (const auto& [identity, side] : known_) {
+    if (!side.warm_up) continue;
+    for (const auto& [name, figure] : side.warm_up->figures) gone.insert(name);
+  }
+  for (const auto& [name, figure] : FirstRun(Today()).figures) gone.erase(name);
+  return {gone.begin(), gone.end()};
 }
 
 // Only the figure tells whether it is a time, a rate or another cost.
@@ -98,6 +103,7 @@ void CommandSubject::ChooseRow(const std::string& name) {
   todays_figure_.reset();
   if (!setting_.source) return;
   const RunFigures& figures = FirstRun(Today()).figures;
+  setting_.source->Plan(figures);
   if (figures.contains(name)) todays_figure_ = figures.at(name);
   set_metric(*todays_figure_.value_or(RunFigure()).metric);
 }
@@ -155,6 +161,7 @@ Observation CommandSubject::WarmUp(const Side& side) {
   if (setting_.source) {
     const RunFigure& figure = FigureIn(run, side, WorkerFault::Kind::kLacksWorkload);
     seen.amount = figure.amount;
+    if (HasRows()) seen.peak_bytes = 0;
     seen.is_rate = &metric() == &kRateMetric;
     seen.per = figure.unit.empty() || figure.unit == "s" ? "in a run" : Printable(figure.unit);
     if (&metric() == &kTimeMetric) seen.per = "by its own clock";
@@ -270,30 +277,64 @@ TracedRun CommandSubject::TraceSide(const Side& side, Seconds duration, Seconds 
     run.seen.use = CoreUseOf(typical);
     wall = typical.wall;
   }
-  CommandRunner runner(setting_, side);
-  Profiler profiler(run.seen.libraries);
-  // Samples come more slowly than from within a process, above all from one that is short-lived.
-  const double wanted = duration / Seconds(300e-6);
-  const Stopwatch stopwatch(RealClock());
-  do {
-    runner.Watch([&](pid_t root) { profiler.Sample(root); });
-  } while (profiler.samples() < wanted && stopwatch.Elapsed() < 4 * duration);
-  if (const auto busiest = profiler.FindBusiest()) {
+  std::unique_ptr<Profiler> profiler;
+  if (HasRows() && &metric() != &kCostMetric) profiler = ProfileRow(side, duration);
+  if (profiler) {
+    run.seen.per = "a call";
+  } else {
+    profiler = std::make_unique<Profiler>(run.seen.libraries);
+    CommandRunner runner(setting_, side);
+    const Stopwatch stopwatch(RealClock());
+    do {
+      runner.Watch([&](const RunningCommand& command) { profiler->Sample(command.root); });
+    } while (profiler->samples() < SamplesIn(duration) && stopwatch.Elapsed() < 4 * duration);
+    // The samples are of whole runs, of which a figure may cover only a part.
+    if (setting_.source) call = wall;
+    run.seen.holds_other_rows = FirstRun(side).figures.size() > 1;
+  }
+  if (const auto busiest = profiler->FindBusiest()) {
     run.seen.program = busiest->program;
     if (!busiest->variables.empty()) run.seen.variables = busiest->variables;
     run.seen.use.threads = busiest->threads;
   }
-  // The samples are of whole runs, of which a figure may cover only a part.
-  if (setting_.source) call = wall;
-  run.trace = profiler.Finish(call > Seconds(0) ? call : Seconds(run.seen.amount));
+  run.trace = profiler->Finish(call > Seconds(0) ? call : Seconds(run.seen.amount));
   return run;
+}
+
+// Most harnesses give each benchmark the same time, so only the samples from while this one runs
+// tell of it. Null where that time cannot be told.
+std::unique_ptr<Profiler> CommandSubject::ProfileRow(const Side& side, Seconds duration) {
+  const std::size_t place = FigureIn(FirstRun(side), side, WorkerFault::Kind::kLacksWorkload).place;
+  const std::size_t rows = FirstRun(side).figures.size();
+  auto profiler = std::make_unique<Profiler>(Known(side).libraries);
+  CommandRunner runner(setting_, side);
+  const Stopwatch stopwatch(RealClock());
+  do {
+    std::optional<std::size_t> row;
+    std::optional<std::size_t> read;  // bytes of the output, when that was found
+    std::set<std::size_t> rows_seen;
+    runner.Watch(
+        [&](const RunningCommand& command) {
+          const std::string output = command.output();
+          if (std::exchange(read, output.size()) != output.size() || setting_.source->WritesFile())
+            row = setting_.source->RowUnderWay(output);
+          if (row && *row < rows) rows_seen.insert(*row);
+          if (row == place) return profiler->Sample(command.root);
+          std::this_thread::sleep_for(Seconds(2e-4));
+        },
+        /*on_terminal=*/true);
+    // It prints all its rows at the end.
+    if (rows_seen.size() <= rows / 2) return nullptr;
+  } while (profiler->samples() < SamplesIn(duration) &&
+           stopwatch.Elapsed() < std::max(4 * duration, Seconds(1)));
+  return profiler->samples() > 0 ? std::move(profiler) : nullptr;
 }
 
 void CommandSubject::Step(Stepper& stepper) {
   const Side side = Today();
   CommandRunner runner(setting_, side);
   do {
-    runner.Watch([&](pid_t root) { stepper.Sample(root); });
+    runner.Watch([&](const RunningCommand& command) { stepper.Sample(command.root); });
   } while (stepper.WantsMore());
 }
 

@@ -9,6 +9,8 @@
 
 namespace peakgate {
 
+class Profiler;
+
 // Any program or script, timed as a whole, or judged by a figure that it prints or by a count.
 class CommandSubject final : public Subject {
  public:
@@ -24,13 +26,12 @@ class CommandSubject final : public Subject {
                                          const PairOptions& options) override;
   SoloRuns MeasureAlone(const Side& side, const Budget& budget) override;
   std::vector<std::string> Rows() override;
+  std::vector<std::string> GoneRows() override;
   void ChooseRow(const std::string& name) override;
   std::string KeyOfSharedRuns() const override;
   void Step(Stepper& stepper) override;
   TracedRun TraceSide(const Side& side, Seconds duration, Seconds call) override;
   std::pair<WorkCounts, WorkCounts> CountWork(const Side& old_side, const Budget& budget) override;
-
-  std::vector<std::string> RowsOf(const Side& side);
 
  private:
   using Run = CommandRunner::Run;
@@ -57,6 +58,7 @@ class CommandSubject final : public Subject {
   Observation WarmUp(const Side& side);
   // The run at that place, which is made if need be, with the chosen row's amount.
   Run RunAt(std::size_t index, Series& series, CommandRunner& runner);
+  std::unique_ptr<Profiler> ProfileRow(const Side& side, Seconds duration);
   const RunFigure& FigureIn(const Run& run, const Side& side, WorkerFault::Kind if_absent) const;
 
   CommandSetting setting_;

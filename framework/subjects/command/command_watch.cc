@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 
 #include "core/system/files.h"
 #include "core/system/text.h"
@@ -24,12 +25,22 @@ PipeEnds MakeLargePipe() {
   return pipe;
 }
 
+// A pipe where the system has none.
+PipeEnds MakeTerminal() {
+  PipeEnds ends{Descriptor(::posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC | O_NONBLOCK))};
+  std::array<char, 64> name{};
+  if (ends.reader && ::unlockpt(ends.reader.get()) == 0 &&
+      ::ptsname_r(ends.reader.get(), name.data(), name.size()) == 0)
+    ends.writer = Descriptor(::open(name.data(), O_WRONLY | O_NOCTTY | O_CLOEXEC));
+  return ends.writer ? std::move(ends) : MakeLargePipe();
+}
+
 }  // namespace
 
-CommandWatch::CommandWatch(Seconds patience, bool keeps_output)
+CommandWatch::CommandWatch(Seconds patience, bool keeps_output, bool is_terminal)
     : patience_(patience),
       keeps_output_(keeps_output),
-      kept_(MakeLargePipe()),
+      kept_(is_terminal ? MakeTerminal() : MakeLargePipe()),
       dropped_(MakeLargePipe()),
       stop_(MakePipe()),
       nowhere_(::open("/dev/null", O_WRONLY | O_CLOEXEC)),
@@ -43,11 +54,17 @@ std::string CommandWatch::Stop() {
   return why_;
 }
 
+std::string CommandWatch::TextSoFar() {
+  const std::scoped_lock lock(mutex_);
+  return text_.size() < kPipeBytes ? text_ : "";
+}
+
 // As much as the pipes can hold. Returns how many bytes that was.
 std::size_t CommandWatch::Drain() {
   constexpr std::size_t kLastErrorBytes = 64 << 10;
   std::array<char, 64 << 10> block;
   std::size_t bytes = 0;
+  const std::scoped_lock lock(mutex_);
   for (ssize_t count = 0; bytes < kPipeBytes &&
                           (count = ::read(kept_.reader.get(), block.data(), block.size())) > 0;) {
     // A string that doubles would take twice the limit.

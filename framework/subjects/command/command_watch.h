@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <atomic>
+#include <mutex>
 #include <string>
 #include <thread>
 
@@ -17,7 +18,7 @@ namespace peakgate {
 class CommandWatch {
  public:
   // Without `keeps_output`, it keeps only the end of the errors. Throws Error.
-  CommandWatch(Seconds patience, bool keeps_output);
+  CommandWatch(Seconds patience, bool keeps_output, bool is_terminal);
   CommandWatch(const CommandWatch&) = delete;
   CommandWatch& operator=(const CommandWatch&) = delete;
   ~CommandWatch() { Stop(); }
@@ -26,6 +27,8 @@ class CommandWatch {
   int output() const { return (keeps_output_ ? kept_ : dropped_).writer.get(); }
   int errors() const { return kept_.writer.get(); }
   void Guard(pid_t group) { group_ = group; }
+  // Empty once it is long.
+  std::string TextSoFar();
 
   // Call it before the command is reaped. Returns why it was ended, if it was.
   std::string Stop();
@@ -43,6 +46,7 @@ class CommandWatch {
   PipeEnds stop_;
   Descriptor nowhere_;
   std::atomic<pid_t> group_ = 0;
+  std::mutex mutex_;  // for the text
   std::string text_;
   std::string why_;
   std::thread thread_;

@@ -71,6 +71,11 @@ class Pattern final : public FigureSource {
     return HasRows() ? "" : (key_ == "rate" ? "RATE " : "COST ") + text_;
   }
 
+  // A progress line is of the row that is under way.
+  std::optional<std::size_t> RowUnderWay(std::string_view output) const override {
+    return FigureSource::RowUnderWay(output.substr(0, output.rfind('\n') + 1));
+  }
+
   RunFigures Read(std::string_view output) const override {
     RunFigures figures = HasRows() ? ReadRows(output) : ReadLast(output);
     if (figures.empty())
@@ -158,8 +163,9 @@ class Pattern final : public FigureSource {
         if (name.empty()) return;
         if (in_line.insert(name).second) ++uses[name];
         const bool is_rate = Span(GroupNamed("rate")).has_value();
-        figures[gbench::NumberedName(name, uses[name])] =
-            FigureIn(line, GroupNamed(is_rate ? "rate" : "cost"), is_rate);
+        RunFigure& figure = figures[gbench::NumberedName(name, uses[name])];
+        figure = FigureIn(line, GroupNamed(is_rate ? "rate" : "cost"), is_rate);
+        figure.place = figures.size() - 1;
       });
       if (figures.size() > kMostRows)
         throw Error("printed more than the limit of {} rows", kMostRows);

@@ -71,12 +71,10 @@ class PythonSubject final : public WorkerSubject {
     const LoadedLibraries libraries = TriedOf(side).seen.libraries;
     Profiler profiler(libraries);
     const std::unique_ptr<Worker> worker = WorkersOf(side)(assignment);
-    // Samples come more slowly than from within a process.
-    const double wanted = duration / Seconds(300e-6);
     const Seconds longest = std::max(4 * duration, 2 * worker->ready().profile.cost);
     worker->CallDuring([&](pid_t process) {
       for (const Stopwatch stopwatch(RealClock());
-           profiler.samples() < wanted && stopwatch.Elapsed() < longest;)
+           profiler.samples() < SamplesIn(duration) && stopwatch.Elapsed() < longest;)
         profiler.Sample(process);
     });
     TracedRun run{ObservationOf(worker->ready())};
