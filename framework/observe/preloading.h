@@ -7,6 +7,7 @@ namespace peakgate {
 
 inline constexpr const char* kPreloadLibrary = "libpeakgate_preload.so";
 inline constexpr const char* kHeapLibrary = "libpeakgate_heap.so";
+inline constexpr const char* kClockLibrary = "libpeakgate_clock.so";
 
 // The one of that name that came with this tool; empty where there is none.
 fs::path OwnLibrary(const char* name);

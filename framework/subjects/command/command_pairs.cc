@@ -58,6 +58,7 @@ class CommandPairs final : public PairSource {
       CommandRunner::Run before = (old_first_ ? old_ : new_).measure();
       CommandRunner::Run after = (old_first_ ? new_ : old_).measure();
       if (!old_first_) std::swap(before, after);
+      if (after.was_at_once) comparison.schedule = Schedule::kAtOnceOnOneCpu;
       old_runs_.Add(before);
       new_runs_.Add(after);
       for (const CommandRunner::Run* run : {&before, &after}) {

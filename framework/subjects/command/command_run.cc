@@ -54,6 +54,8 @@ CommandRun RunCommand(const Command& command, const RunRequest& request) {
   };
   const Stopwatch stopwatch(RealClock());
   try {
+    std::optional<ScopedAffinity> pin;
+    if (request.cpu) pin.emplace(CpuList{*request.cpu});
     child.emplace(command, ChildOptions{.input = nothing.get(),
                                         .output = watch.output(),
                                         .errors = watch.errors(),
@@ -70,6 +72,7 @@ CommandRun RunCommand(const Command& command, const RunRequest& request) {
   CommandRun run{.wall = stopwatch.Elapsed(),
                  .cpu = totals.cpu,
                  .waiting = ReadMainThreadTimes(child->pid()).waiting,
+                 .blocks = totals.waits,
                  .page_faults = totals.page_faults};
   // A child starts with this process's peak as its own.
   if (totals.peak_bytes > OwnPeakBytes()) run.peak_bytes = totals.peak_bytes;

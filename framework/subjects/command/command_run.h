@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include "core/system/process.h"
 
@@ -11,6 +12,7 @@ struct CommandRun {
   Seconds wall{};
   Seconds cpu{};
   Seconds waiting{};  // of its first thread, for a CPU
+  double blocks = 0;  // times that a thread did
   double page_faults = 0;
   double peak_bytes = 0;  // of the largest process; zero where this process's own memory hides it
   std::string output;     // its errors, and its standard output if that was kept
@@ -30,6 +32,7 @@ struct RunRequest {
   bool keeps_output = false;
   bool awaits_survivors = true;
   bool on_terminal = false;  // so that it prints each line at once
+  std::optional<int> cpu;    // the only one that it may use
   Watcher watch;             // if set, it is called again and again while the command runs
 };
 

@@ -5,6 +5,7 @@
 #include <utility>
 #include "core/system/paths.h"
 #include "core/system/text.h"
+#include "observe/preloading.h"
 #include "subjects/command/side_command.h"
 #include "subjects/loader_log.h"
 #include "subjects/python_bytecode.h"
@@ -18,11 +19,12 @@ bool IsCounting(const CommandSetting& setting, Metric metric) {
   return setting.counted == &DescriptorOf(metric);
 }
 
-RunRequest RequestOf(const CommandSetting& setting, const Side& side) {
-  return {
-      .side = side.name,
-      .patience = PatienceFor(setting.project->settings, setting.longest_run, *setting.time_left),
-      .awaits_survivors = !setting.sides_with_server.contains(side.name)};
+RunRequest WithLimits(const CommandSetting& setting, const Side& side, RunRequest request = {}) {
+  request.side = side.name;
+  request.patience =
+      PatienceFor(setting.project->settings, setting.longest_run, *setting.time_left);
+  request.awaits_survivors = !setting.sides_with_server.contains(side.name);
+  return request;
 }
 
 }  // namespace
@@ -41,7 +43,7 @@ void CommandRunner::Reset(const Tracer* tracer) {
   if (side_.old_program != nullptr) line = MoveIntoTree(*side_.old_program, line);
   Command command{{"/bin/sh", "-c", line}, command_.directory, command_.variables};
   if (tracer != nullptr) tracer->Follow(command);
-  RunRequest request = RequestOf(*setting_, side_);
+  RunRequest request = WithLimits(*setting_, side_);
   request.patience = PatienceFor(setting_->project->settings, {}, {});
   try {
     RunCommand(command, request);
@@ -52,16 +54,17 @@ void CommandRunner::Reset(const Tracer* tracer) {
 }
 
 CommandRunner::Run CommandRunner::Execute(Command command, const Tracer* tracer,
-                                          const Watcher& watch, bool on_terminal) {
+                                          RunRequest request) {
+  std::unique_lock lock(setting_->mutex);
   Reset(tracer);
   const FigureSource* source = setting_->source.get();
   if (source != nullptr) source->Prepare(command);
   setting_->fair_start.Prepare(command, tracer);
-  RunRequest request = RequestOf(*setting_, side_);
+  request = WithLimits(*setting_, side_, std::move(request));
   request.keeps_output = source != nullptr;
-  request.watch = watch;
-  request.on_terminal = on_terminal;
-  Run run{.totals = RunCommand(command, request)};
+  lock.unlock();
+  Run run{.totals = RunCommand(command, request), .was_at_once = request.cpu.has_value()};
+  lock.lock();
   CommandRun& totals = run.totals;
   const std::string output = std::exchange(totals.output, {});
   setting_->longest_run = std::max(setting_->longest_run, totals.wall);
@@ -69,7 +72,7 @@ CommandRunner::Run CommandRunner::Execute(Command command, const Tracer* tracer,
   if (setting_->counted == &kCpuTimeMetric) {
     run.amount = std::max(totals.cpu.count(), 1e-6);
     if (totals.was_outlived) totals.left_running = "a process in the background";
-  } else if (source == nullptr || watch) {
+  } else if (source == nullptr || (request.watch && !request.cpu)) {
     run.amount = totals.wall.count();
     if (setting_->counted == nullptr) run.quiet_share = QuietShareOf(totals);
   } else {
@@ -104,7 +107,7 @@ CommandCount CommandRunner::CountInstructions(bool by_function) {
   Command command = command_;
   command.variables.emplace("PYTHONHASHSEED", "0");
   const auto run = [&](const Command& counted) {
-    RunRequest request = RequestOf(*setting_, side_);
+    RunRequest request = WithLimits(*setting_, side_);
     request.patience *= kValgrindSlowness;
     RunCommand(counted, request);
   };
@@ -138,7 +141,7 @@ CommandRunner::Run CommandRunner::Measure() {
     setting_->has_used_counter = !setting_->needs_valgrind;
     // Not so short that a pair would take several.
     const Seconds time = std::max(stopwatch.Elapsed(), Seconds(0.1));
-    return {count.amount, {time, time}, 1, {}, count.why_not};
+    return {.amount = count.amount, .totals = {time, time}, .why_uncounted = count.why_not};
   }
   if (!IsCounting(*setting_, Metric::kPeakMemory)) return Execute(command_, nullptr);
   // A child starts with this process's peak as its own, and only the tracer sees past that.
@@ -150,7 +153,14 @@ CommandRunner::Run CommandRunner::Measure() {
 }
 
 void CommandRunner::Watch(const Watcher& watch, bool on_terminal) {
-  Execute(command_, nullptr, watch, on_terminal);
+  Execute(command_, nullptr, {.on_terminal = on_terminal, .watch = watch});
+}
+
+CommandRunner::Run CommandRunner::MeasureOn(int cpu, const Watcher& watch) {
+  const TemporaryFolder scratch;
+  Command command = command_;
+  Preload(OwnLibrary(kClockLibrary), scratch.path(), command.variables);
+  return Execute(std::move(command), nullptr, {.cpu = cpu, .watch = watch});
 }
 
 std::optional<Trace> CommandRunner::TraceInstructions() {

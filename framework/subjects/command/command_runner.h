@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include "store/project/project.h"
 #include "subjects/command/command_run.h"
@@ -19,6 +20,8 @@ struct CommandSetting {
   FairStart fair_start;
   const std::function<Seconds()>* time_left = nullptr;  // if it is not empty, no run outlasts it
 
+  std::mutex mutex;  // for that and for what follows, while a run is not under way
+
   // What the runs so far have shown.
   Seconds longest_run{};
   std::set<std::string> sides_with_server;  // that never ends, and so is not waited for
@@ -34,6 +37,7 @@ class CommandRunner {
     CommandRun totals;       // without the output
     double quiet_share = 1;  // of the amount: the rest was spent waiting for a CPU
     RunFigures figures;
+    bool was_at_once = false;
     std::string why_uncounted;  // a clause
   };
 
@@ -43,6 +47,8 @@ class CommandRunner {
   // A first run, which fills the caches, and shows what the side loads. The tracer may be null.
   Run WarmUp(Tracer* tracer, LoadedLibraries& libraries);
   Run Measure();
+  // With a clock that stops while it has no CPU. Two runners may be in it at once.
+  Run MeasureOn(int cpu, const Watcher& watch);
   void Watch(const Watcher& watch, bool on_terminal = false);
   // Where its instructions go; nothing where that cannot be told.
   std::optional<Trace> TraceInstructions();
@@ -51,8 +57,7 @@ class CommandRunner {
 
  private:
   void Reset(const Tracer* tracer);
-  Run Execute(Command command, const Tracer* tracer, const Watcher& watch = {},
-              bool on_terminal = false);
+  Run Execute(Command command, const Tracer* tracer, RunRequest request = {});
   CommandCount CountInstructions(bool by_function);
   CommandCount CountSize() const;
 

@@ -15,6 +15,7 @@
 #include "observe/profiler/stepper.h"
 #include "store/records/environment.h"
 #include "store/records/secrets.h"
+#include "subjects/command/at_once.h"
 #include "subjects/command/command_pairs.h"
 #include "subjects/command/pattern.h"
 #include "subjects/python_bytecode.h"
@@ -136,7 +137,8 @@ CommandSubject::Run CommandSubject::RunAt(std::size_t index, Series& series,
                                           CommandRunner& runner) {
   if (index == series.size()) series.push_back(runner.Measure());
   const Run& stored = series.at(index);
-  Run run{stored.amount, stored.totals, stored.quiet_share, {}, stored.why_uncounted};
+  Run run{stored.amount,      stored.totals,       stored.quiet_share, {},
+          stored.was_at_once, stored.why_uncounted};
   if (!setting_.source) return run;
   const RunFigure& figure = FigureIn(stored, runner.side(), WorkerFault::Kind::kDied);
   if (figure.amount <= 0) {
@@ -250,20 +252,39 @@ std::unique_ptr<PairSource> CommandSubject::StartPairs(const Side& old_side, con
   }
   std::pair alike(old_side, new_side);
   setting_.fair_start.MakeAlike(alike.first, alike.second);
-  const auto side_of = [&](const Side& side, const Side& as_started, Series SharedPairs::*series) {
-    return CommandSide{.warm_up = [this, side] { return WarmUp(side); },
-                       .measure =
-                           [this, pairs, series, runner = CommandRunner(setting_, as_started),
-                            known = &Known(side), index = std::size_t{0}]() mutable {
-                             Run run = RunAt(index++, *pairs.*series, runner);
-                             if (!run.why_uncounted.empty()) throw Error("{}", run.why_uncounted);
-                             known->timed.push_back(run.totals);
-                             return run;
-                           }};
+  // The old side's, then the new one's.
+  auto runners = std::make_shared<std::array<CommandRunner, 2>>(
+      std::array{CommandRunner(setting_, alike.first), CommandRunner(setting_, alike.second)});
+  const auto side_of = [&](const Side& side, std::size_t number) {
+    const auto measure = [=, this, index = std::size_t{0}]() mutable {
+      if (index == pairs->series[number].size() && RunsAtOnce(old_side, new_side)) {
+        const auto runs =
+            RunAtOnce({&(*runners)[number], &(*runners)[1 - number]}, *setting_.source);
+        pairs->series[number].push_back(runs[0]);
+        pairs->series[1 - number].push_back(runs[1]);
+      }
+      Run run = RunAt(index++, pairs->series[number], (*runners)[number]);
+      if (!run.why_uncounted.empty()) throw Error("{}", run.why_uncounted);
+      Known(side).timed.push_back(run.totals);
+      return run;
+    };
+    return CommandSide{.warm_up = [this, side] { return WarmUp(side); }, .measure = measure};
   };
-  return MakeCommandPairs(side_of(old_side, alike.first, &SharedPairs::old_side),
-                          side_of(new_side, alike.second, &SharedPairs::new_side), pairs->old_first,
-                          metric());
+  return MakeCommandPairs(side_of(old_side, 0), side_of(new_side, 1), pairs->old_first, metric());
+}
+
+bool CommandSubject::RunsAtOnce(const Side& old_side, const Side& new_side) {
+  if (!setting_.source || !setting_.source->UsesChrono()) return false;
+  const auto may = [&](const Side& side) {
+    // The same for each layout of a build.
+    const fs::path build = side.old_program == nullptr ? "" : side.old_program->entry;
+    if (!may_run_at_once_.contains(build)) {
+      CommandRunner runner(setting_, side);
+      may_run_at_once_[build] = MayRunAtOnce(RunAt(0, Known(side).alone, runner).totals, side);
+    }
+    return may_run_at_once_.at(build);
+  };
+  return may(old_side) && may(new_side) && CollisionOf(*old_side.files, *new_side.files).empty();
 }
 
 TracedRun CommandSubject::TraceSide(const Side& side, Seconds duration, Seconds call) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <random>
@@ -47,8 +48,7 @@ class CommandSubject final : public Subject {
     std::vector<CommandRun> timed;     // in its latest comparison
   };
   struct SharedPairs {
-    Series old_side;
-    Series new_side;
+    std::array<Series, 2> series;  // the old side's first
     bool old_first = false;
   };
 
@@ -58,6 +58,7 @@ class CommandSubject final : public Subject {
   Observation WarmUp(const Side& side);
   // The run at that place, which is made if need be, with the chosen row's amount.
   Run RunAt(std::size_t index, Series& series, CommandRunner& runner);
+  bool RunsAtOnce(const Side& old_side, const Side& new_side);
   std::unique_ptr<Profiler> ProfileRow(const Side& side, Seconds duration);
   const RunFigure& FigureIn(const Run& run, const Side& side, WorkerFault::Kind if_absent) const;
 
@@ -67,6 +68,7 @@ class CommandSubject final : public Subject {
   std::optional<RunFigure> todays_figure_;
   std::map<std::string, KnownSide> known_;
   std::map<std::string, std::shared_ptr<SharedPairs>> shared_pairs_;
+  std::map<fs::path, bool> may_run_at_once_;  // by the old build's entry; today's has none
 };
 
 // With the row or the metric that the choice names.

@@ -44,6 +44,8 @@ class FigureSource {
   } catch (const Error&) {
     return 0;
   }
+  // Whether it is known to time itself with std::chrono; see at_once.h.
+  virtual bool UsesChrono() const { return false; }
   virtual bool WritesFile() const { return false; }
   virtual bool HasRows() const { return true; }
   // What is part of the declared work, besides the command's words.

@@ -51,6 +51,8 @@ class Catch2Source final : public HarnessSource {
     HarnessSource::Prepare(command);
   }
 
+  bool UsesChrono() const override { return true; }
+
   std::optional<std::size_t> RowUnderWay(std::string_view /*output*/) const override {
     const std::string xml = TryReadFile(File()).value_or("");
     const auto count = [&](std::string_view tag) {

@@ -1,11 +1,23 @@
 #include "subjects/harnesses/harness_source.h"
 
+#include "base/tasks.h"
 #include "subjects/command/command_subject.h"
 
 namespace peakgate {
+namespace {
+
+class NanobenchSource final : public HarnessSource {
+ public:
+  NanobenchSource() : HarnessSource(ParseNanobench) {}
+  bool UsesChrono() const override { return true; }
+};
+
+}  // namespace
 
 HarnessSource::HarnessSource(Reader read, std::string file_flag, std::string prefix)
     : read_(read), file_flag_(std::move(file_flag)), prefix_(std::move(prefix)) {}
+
+fs::path HarnessSource::File() const { return folder_.path() / std::to_string(ThisThreadId()); }
 
 void HarnessSource::Prepare(Command& command) const {
   if (!WritesFile()) return;
@@ -38,7 +50,7 @@ constinit const Kind kNanobenchKind = {
     .name = "nanobench",
     .noun = "nanobench program",
     .open = [](const Project& project, const WorkloadChoice& choice, const Command& today) {
-      return OpenCommand(project, choice, today, std::make_unique<HarnessSource>(ParseNanobench));
+      return OpenCommand(project, choice, today, std::make_unique<NanobenchSource>());
     }};
 
 constinit const Kind kNvbenchKind = {

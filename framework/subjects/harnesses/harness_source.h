@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "observe/tracer/file_use.h"
 #include "subjects/command/figure.h"
 #include "subjects/harness_files/readers.h"
 
@@ -22,13 +23,15 @@ class HarnessSource : public FigureSource {
   bool WritesFile() const override { return !file_flag_.empty(); }
 
  protected:
-  fs::path File() const { return folder_.path() / "results"; }
+  // Of the run that this thread has prepared.
+  fs::path File() const;
 
  private:
   Reader read_;
   std::string file_flag_;
   std::string prefix_;
-  TemporaryFolder folder_;
+  // Under that name, the tracer takes nothing in it for a file that both sides use.
+  TemporaryFolder folder_{TemporaryFilesFolder(), kBytecodeFolder};
 };
 
 }  // namespace peakgate

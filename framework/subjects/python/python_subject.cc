@@ -65,6 +65,12 @@ class PythonSubject final : public WorkerSubject {
 
   Observation Observe(const Budget& /*budget*/) override { return TriedOf(Today()).seen; }
 
+  SoloRuns MeasureAlone(const Side& side, const Budget& budget) override {
+    SoloRuns runs = WorkerSubject::MeasureAlone(side, budget);
+    runs.best.libraries = TriedOf(side).seen.libraries;
+    return runs;
+  }
+
   TracedRun TraceSide(const Side& side, Seconds duration, Seconds call) override {
     Assignment assignment = AssignmentOfWorkers();
     assignment.count_cores = true;
