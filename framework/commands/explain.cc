@@ -13,8 +13,8 @@ int RunExplain(const BuildChoice& build, const std::string& tests) {
       RunUnjudged(build, SuitesToRun(build), tests, RecordingRequest::Purpose::kExplain);
   if (run.results.empty() && !run.failed) {
     throw Error(
-        "no test in {} both matches {} and has a workload that is timed; `ctest -N` lists the "
-        "tests",
+        "no test in {} both matches {} and has a workload that is timed; `peakgate run --verbose` "
+        "shows the tests",
         build.build_dir.string(), QuoteForMessage(tests));
   }
   for (const Result& result : run.results) fmt::print("\n{}\n", MessageOf(result));

@@ -4,50 +4,28 @@
 #include <cstdio>
 
 #include "core/settings/listed_program.h"
-#include "core/settings/suite_list.h"
 #include "core/system/content_hash.h"
 #include "core/system/error.h"
-#include "core/system/paths.h"
 #include "core/system/process.h"
 #include "core/system/text.h"
 #include "machine/cpu/facts.h"
 #include "sides/rebuild/builder.h"
+#include "sides/rebuild/todays_setup.h"
 #include "sides/todays_program.h"
 #include "store/git/trees.h"
 
 namespace peakgate {
 namespace {
 
-// Whether the suite starts a program of the project's folder that is not there.
-bool LacksProgram(const Suite& suite) {
-  if (!IsCommandLine(suite)) return !PathExists(suite.executable);
-  const std::vector<std::string> words = Split(Join(suite.arguments, " "), ' ');
-  return std::any_of(words.begin(), words.end(), [&](const std::string& word) {
-    const bool is_program = &word == &words.front() ? word.find('/') != std::string::npos
-                                                    : MatchesFilter(word, "*/bin/*-*=*:*$*");
-    return is_program && !PathExists(suite.directory / word);
-  });
-}
-
-Captured RunListed(const char* what, const std::string& line, const Suite& suite) {
-  if (line.empty()) return {};
-  fmt::print("{}: {}\n", what, Printable(line));
-  std::fflush(stdout);
-  return RunCaptured(ListedCommand(line, suite.source_dir));
-}
-
 Captured BuildListedSuites(const std::vector<Suite>& suites) {
   const Suite& first = suites.front();
-  // Only in a fresh clone: an environment that exists is the user's to change.
-  if (std::any_of(suites.begin(), suites.end(), LacksProgram)) {
-    const Captured setup = RunListed("Setting up", SetupListedIn(first.source_dir), first);
-    if (!setup.status.ok()) {
-      throw Error("the setup command of {} {}, so no test was run:\n{}{}",
-                  (first.source_dir / "peakgate.json").string(), Describe(setup.status),
-                  setup.output, setup.errors);
-    }
+  SetUpFreshClone(suites, OpenProject(first).repository.get());
+  Captured run;
+  if (!first.build_command.empty()) {
+    fmt::print("Building: {}\n", Printable(first.build_command));
+    std::fflush(stdout);
+    run = RunCaptured(ListedCommand(first.build_command, first.source_dir));
   }
-  Captured run = RunListed("Building", first.build_command, first);
   if (!run.status.ok()) return run;
   for (const Suite& suite : suites) {
     DescribeListedProgram(suite);

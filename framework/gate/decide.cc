@@ -149,6 +149,7 @@ bool DiffersBesidesTheCode(const BaselineEvidence& against, const Variation& lik
   const bool test_differs = TestDiffers(against);
   return against.lacks_commit || likest.own_arguments ||
          (test_differs && likest.test == TestVersion::kOwn) ||
+         (!against.environments.empty() && !likest.todays_packages) ||
          (!against.inputs.empty() && !likest.todays_inputs) ||
          (!against.settings.of_project.empty() && !likest.todays_settings);
 }

@@ -93,6 +93,7 @@ struct Variation {
   bool todays_inputs = false;
   bool todays_settings = false;
   bool own_arguments = false;  // a command gets today's otherwise
+  bool todays_packages = false;
 };
 
 // One old side, set against today's.
@@ -170,6 +171,7 @@ struct BaselineEvidence {
   std::set<std::string> test_files;
   bool test_settings_differ = false;  // its arguments, variables or definitions
   std::set<fs::path> inputs;
+  std::set<fs::path> environments;  // today's, in which the old side's packages have other versions
   SettingChanges settings;
   bool lacks_commit = false;  // so that more may differ
 

@@ -8,6 +8,8 @@
 #include "core/system/paths.h"
 #include "core/system/text.h"
 #include "observe/tracer/open_watch.h"
+#include "sides/rebuild/setup.h"
+#include "sides/rebuild/todays_setup.h"
 #include "sides/tree/all_old.h"
 #include "sides/tree/changed_inputs.h"
 #include "subjects/suite_command.h"
@@ -58,12 +60,22 @@ ReplayedSide::ReplayedSide(const Project& project, Subject& subject, const OldPr
       is_traced_(todays_use_.is_known),
       todays_files_(project, todays_use_),
       lease_(program, std::move(request.progress)),
+      todays_environments_(std::move(request.todays_packages)),
       side_{std::move(request.name), CommandFor(program, project.suite, request.start), &program},
       loans_(program, todays_files_, side_.command.directory, /*may_link=*/is_traced_) {
   side_.workload = std::move(request.workload);
   if (!is_traced_ && program.snapshot)
     throw NotAllOld("the program cannot be traced, without which it is not safe to run");
   RequireNoStaleInstall(program, todays_files_, todays_use_);
+  if (today_has_workload_) RequireSetUpSinceChange(program, todays_files_, todays_use_);
+  Variables& variables = side_.command.variables;
+  if (!todays_environments_.empty() || SetupUseOf(program.entry).made.empty())
+    PreferOwnSources(program, todays_files_, todays_use_, variables);
+  // A subject tells its sides apart by their commands.
+  if (!todays_inputs_.empty() || !todays_environments_.empty()) {
+    variables["PEAKGATE_INTERNAL_OF_TODAY"] =
+        fmt::format("{} {}", todays_inputs_.size(), todays_environments_.size());
+  }
   // Nothing would tell that it lacks a plug-in.
   has_built_everything_ = !is_traced_;
   StartOver();
@@ -73,7 +85,9 @@ ReplayedSide::ReplayedSide(const Project& project, Subject& subject, const OldPr
 void ReplayedSide::StartOver() {
   // What today's build wrote among the sources, the old one may write too.
   if (!program_->snapshot && loans_.MayHoldBuiltFiles()) has_built_everything_ = true;
+  todays_packages_.reset();
   if (has_built_everything_ || side_.files) lease_.Restore(has_built_everything_);
+  todays_packages_.emplace(*program_, todays_environments_);
   loans_.Lend();
   PlaceTodaysInputs(*program_, todays_inputs_);
   const Variables& variables = side_.command.variables;
@@ -142,8 +156,8 @@ ReplayedSide::TrialRun ReplayedSide::RunOnceForAllRows(Trial::Length length, int
   const std::string shared = subject_->KeyOfSharedRuns();
   if (shared.empty()) return run();
   return Remember(*project_,
-                  fmt::format("trial {} of {} {} {} {}", attempt, shared, side_.name,
-                              todays_inputs_.size(), DescribeStart(side_.command)),
+                  fmt::format("trial {} of {} {} {}", attempt, shared, side_.name,
+                              DescribeStart(side_.command)),
                   run);
 }
 

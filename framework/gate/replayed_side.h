@@ -8,6 +8,7 @@
 #include "sides/tree/fixtures.h"
 #include "sides/tree/loans.h"
 #include "sides/tree/todays_files.h"
+#include "sides/tree/todays_packages.h"
 #include "sides/tree/tree_lease.h"
 #include "store/project/project.h"
 #include "subjects/subject.h"
@@ -26,6 +27,7 @@ class ReplayedSide {
     Progress progress;
     std::optional<WorkloadName> workload;  // where it is not today's
     std::set<fs::path> todays_inputs;      // see ChangedInputs
+    std::set<fs::path> todays_packages;    // see EnvironmentsThatDiffer
   };
 
   // The first three must outlive it. Throws WorkerFault, Collision, and NotAllOld.
@@ -77,6 +79,8 @@ class ReplayedSide {
   bool is_traced_;
   TodaysFiles todays_files_;
   TreeLease lease_;
+  std::set<fs::path> todays_environments_;
+  std::optional<TodaysPackages> todays_packages_;
   Side side_;
   Loans loans_;
   bool has_built_everything_ = false;

@@ -131,7 +131,7 @@ int RunBisect(const BuildChoice& build, const BisectOptions& options) {
   std::string from;
   if (!options.from.empty()) from = ForkPointOf(*project.repository, options.from, head);
 
-  fmt::print("Running {} as ctest does\n", Printable(chosen.test));
+  fmt::print("Running {} as the gate does\n", Printable(chosen.test));
   const GateRun gate = RunGate(chosen, from);
   const Result workload = ChooseWorkload(chosen, gate.results);
   if (from.empty()) from = BaselineOf(*project.repository, workload);

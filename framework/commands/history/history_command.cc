@@ -128,7 +128,7 @@ int RunHistory(const BuildChoice& build, const HistoryOptions& options) {
   if (line.size() < 2)
     throw Error("--from \"{}\": HEAD has no commit since then", Printable(options.from));
 
-  fmt::print("Running {} as ctest does\n", Printable(chosen.test));
+  fmt::print("Running {} as the gate does\n", Printable(chosen.test));
   const bisect::GateRun gate = bisect::RunGate(chosen, "");
   const Result workload = bisect::ChooseWorkload(chosen, gate.results);
   bisect::CommitReplay replay(project, gate, workload, tolerance, {});

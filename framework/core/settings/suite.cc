@@ -157,6 +157,8 @@ bool ChoosesTest(const std::string& filter, const std::string& suite, const std:
       return MatchesPattern(test, pattern) || MatchesPattern(suite + "." + test, pattern);
     });
   };
+  // The names of Python's tests hold the filter's own signs.
+  if (filter == test || filter == suite + "." + test) return true;
   const std::size_t dash = filter.find('-');
   return (dash == 0 || any(filter.substr(0, dash))) &&
          (dash == std::string::npos || !any(filter.substr(dash + 1)));

@@ -180,6 +180,28 @@ void FindDifferences(Assertion& assertion, BaselineEvidence& against) {
     against.inputs.merge(ChangedInputs(project, *first.side.program, first.use, today));
 }
 
+bool HasSlowerRun(const BaselineEvidence& against) {
+  return std::any_of(against.runs.begin(), against.runs.end(), [](const OldRun& run) {
+    return run.HasRatio() && IsWorse(run.comparison->judgement.change);
+  });
+}
+
+// Faster packages must not make up for slower code.
+void RunWithTodaysPackages(Assertion& assertion, BaselineEvidence& against,
+                           std::optional<double> watched_ratio) {
+  const auto likest =
+      std::find_if(against.runs.rbegin(), against.runs.rend(), std::mem_fn(&OldRun::HasRatio));
+  if (likest == against.runs.rend() || HasSlowerRun(against)) return;
+  against.environments = EnvironmentsThatDiffer(likest->side.program->today.root, likest->use,
+                                                assertion.subject->TodaysUse());
+  Variation variation = likest->variation;
+  variation.todays_packages = true;
+  if (against.environments.empty()) return;
+  // Its packages may not be the recorded ones either, so its time says nothing of the machine.
+  against.drift.reset();
+  TryOldSide(assertion, against, variation, watched_ratio);
+}
+
 void RunWithTodaysTest(Assertion& assertion, BaselineEvidence& against,
                        std::optional<double> watched_ratio) {
   const bool has_inputs = !against.inputs.empty();
@@ -201,7 +223,7 @@ void RunWithTodaysTest(Assertion& assertion, BaselineEvidence& against,
 
   // With nothing else changed, the helpers would make the old side today's.
   const auto tests = TestFilesSince(assertion.project, against.baseline.commit);
-  if (!tests->helpers.empty() &&
+  if (!tests->helpers.empty() && !(tests->helpers_may_be_code && HasSlowerRun(against)) &&
       (tests->has_other_changes || (!tests->helpers_hold_code && !HasAnyRatio(against)))) {
     tries({.test = TestVersion::kTodaysWithHelpers, .todays_inputs = has_inputs});
   }
@@ -217,6 +239,7 @@ ReplayedSide::Request RequestFor(const Assertion& assertion, const BaselineEvide
     request.start.variables = WithOldValues(request.start.variables, against.settings.of_project);
   if (run.variation.test == TestVersion::kOwn) request.workload = against.old_name;
   if (run.variation.todays_inputs) request.todays_inputs = against.inputs;
+  if (run.variation.todays_packages) request.todays_packages = against.environments;
   return request;
 }
 
@@ -256,7 +279,10 @@ void RunWithTodays(Assertion& assertion, BaselineEvidence& against,
     return;
 
   FindDifferences(assertion, against);
-  if (IsEverRun(assertion.project.suite)) RunWithTodaysTest(assertion, against, watched_ratio);
+  if (IsEverRun(assertion.project.suite)) {
+    RunWithTodaysTest(assertion, against, watched_ratio);
+    RunWithTodaysPackages(assertion, against, watched_ratio);
+  }
   const auto likest =
       std::find_if(against.runs.rbegin(), against.runs.rend(), std::mem_fn(&OldRun::HasRatio));
   const std::vector<ChangedSetting>& settings = against.settings.of_project;

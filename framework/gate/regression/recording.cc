@@ -9,6 +9,7 @@
 #include "gate/regression/baselines.h"
 #include "gate/regression/old_runs.h"
 #include "gate/regression/unchanged.h"
+#include "sides/tree/all_old.h"
 #include "subjects/worker_fault.h"
 
 namespace peakgate {
@@ -51,6 +52,8 @@ Step StepOf(const BaselineEvidence& against) {
 Step StepUnlessBroken(const std::function<Step()>& measure) try {
   return measure();
 } catch (const Collision&) {
+  throw;
+} catch (const StaleEnvironment&) {
   throw;
 } catch (const Error&) {
   return {};

@@ -40,6 +40,7 @@ std::string MethodOf(const BaselineEvidence& against, const OldRun& run) {
                            ? fmt::format("replay of its {}", NameOf(run.side.method))
                            : "today's test, built against its code";
   if (variation.todays_inputs) method += ", on today's input";
+  if (variation.todays_packages) method += ", with today's packages";
   if (variation.todays_settings) method += ", with today's settings";
   return variation.own_arguments ? method + ", with its own arguments" : method;
 }

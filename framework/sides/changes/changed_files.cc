@@ -61,8 +61,9 @@ bool IsCompiledSource(const fs::path& file) {
 }
 
 bool IsScript(const fs::path& file) {
-  return MatchesFilter(file.extension().native(),
-                       ".py:.sh:.bash:.lua:.js:.rb:.pl:.jl:.R:.cl:.cu:.glsl");
+  return MatchesFilter(
+      file.extension().native(),
+      ".py:.sh:.bash:.lua:.js:.rb:.pl:.jl:.R:.awk:.php:.ts:.mjs:.tcl:.cl:.cu:.glsl");
 }
 
 bool IsBuildFile(const fs::path& file) {

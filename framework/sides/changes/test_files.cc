@@ -30,10 +30,26 @@ class TestFileSearch {
         changed_->names().begin(), changed_->names().end(), [&](const std::string& name) {
           return IsCompiledSource(name) && !found_.helpers.contains(name) && !HoldsTestCode(name);
         });
+    if (IsCommandLine(*suite_) && found_.helpers.empty()) AddScripts();
     return found_;
   }
 
  private:
+  // A script that asks for less must not make up for slower code in the modules that it calls.
+  void AddScripts() {
+    std::set<std::string> named;
+    for (const std::string& word : Split(Join(suite_->arguments, " "), ' '))
+      named.insert(NameOf(PlainPath(WorkingFolderOf(*suite_) / word)));
+    for (const std::string& name : changed_->names()) {
+      const std::optional<std::string> content =
+          IsScript(name) ? changed_->After(name) : std::nullopt;
+      if (!content || !changed_->Before(name)) continue;
+      if (named.contains(name)) found_.helpers[name] = *content;
+      found_.has_other_changes |= !named.contains(name);
+    }
+    found_.helpers_hold_code = found_.helpers_may_be_code = true;
+  }
+
   // Empty for a file that is built, or lies elsewhere.
   std::string NameOf(const fs::path& file) const {
     const bool is_built =

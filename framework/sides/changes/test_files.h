@@ -21,7 +21,8 @@ struct TestFiles {
   // Changed files that only the tests use, and so may be either: a generator of their input, say.
   std::map<std::string, std::string> helpers;
   bool helpers_hold_code = false;
-  bool has_other_changes = false;  // in a source that is neither
+  bool helpers_may_be_code = false;  // they are a command's own scripts
+  bool has_other_changes = false;    // in a source that is neither
 };
 
 // Empty where the commit cannot be had. Throws Error.

@@ -83,6 +83,20 @@ Variables BuildVariables(const fs::path& folder, const Variables& overrides) {
   return variables;
 }
 
+std::vector<fs::path> PackageCachesOf(const Variables& variables) {
+  std::vector<fs::path> folders;
+  for (const auto& [name, value] : variables) {
+    if (MatchesFilter(
+            name, "*_CACHE_DIR:XDG_CACHE_HOME:CONDA_PKGS_DIRS:CONAN_HOME:UV_PYTHON_INSTALL_DIR") &&
+        value.starts_with('/'))
+      folders.push_back(RealPath(value));
+  }
+  // Where uv puts a Python that it downloads.
+  if (variables.contains("HOME"))
+    folders.push_back(RealPath(variables.at("HOME") + "/.local/share/uv/python"));
+  return folders;
+}
+
 BuildSteps::BuildSteps(fs::path log, Progress progress, Guard guard, const Checkout& today,
                        const Checkout& tree)
     : log_(std::move(log)),
@@ -116,12 +130,8 @@ ExitStatus BuildSteps::Run(Command command) {
 // A package manager's index and downloads change all the time, so they are no dependencies.
 ExitStatus BuildSteps::Install(Command command, const fs::path& entry, FileUse& use) {
   Guard guard = guard_;
-  guard.may_install_in = {entry};
-  for (const auto& [name, value] : command.variables) {
-    if (MatchesFilter(name, "*_CACHE_DIR:XDG_CACHE_HOME:CONDA_PKGS_DIRS:CONAN_HOME") &&
-        value.starts_with('/'))
-      guard.may_install_in.push_back(RealPath(value));
-  }
+  guard.may_install_in = PackageCachesOf(command.variables);
+  guard.may_install_in.push_back(entry);
   return RunGuarded(std::move(command), guard, use);
 }
 

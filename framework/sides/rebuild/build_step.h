@@ -20,6 +20,9 @@ void AppendToLog(const fs::path& log, std::string_view line);
 // `overrides` on top. Git finds no repository above `folder`.
 Variables BuildVariables(const fs::path& folder, const Variables& overrides);
 
+// In which installers keep what they download and build, besides the usual places.
+std::vector<fs::path> PackageCachesOf(const Variables& variables);
+
 // A step of a build was stopped before it changed one of the user's files.
 class RefusedChange : public Error {
  public:

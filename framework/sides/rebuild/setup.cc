@@ -14,12 +14,12 @@
 namespace peakgate {
 namespace {
 
-// An entry that can lend its environments has this file, with
-//   identity       the project and the command
+// An entry that was set up has this file, with
 //   read PATH      the content of each file or folder of the commit that the command read or sought
 //   started PATH   the stamp of each installed Python that it ran
-//   made PATH      each environment
-// The paths of the first and the last kind are from the tree's root.
+//   made PATH      each environment, and each other file
+//   identity       the project and the command, if it has only environments that fit any commit
+// The paths that it read and made are from the tree's root.
 fs::path OfferOf(const fs::path& entry) { return entry / "setup"; }
 
 std::string ContentOfSetupInput(const fs::path& path) {
@@ -58,6 +58,9 @@ fs::path BorrowEnvironments(const std::string& identity, const Checkout& old,
       fs::create_directories((old.root / name).parent_path());
       fs::create_directory_symlink(root / name, old.root / name);
     }
+    Fields borrowed = offer;
+    borrowed.erase("identity");
+    WriteFields(OfferOf(entry), borrowed);
     return other;
   }
   return {};
@@ -86,26 +89,24 @@ bool IsInstalledPython(const fs::path& program, const Checkout& old) {
   return !IsAtOrBelow(program, old.base) && program.filename().native().starts_with("python");
 }
 
-// Nothing where the command has left more in the tree than environments that fit any commit.
-std::optional<Fields> DescribeSetup(const FileUse& use, const Checkout& old) {
-  std::set<fs::path> environments;
+Fields DescribeSetup(const FileUse& use, const Checkout& old, const std::string& identity) {
+  std::set<fs::path> made;
+  bool can_lend = true;
   for (const std::set<fs::path>* paths : {&use.written, &use.updated}) {
     for (const fs::path& path : *paths) {
-      const bool is_known = !environments.empty() && IsAtOrBelow(path, *environments.rbegin());
+      const bool is_known = !made.empty() && IsAtOrBelow(path, *made.rbegin());
       if (is_known || !IsAtOrBelow(path, old.base) || !HasEntry(path)) continue;
       if (const fs::path folder = EnvironmentAround(path, old.root); !folder.empty()) {
-        environments.insert(folder);
+        if (made.insert(folder).second) can_lend &= !HoldsTheProject(folder, old);
       } else if (TypeOfEntry(path) != fs::file_type::directory && path.filename() != ".gitignore") {
-        return std::nullopt;
+        made.insert(path);
+        can_lend = false;
       }
     }
   }
   Fields offer;
-  for (const fs::path& folder : environments) {
-    if (HoldsTheProject(folder, old)) return std::nullopt;
-    offer["made " + folder.lexically_relative(old.root).native()];
-  }
-  if (offer.empty()) return std::nullopt;
+  for (const fs::path& path : made) offer["made " + path.lexically_relative(old.root).native()];
+  if (can_lend && !made.empty()) offer["identity"] = identity;
   std::set<fs::path> inputs = use.Inputs();
   inputs.insert(use.missing.begin(), use.missing.end());
   for (const fs::path& path : inputs) {
@@ -139,16 +140,35 @@ void LendPackageFiles(const std::string& line, const Checkout& today, const Chec
   }
 }
 
-Command SetupCommand(const std::string& line, const Checkout& old, const fs::path& scratch) {
-  Command command = ListedCommand(line, old.project, old.base);
+}  // namespace
+
+Command SetupCommand(const std::string& line, const fs::path& project, const fs::path& ceiling,
+                     const fs::path& scratch) {
+  Command command = ListedCommand(line, project, ceiling);
+  Variables& variables = command.variables;
   // An installer would take these for the place to install in.
-  for (const char* name : {"VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"}) command.variables.erase(name);
-  command.variables["TMPDIR"] = scratch;
-  command.variables["PYTHONDONTWRITEBYTECODE"] = "1";
+  for (const char* name : {"VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"}) variables.erase(name);
+  variables["TMPDIR"] = scratch;
+  variables["PYTHONDONTWRITEBYTECODE"] = "1";
+  if (!ceiling.empty())
+    variables["MAMBA_REGISTER_ENVS"] = variables["CONDA_REGISTER_ENVS"] = "false";
   return command;
 }
 
-}  // namespace
+std::string WhySetupWasStopped(const fs::path& refused) {
+  return fmt::format(
+      R"(its "setup" was stopped before it changed {}; it must install into the project's )"
+      "folder, as with .venv/bin/pip",
+      Printable(refused.native()));
+}
+
+SetupUse SetupUseOf(const fs::path& entry) {
+  const Fields fields = ReadFields(OfferOf(entry)).value_or(Fields());
+  SetupUse use;
+  for (const auto& [name, content] : FieldsUnder(fields, "read ")) use.read.insert(name);
+  for (const auto& [name, nothing] : FieldsUnder(fields, "made ")) use.made.insert(name);
+  return use;
+}
 
 fs::path SetUpTree(const RebuildRequest& request, const Checkout& today, const Checkout& old,
                    const fs::path& entry, BuildSteps& steps) {
@@ -166,22 +186,16 @@ fs::path SetUpTree(const RebuildRequest& request, const Checkout& today, const C
   FileUse use;
   ExitStatus status;
   try {
-    status = steps.Install(SetupCommand(line, old, scratch.path()), entry, use);
+    status = steps.Install(SetupCommand(line, old.project, old.base, scratch.path()), entry, use);
   } catch (const RefusedChange& change) {
-    throw Error(
-        R"(its "setup" was stopped before it changed {}; it must install into the project's )"
-        "folder, as into .venv",
-        Printable(change.path().native()));
+    throw Error("{}", WhySetupWasStopped(change.path()));
   }
   if (!status.ok())
     throw Error(R"(the "setup" of the commit {:.10} {})", request.commit, Describe(status));
   for (const fs::path& program : use.programs) {
     if (IsInstalledPython(program, old)) steps.AddDependency(program);
   }
-  if (std::optional<Fields> offer = use.is_known ? DescribeSetup(use, old) : std::nullopt) {
-    (*offer)["identity"] = identity;
-    WriteFields(OfferOf(entry), *offer);
-  }
+  if (use.is_known) WriteFields(OfferOf(entry), DescribeSetup(use, old, identity));
   return {};
 }
 

@@ -191,20 +191,25 @@ void RequireNoCopyOfTodays(const OldProgram& program, const TodaysFiles& files,
   }
 }
 
+fs::path PackageRootOf(const fs::path& file) {
+  fs::path top = file.parent_path();
+  while (top.has_relative_path() && PathExists(top / "__init__.py")) top = top.parent_path();
+  return top;
+}
+
 void RequireNoStaleInstall(const OldProgram& program, const TodaysFiles& files,
                            const FileUse& today) {
   const FolderMap to_tree(WithoutBase(files.checkout()), program.tree);
   for (const fs::path& source : files.ChangedSince(program.commit)) {
     if (source.extension() != ".py" || !HasEntry(source) || today.read.contains(source)) continue;
-    fs::path top = source.parent_path();
-    while (top.has_relative_path() && PathExists(top / "__init__.py")) top = top.parent_path();
+    const fs::path top = PackageRootOf(source);
     const std::string ending = "-packages/" + source.lexically_relative(top).native();
     for (const fs::path& installed : today.read) {
       if (!installed.native().ends_with(ending) || HasSameContent(installed, source)) continue;
       // A lone script may share its name with a module by chance.
       if (top == source.parent_path() && !HasSameContent(installed, to_tree.Move(source).value()))
         continue;
-      throw Error(
+      throw StaleEnvironment(
           "It imports {}, which is not today's {}, so the change would not be measured. Install "
           "the "
           "project again, or with pip install -e.",

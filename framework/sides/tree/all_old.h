@@ -23,8 +23,17 @@ std::vector<fs::path> OldFilesThatDiffer(const OldProgram& program, const FileUs
 // has changed, or was compiled from one.
 void RequireNoCopyOfTodays(const OldProgram& program, const TodaysFiles& files, const FileUse& run);
 
-// Throws Error if today's run used an installed module that is an earlier version of a tracked one
-// that has changed, since that change would not be measured.
+// Today's side does not run what the work tree says, so it can be neither judged nor recorded.
+class StaleEnvironment : public Error {
+ public:
+  using Error::Error;
+};
+
+// The folder from which Python would import the file.
+fs::path PackageRootOf(const fs::path& file);
+
+// Throws StaleEnvironment if today's run used an installed module that is an earlier version of a
+// tracked one that has changed, since that change would not be measured.
 void RequireNoStaleInstall(const OldProgram& program, const TodaysFiles& files,
                            const FileUse& today);
 

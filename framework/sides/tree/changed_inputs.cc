@@ -7,6 +7,7 @@
 #include "core/system/paths.h"
 #include "core/system/text.h"
 #include "sides/changes/changed_files.h"
+#include "sides/changes/lock_files.h"
 #include "sides/tree/all_old.h"
 #include "sides/tree/inventory.h"
 
@@ -17,7 +18,8 @@ bool IsCode(const fs::path& file) {
   std::string start(4, '\0');
   if (fs::is_regular_file(file))
     std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
-  return IsScript(file) || IsCompiledSource(file) || IsBuildFile(file) ||
+  return IsScript(file) || IsCompiledSource(file) || IsBuildFile(file) || IsLockFile(file) ||
+         MatchesFilter(file.filename().native(), "pyproject.toml:.python?version") ||
          file.extension() == ".pyc" || start.starts_with("#!") || start == "\177ELF";
 }
 

@@ -24,10 +24,28 @@ std::string Catch2Pattern(const std::string& name) {
   return ReplaceAll(pattern.starts_with('-') ? "*" + pattern : pattern, "\\*", "*");
 }
 
-// Unless the user's arguments have it.
-void AddCatch2Flag(Words& words, const std::string& flag, const std::string& value) {
-  const auto is_it = [&](const std::string& word) { return word.starts_with(flag); };
-  if (std::none_of(words.begin(), words.end(), is_it)) words.insert(words.end(), {flag, value});
+// Catch2 refuses a flag that comes twice. Each of these takes a value.
+void DropCatch2Flags(Words& words, const char* flags) {
+  for (auto word = words.begin() + 1; word != words.end();) {
+    const std::size_t equals = word->find('=');
+    const bool has_next = equals == std::string::npos && word + 1 != words.end();
+    const Words names = Split(flags, ' ');
+    word = std::count(names.begin(), names.end(), word->substr(0, equals)) > 0
+               ? words.erase(word, word + (has_next ? 2 : 1))
+               : word + 1;
+  }
+}
+
+// The user's own counts hold, and the user's reporter does not.
+void AddCatch2Flags(Words& words, int samples, int warm_up_milliseconds) {
+  DropCatch2Flags(words, "-r --reporter -o --out");
+  std::erase(words, "--benchmark-no-analysis");
+  words.insert(words.end(), {"--reporter", "xml", "--benchmark-no-analysis"});
+  for (const auto& [flag, value] : {std::pair("--benchmark-samples", samples),
+                                    std::pair("--benchmark-warmup-time", warm_up_milliseconds)}) {
+    if (Join(words, " ").find(flag) == std::string::npos)
+      words.insert(words.end(), {flag, std::to_string(value)});
+  }
 }
 
 class Catch2Source final : public HarnessSource {
@@ -44,10 +62,8 @@ class Catch2Source final : public HarnessSource {
   }
 
   void Prepare(Command& command) const override {
-    Words& words = command.arguments;
-    words.insert(words.end(), {pattern_, "--reporter", "xml", "--benchmark-no-analysis"});
-    AddCatch2Flag(words, "--benchmark-samples", std::to_string(samples_));
-    AddCatch2Flag(words, "--benchmark-warmup-time", "5");
+    command.arguments.push_back(pattern_);
+    AddCatch2Flags(command.arguments, samples_, 5);
     HarnessSource::Prepare(command);
   }
 
@@ -77,8 +93,9 @@ std::set<std::string> ListCatch2Cases(const Suite& suite, const Command& start) 
       words.begin() + 1, words.end(),
       [](const std::string& word) { return word.find_first_of("[*~") != std::string::npos; });
   if (!chooses_tests) words.emplace_back("[!benchmark],[benchmark],[bench],[perf],~[.]");
-  words.insert(words.end(), {"--reporter", "xml", "--out", file, "--benchmark-no-analysis",
-                             "--benchmark-samples", "1", "--benchmark-warmup-time", "0"});
+  DropCatch2Flags(words, "--benchmark-samples --benchmark-warmup-time");
+  AddCatch2Flags(words, 1, 0);
+  words.insert(words.end(), {"--out", file});
   const Captured run = RunForList(command);
   const std::string xml = TryReadFile(file).value_or("");
   if (xml.empty() || run.status.signal != 0) {

@@ -72,6 +72,8 @@ class PythonSubject final : public WorkerSubject {
   }
 
   TracedRun TraceSide(const Side& side, Seconds duration, Seconds call) override {
+    // It is called once in each process.
+    if (!TriedOf(side).ready.parameter.empty()) return TraceFirstCall(side, duration);
     Assignment assignment = AssignmentOfWorkers();
     assignment.count_cores = true;
     const LoadedLibraries libraries = TriedOf(side).seen.libraries;
@@ -190,7 +192,9 @@ std::set<std::string> ListPythonTests(const Suite& suite, const Command& start) 
       RunCapturedWithin(command, Seconds(600), suite.name + ", asked for its tests,");
   const Json report = TakeReport(file);
   if (report.is_null()) {
-    throw Error("the command of {} {} and listed no tests:\n{}", suite.name, Describe(run.status),
+    const bool lost_client = (run.output + run.errors).find("peakgate_python") != std::string::npos;
+    throw Error("the command of {} {} and listed no tests{}:\n{}", suite.name, Describe(run.status),
+                lost_client ? "; give its PYTHONPATH in the suite's \"env\"" : "",
                 TailOf(run.output + run.errors));
   }
   if (!report.contains("tests")) {

@@ -38,23 +38,33 @@ def _take_over(kind: Any) -> None:
     """The fixture itself makes one last call, for a test that looks at its result or its stats."""
     own_pedantic = kind.pedantic
 
+    def serve(fixture: Any, job: worker.Job, is_one_shot: bool = False) -> None:
+        if not worker.has_served():
+            worker.serve(job, getattr(fixture, "_disable_gc", False), is_one_shot)
+
     def pedantic(
         fixture: Any,
         target: Callable[..., Any],
         args: Any = (),
         kwargs: Any = None,
         setup: Any = None,
-        *_: Any,
+        *more: Any,
         **options: Any,
     ) -> Any:
         teardown = {"teardown": options["teardown"]} if "teardown" in options else {}
-        if not worker.has_served():
-            job = _job_of(target, args, kwargs, setup, **teardown)
-            worker.serve(job, disable_gc=getattr(fixture, "_disable_gc", False))
-        return own_pedantic(fixture, target, args, kwargs, setup, **teardown)
+        calls = options.get("rounds", 1) * options.get("iterations", 1)
+        if setup or more or calls + options.get("warmup_rounds", 0) > 1:
+            serve(fixture, _job_of(target, args, kwargs, setup, **teardown))
+            return own_pedantic(fixture, target, args, kwargs, setup, **teardown)
+        # The test asks for one call, which may be a cold one, or use up its input.
+        results: list[Any] = []
+        once = worker.repeating(lambda: results.append(target(*args, **kwargs or {})), (), {})
+        serve(fixture, once, is_one_shot=True)
+        return own_pedantic(fixture, lambda *_, **__: results[0], args, kwargs, **teardown)
 
     def call(fixture: Any, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        return pedantic(fixture, function, args, kwargs)
+        serve(fixture, worker.repeating(function, args, kwargs))
+        return own_pedantic(fixture, function, args, kwargs)
 
     kind.__call__ = call
     kind.pedantic = pedantic
@@ -104,11 +114,17 @@ def _reason_of(report: Any) -> str:
     return str(report.longrepr[-1] if isinstance(report.longrepr, tuple) else "it is expected to fail")
 
 
+def _is_benchmark(item: Any) -> bool:
+    code = getattr(getattr(item, "function", None), "__code__", None)
+    asks_for_it = code and "getfixturevalue" in code.co_names and "benchmark" in code.co_consts
+    return bool(asks_for_it) or "benchmark" in getattr(item, "fixturenames", ())
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtestloop(session: Any) -> None:
     if "failure" in _outcome:
         worker.finish(failure=_outcome["failure"])
-    items = [item for item in session.items if "benchmark" in getattr(item, "fixturenames", ())]
+    items = [item for item in session.items if _is_benchmark(item)]
     if not ASSIGNMENT:
         worker.finish(tests=[item.nodeid for item in items])
     session.items[:] = [item for item in items if item.nodeid == ASSIGNMENT["key"]][:1]

@@ -99,8 +99,9 @@ def finish(**outcome: Any) -> NoReturn:
 
 
 class _Worker:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, is_one_shot: bool) -> None:
         self._job = job
+        self._is_one_shot = is_one_shot
         self._calls = 0
         self._unread = b""
 
@@ -119,6 +120,10 @@ class _Worker:
     def _profile(self) -> dict[str, Any]:
         use = CoreUse()
         first_call, cost = self._batch(1)
+        if self._is_one_shot:
+            # Each process then gives one sample, and a long turn keeps the tool from asking for many.
+            self._job = lambda calls: first_call * calls
+            cost = max(cost, 1)
         batches = [(first_call, cost)]
         # The first call may load or compile what it needs, so only a very long one is the only one.
         if cost < 1:
@@ -181,7 +186,9 @@ class _Worker:
                 timed += warm
                 untimed = after.wall - before.wall - timed
                 own, of_all = absence.between(before, after, timed, 1 if is_pinned else cpus)
-                if is_pinned and own < timed:
+                if self._is_one_shot:
+                    of_all = 0.0
+                elif is_pinned and own < timed:
                     timed, of_all = timed - own, 0.0
                 count = lead_in + calls
                 seconds.append(warm / calls if lead_in else timed / count)
@@ -214,7 +221,8 @@ class _Worker:
             profile={**profile, "does_nothing": False, "on_device": False},
             calls=self._calls,
             libraries={"linked": [], "opened": []},
-            **dict.fromkeys(("parameter", "precision"), ""),
+            parameter="one call" if self._is_one_shot else "",
+            precision="",
             **dict.fromkeys(("flops", "bytes", "items", "percentile"), 0),
             **dict.fromkeys(("cold_cache", "on_stream"), False),
             **dict.fromkeys(("tolerance", "host_tolerance", "counts")),
@@ -246,11 +254,11 @@ def _undisturbed(disable_gc: bool) -> Iterator[None]:
             gc.enable()
 
 
-def serve(job: Job, disable_gc: bool) -> None:
+def serve(job: Job, disable_gc: bool, is_one_shot: bool = False) -> None:
     """Returns when the tool has no more orders."""
     try:
         with _undisturbed(disable_gc):
-            _Worker(job).serve()
+            _Worker(job, is_one_shot).serve()
     except Exception as error:
         if "report" in TASK:
             raise
