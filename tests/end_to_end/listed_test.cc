@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/system/paths.h"
 #include "core/system/text.h"
 #include "end_to_end/consumer.h"
 
@@ -39,6 +40,7 @@ class Listed : public testing::Test {
     return Tool({"run", "--verbose"}, {{"PEAKGATE_BASE", base}});
   }
   std::string Untracked() const { return project_.repository().Git({"status", "--short"}); }
+  const fs::path& source() const { return project_.source(); }
   const fs::path& outside() const { return project_.repository().outside(); }
 
  private:
@@ -119,13 +121,14 @@ TEST_F(Listed, PytestBenchmarkFailsWithItsPythonFunctionAlsoUnderANewName) {
           {"test_model.py",
            ReplaceAll(test, "test_total", "test_sum") +
                "@pytest.mark.skip(reason='no GPU')\ndef test_gpu(benchmark): pass\n"
+               "def test_once(benchmark):\n    benchmark.pedantic([1].pop)\n"
                "def test_wrong(benchmark):\n    assert benchmark(model.total) == 1\n"}});
   const Ran ran = Against(base);
   EXPECT_TRUE(Ended(ran, 1,
                     {"test_model.py::test_sum is slower", "today's test, built against its code",
                      "cause*total (model.py:2)*slower-function", "test_gpu was skipped*no GPU",
                      "assert 31996000 == 1"}));
-  EXPECT_EQ(ran.Count("test_unit"), 0);
+  EXPECT_EQ(ran.Count("test_unit") + ran.Count("IndexError"), 0);
   EXPECT_EQ(Untracked(), "");
 }
 
@@ -165,7 +168,7 @@ site=$(echo .venv/lib/python3*/site-packages) version=$(sed -n 's/^dep==//p' req
 mkdir "$site/dep-$version.dist-info"
 printf 'Name: dep\nVersion: %s\n' "$version" >"$site/dep-$version.dist-info/METADATA"
 echo dep.py,, >"$site/dep-$version.dist-info/RECORD"
-echo "print($version, 'ms')" >"$site/dep.py"
+echo "COST = $version; print(COST, 'ms')" >"$site/dep.py"
 echo >>"$SETUPS"
 )sh";
 
@@ -182,6 +185,52 @@ TEST_F(Listed, EachSideHasItsOwnPackagesAndALockFileIsInstalledOnce) {
   for (const std::string& base : {first, second})
     EXPECT_TRUE(Ended(Against(base), 1, {"is slower*+200.0%", "dep was 10, is 30"}));
   EXPECT_EQ(ReadFile(setups).size(), 2);  // today's, and one for both earlier commits
+
+  // The installed version is behind the lock file, and so fast that it would hide slower code.
+  const std::string third = Commit({{"requirements.txt", "dep==900\n"}});
+  Commit({{"job.py", "import dep\nprint(dep.COST * 3, 'ms')\n"}});
+  EXPECT_TRUE(Ended(Against(third), 1, {"is slower*+200.0%", "with today's packages"}));
+
+  Commit({{"install.sh", "# Another.\n" + ReplaceAll(kInstaller, "$SETUPS", setups)}});
+  EXPECT_TRUE(Ended(Against(third), 1, {"install.sh has changed since \"setup\" last ran"}));
+}
+
+TEST_F(Listed, AnEditableInstallAndALighterScriptHideNothing) {
+  const fs::path site = outside() / "site-packages";
+  WriteFileQuickly(site / "project.pth", RealPath(source() / "src").native() + "\n");
+  const auto job = [&](int calls) {
+    return fmt::format(
+        "import site\nsite.addsitedir('{}')\nimport model\nprint({} * model.COST, 'ms')\n",
+        site.native(), calls);
+  };
+  const std::string base = Commit(
+      {{"peakgate.json", R"x({"suites": [{"command": "PYTHON3 job.py", "cost": "([0-9]+) ms"}]})x"},
+       {"src/model.py", "COST = 1\n"},
+       {"job.py", job(4)}});
+  Commit({{"src/model.py", "COST = 3\n"}, {"job.py", job(1)}});
+  EXPECT_TRUE(Ended(Against(base), 1, {"is slower*+200.0%"}));
+}
+
+// As nanobench prints it. By the wall clock, it would take twice as long beside the other side.
+constexpr const char* kSelfTimed = R"(#include <stdio.h>
+#include <time.h>
+static double Now(void) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); return t.tv_sec * 1e9 + t.tv_nsec; }
+int main(void) {
+  const double start = Now();
+  while (clock() < MILLISECONDS * 1000) {}
+  printf("| ns/op | op/s | err%% | total | benchmark\n|--:|--:|--:|--:|:--\n| %.2f | 1.00 | 0.0%% | 0.01 | `spin`\n", Now() - start);
+})";
+
+TEST_F(Listed, NanobenchSidesShareACpuAndEachHasItsOwnClock) {
+  const std::string base = Commit(
+      {{"peakgate.json",
+        R"({"build": "mkdir -p build && cc b.c -o build/b", "suites": [{"kind": "nanobench", "program": "build/b"}]})"},
+       {".gitignore", "build"},
+       {"b.c", ReplaceAll(kSelfTimed, "MILLISECONDS", "15")}});
+  Commit({{"b.c", ReplaceAll(kSelfTimed, "MILLISECONDS", "55")}});
+  EXPECT_TRUE(Ended(
+      Against(base), 1,
+      {"b [spin] is slower", "at once on one CPU", "measured  5?.? ms*baseline takes 1?.? ms"}));
 }
 
 TEST_F(Listed, SetupIsStoppedBeforeItChangesASharedEnvironment) {
