@@ -121,6 +121,9 @@ class Pattern final : public FigureSource {
     line = line.substr(line.size() - std::min(line.size(), kMostLineBytes));
     std::string plain;
     if (line.find('\x1b') != std::string_view::npos) line = plain = WithoutEscapes(line);
+    // A table may pad its last column.
+    if (line.ends_with(' ') && !Matches(line, 0))
+      line = line.substr(0, line.find_last_not_of(' ') + 1);
     for (std::size_t start = 0; start < line.size() && Matches(line, start);) {
       take(line);
       start = std::max(Span(0).value().second, start + 1);

@@ -97,7 +97,7 @@ TEST(Pattern, NestedRepeatsEnd) {
 TEST(Pattern, RowsAreNamedAndOneBadRowLeavesTheOthers) {
   const RunFigures rows =
       PatternOf({.rows = R"(^(?<name>\S+) +(?<cost>[0-9.,]+ \w+)$)"})
-          ->Read("name time\r\na 9 ms\ra 2 ms\r\nb 1,500.5 us\na 3 s\nc 0 ms\n");
+          ->Read("name time\r\na 9 ms\ra 2 ms\r\nb 1,500.5 us  \na 3 s\nc 0 ms\n");
   EXPECT_DOUBLE_EQ(rows.at("a").amount, 2e-3);
   EXPECT_DOUBLE_EQ(rows.at("a #2").amount, 3);
   EXPECT_DOUBLE_EQ(rows.at("b").amount, 1500.5e-6);

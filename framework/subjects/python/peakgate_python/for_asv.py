@@ -24,7 +24,7 @@ def _names_of(benchmark: Any) -> list[str]:
 
 
 def _add_cache(benchmark: Any) -> None:
-    """As with asv, setup_cache runs once, and the benchmark runs in the folder that it has filled."""
+    """As with asv, setup_cache runs once, and the benchmark runs in its folder."""
     os.makedirs(TASK["scratch"], exist_ok=True)
     os.chdir(TASK["scratch"])
     if benchmark.setup_cache_key is None:

@@ -4,19 +4,26 @@ from __future__ import annotations
 
 import os
 from collections.abc import Generator
-from typing import Any, Callable
+from typing import Any, Callable, TypeVar, cast
 
 import pytest
 
 from . import worker
 from .worker import ASSIGNMENT, TASK
 
+Hook = TypeVar("Hook")
 _outcome: dict[str, str] = {}
 
 # A pytest that a test starts is no worker.
 os.environ.pop("PYTEST_ADDOPTS", None)
 # pytest-benchmark runs `git describe --dirty` as it loads, which would read each changed file.
 _hides_git = os.environ.setdefault("GIT_DIR", os.devnull) == os.devnull
+
+
+def _hook(**options: bool) -> Callable[[Hook], Hook]:
+    """Some releases of pytest have no types for it."""
+    decorator: Callable[[Hook], Hook] = cast(Any, pytest).hookimpl(**options)
+    return decorator
 
 
 def _job_of(
@@ -70,13 +77,13 @@ def _take_over(kind: Any) -> None:
     kind.pedantic = pedantic
 
 
-@pytest.hookimpl(tryfirst=True)
+@_hook(tryfirst=True)
 def pytest_load_initial_conftests() -> None:
     if _hides_git:
         os.environ.pop("GIT_DIR", None)
 
 
-@pytest.hookimpl(hookwrapper=True)
+@_hook(hookwrapper=True)
 def pytest_cmdline_main(config: Any) -> Generator[None, Any, None]:
     os.makedirs(TASK["scratch"], exist_ok=True)
     # One process runs one test, and writes nothing.
@@ -95,7 +102,7 @@ def pytest_cmdline_main(config: Any) -> Generator[None, Any, None]:
     yield
 
 
-@pytest.hookimpl(tryfirst=True)
+@_hook(tryfirst=True)
 def pytest_collection(session: Any) -> None:
     root = str(session.config.rootdir)
     file = os.path.join(root, ASSIGNMENT.get("key", "").partition("::")[0])
@@ -111,7 +118,9 @@ def pytest_collectreport(report: Any) -> None:
 
 
 def _reason_of(report: Any) -> str:
-    return str(report.longrepr[-1] if isinstance(report.longrepr, tuple) else "it is expected to fail")
+    return str(
+        report.longrepr[-1] if isinstance(report.longrepr, tuple) else "it is expected to fail"
+    )
 
 
 def _is_benchmark(item: Any) -> bool:
@@ -120,7 +129,7 @@ def _is_benchmark(item: Any) -> bool:
     return bool(asks_for_it) or "benchmark" in getattr(item, "fixturenames", ())
 
 
-@pytest.hookimpl(tryfirst=True)
+@_hook(tryfirst=True)
 def pytest_runtestloop(session: Any) -> None:
     if "failure" in _outcome:
         worker.finish(failure=_outcome["failure"])
@@ -133,7 +142,7 @@ def pytest_runtestloop(session: Any) -> None:
     _outcome.clear()
 
 
-@pytest.hookimpl(hookwrapper=True)
+@_hook(hookwrapper=True)
 def pytest_fixture_setup(fixturedef: Any) -> Generator[None, Any, None]:
     made = yield
     if fixturedef.argname != "benchmark" or made.excinfo:

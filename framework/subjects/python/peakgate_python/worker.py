@@ -121,7 +121,7 @@ class _Worker:
         use = CoreUse()
         first_call, cost = self._batch(1)
         if self._is_one_shot:
-            # Each process then gives one sample, and a long turn keeps the tool from asking for many.
+            # Each process gives one sample. A long turn keeps the tool from asking for many.
             self._job = lambda calls: first_call * calls
             cost = max(cost, 1)
         batches = [(first_call, cost)]
