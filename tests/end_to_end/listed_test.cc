@@ -241,7 +241,10 @@ TEST_F(Listed, SetupIsStoppedBeforeItChangesASharedEnvironment) {
                fmt::format(R"({{"setup": "echo old >'{}'", "suites": [{{"command": "true"}}]}})",
                            module.native())}});
   Commit({{"README", ""}});
-  EXPECT_TRUE(Ended(Against(base), 1, {"\"setup\" was stopped before it changed*dep.py"}));
+  const Words stopped = {"\"setup\" was stopped before it changed*dep.py"};
+  EXPECT_TRUE(Ended(Against(base), 2, stopped));
+  Commit({{"peakgate.json", R"({"setup": "true", "suites": [{"command": "true"}]})"}});
+  EXPECT_TRUE(Ended(Against(base), 1, stopped));
   EXPECT_EQ(ReadFile(module), "today's");
 }
 

@@ -5,8 +5,10 @@
 // The built program of a suite that peakgate.json lists.
 namespace peakgate {
 
-// A running test of such a suite knows only its own path, and reads the suite file beside it.
-inline bool FindsItsSuite(const Suite& suite) { return suite.kind == "googletest"; }
+// Such a program is in one suite only, which is found from its path, in the suite file beside it.
+inline bool FindsItsSuite(const Suite& suite) {
+  return suite.kind == "googletest" || suite.kind == "google_benchmark";
+}
 
 // Writes that file, as CMake does for its suites, once there is a program. For a command, it writes
 // the file that stands for it.
