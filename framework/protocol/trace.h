@@ -26,8 +26,8 @@ struct TracedStack {
   bool all_spin = false;      // at that moment, no thread worked
 
   // Where a process was sampled from outside. A library's own thread has the main thread's.
-  std::vector<PythonFrame> python{};  // the innermost first
-  std::size_t interpreter = 0;        // in Trace::files; 0 for none
+  std::vector<PythonFrame> python;  // the innermost first
+  std::size_t interpreter = 0;      // in Trace::files; 0 for none
 };
 
 // Where a workload's wall time goes. Threads that work side by side share each moment.

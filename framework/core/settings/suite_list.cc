@@ -108,7 +108,7 @@ std::string MetricOf(const JsonField& item) {
 }
 
 // Spaces at its ends are part of it.
-std::string PatternOf(const JsonField& value) {
+std::string RegexOf(const JsonField& value) {
   std::string pattern = value.Text();
   value.Require(pattern.find('\b') == std::string::npos, R"(written with \\b, as JSON needs)");
   value.Require(!Trim(LineOf(value)).empty(), R"(a pattern such as "([0-9.]+) ms")");
@@ -122,7 +122,7 @@ void SetListedField(const std::string& key, const JsonField& value, Suite& suite
   } else if (key == "rate" || key == "cost" || key == "rows") {
     if (!(suite.rate + suite.cost + suite.rows).empty())
       value.Fail(R"(is a second pattern; keep one of "rate", "cost" and "rows")");
-    (key == "rate" ? suite.rate : key == "cost" ? suite.cost : suite.rows) = PatternOf(value);
+    (key == "rate" ? suite.rate : key == "cost" ? suite.cost : suite.rows) = RegexOf(value);
   } else if (key == "reset") {
     suite.reset = FilledLineOf(value, R"(one shell command, such as "rm -rf out")");
   } else if (key == "test_filter") {

@@ -82,7 +82,8 @@ std::string SortedConditions(const std::string& text) {
 // What follows the name. Pip's is "==1.2" or ">= 1, < 2"; conda's also "=1.2=build", "1.2 build".
 Requirement RequirementOfSpec(std::string spec) {
   for (const std::string sign : {"=", "<", ">", ",", "|"}) {
-    while (spec.find(sign + " ") != std::string::npos) spec = ReplaceAll(spec, sign + " ", sign);
+    const std::string spaced = fmt::format("{} ", sign);
+    while (spec.find(spaced) != std::string::npos) spec = ReplaceAll(spec, spaced, sign);
   }
   while (spec.find(" ,") != std::string::npos) spec = ReplaceAll(spec, " ,", ",");
   std::size_t end = 0;
@@ -260,7 +261,7 @@ const LockFormat* LockFormatOf(const fs::path& file) {
                      ? "requirements"
                      : "") +
                 file.filename().native());
-  const auto found = std::ranges::find_if(
+  const auto* found = std::ranges::find_if(
       kLockFormats, [&](const LockFormat& format) { return MatchesFilter(name, format.names); });
   return found == kLockFormats.end() ? nullptr : &*found;
 }

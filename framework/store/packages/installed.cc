@@ -242,12 +242,12 @@ Packages PackagesAround(const std::set<fs::path>& files) {
   Packages packages;
   // The inner ones first, since conda keeps its environments inside its base.
   std::set<fs::path> prefixes;
-  for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
-    const auto is_inside = [&](const fs::path& prefix) { return IsAtOrBelow(prefix, *folder); };
-    if (PathExists(*folder / "conda-meta") && std::ranges::none_of(prefixes, is_inside))
-      AddCondaPackages(*prefixes.insert(*folder).first, files, packages);
-    if (PathExists(*folder / "vcpkg/info")) AddVcpkgPackages(*folder, files, packages);
-    AddConanPackage(*folder, files, packages);
+  for (const fs::path& folder : std::vector(folders.rbegin(), folders.rend())) {
+    const auto is_inside = [&](const fs::path& prefix) { return IsAtOrBelow(prefix, folder); };
+    if (PathExists(folder / "conda-meta") && std::ranges::none_of(prefixes, is_inside))
+      AddCondaPackages(*prefixes.insert(folder).first, files, packages);
+    if (PathExists(folder / "vcpkg/info")) AddVcpkgPackages(folder, files, packages);
+    AddConanPackage(folder, files, packages);
   }
   for (const fs::path& folder : of_modules) AddPythonPackages(folder, files, packages);
   for (const fs::path& folder : folders) AddPythonOfVenv(folder, packages);

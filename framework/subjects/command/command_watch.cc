@@ -64,17 +64,17 @@ std::size_t CommandWatch::Drain() {
   constexpr std::size_t kLastErrorBytes = 64 << 10;
   std::array<char, 64 << 10> block;
   std::size_t bytes = 0;
-  const std::scoped_lock lock(mutex_);
   for (ssize_t count = 0; bytes < kPipeBytes &&
                           (count = ::read(kept_.reader.get(), block.data(), block.size())) > 0;) {
+    const std::scoped_lock lock(mutex_);
     // A string that doubles would take twice the limit.
     if (text_.size() > kMaxTextFileBytes / 4)
       text_.reserve(kMaxTextFileBytes + std::size_t{2} * kPipeBytes);
     text_.append(block.data(), static_cast<std::size_t>(count));
     bytes += static_cast<std::size_t>(count);
+    if (!keeps_output_ && text_.size() > 2 * kLastErrorBytes)
+      text_.erase(0, text_.size() - kLastErrorBytes);
   }
-  if (!keeps_output_ && text_.size() > 2 * kLastErrorBytes)
-    text_.erase(0, text_.size() - kLastErrorBytes);
   ssize_t dropped = ::splice(dropped_.reader.get(), nullptr, nowhere_.get(), nullptr, kPipeBytes,
                              SPLICE_F_NONBLOCK);
   // A sandbox may lack that call.

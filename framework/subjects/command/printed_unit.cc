@@ -27,7 +27,7 @@ Counted CountedIn(const std::string& word) {
   constexpr std::string_view kPrefixes = "KMGTP";
   Counted counted{1, word};
   const std::size_t power =
-      word.empty() ? kPrefixes.npos : kPrefixes.find(word[0] == 'k' ? 'K' : word[0]);
+      word.empty() ? std::string_view::npos : kPrefixes.find(word[0] == 'k' ? 'K' : word[0]);
   if (power != std::string_view::npos) {
     const bool is_binary = word.starts_with(word.substr(0, 1) + "iB") || word.substr(1) == "i";
     const std::string rest = word.substr(is_binary ? 2 : 1);
@@ -107,7 +107,7 @@ PrintedUnit UnitBefore(std::string_view text) {
   text = text.substr(0, text.find_last_not_of(" \t:=") + 1);
   const bool is_enclosed = text.ends_with(')') || text.ends_with(']');
   text.remove_suffix(is_enclosed ? 1 : 0);
-  const auto start = std::find_if_not(text.rbegin(), text.rend(), IsOfUnit).base();
+  const char* start = std::find_if_not(text.rbegin(), text.rend(), IsOfUnit).base();
   // Then it is the unit of the number before.
   const std::string_view earlier = Trim(std::string_view(text.begin(), start));
   if (!is_enclosed && !earlier.empty() &&

@@ -74,9 +74,9 @@ std::optional<TableHeader> TableHeaderOf(std::string_view line, std::string_view
   std::size_t bar = line.find('|');
   for (std::size_t i = 0; i < header.columns; ++i) {
     bar = line.find('|', bar + 1);
-    if (!header.time && SecondsOfColumn(cells[i])) {
+    if (const auto seconds = SecondsOfColumn(cells[i]); seconds && !header.time) {
       header.time = i;
-      header.unit_seconds = *SecondsOfColumn(cells[i]);
+      header.unit_seconds = *seconds;
     } else if (!header.rate && cells[i].ends_with("/s")) {
       header.rate = i;
     } else if (cells[i] == "err%") {

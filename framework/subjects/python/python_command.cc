@@ -54,7 +54,8 @@ Command PythonCommand(const Suite& suite, const Side& side, Json task) {
     TurnToAsvClient(command.arguments);
   } else {
     Append(variables, "PYTEST_ADDOPTS", ' ',
-           "-p peakgate_python.for_pytest -s -o " + ShellQuote("cache_dir=" + (bytecode / ".pytest").native()));
+           "-p peakgate_python.for_pytest -s -o " +
+               ShellQuote("cache_dir=" + (bytecode / ".pytest").native()));
     variables["COVERAGE_FILE"] = bytecode / ".coverage";
   }
   variables["PEAKGATE_INTERNAL_PYTHON"] = task.dump(-1, ' ', false, Json::error_handler_t::replace);
