@@ -52,7 +52,7 @@ constexpr LockSample kLockSamples[] = {
      "[requires]\nzlib/1.3@me/stable#0a\nfmt/[>=9 <11]\n[tool_requires]\ncmake/3.2\n",
      "fmt <11,>=9; zlib 1.3"},
     {"conanfile.py", "exports = \"src/*\"\nself.requires('zlib/1.3')  # 'fmt/9'\n", "zlib 1.3"},
-    {"conan.lock", "{\"requires\": [\"zlib/1.3#0a%17.5\", \"fmt/9#0b%17.6\"]}", "fmt 9; zlib 1.3"},
+    {"conan.lock", R"({"requires": ["zlib/1.3#0a%17.5", "fmt/9#0b%17.6"]})", "fmt 9; zlib 1.3"},
     {"vcpkg.json",
      R"({"dependencies": ["a", {"name": "fmt", "version>=": "9#1"}, {"name": "zlib", "version>=": "1"}],
          "overrides": [{"name": "zlib", "version": "1.3"}]})",
