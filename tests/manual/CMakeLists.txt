@@ -23,7 +23,7 @@ function(peakgate_add_page_test name page)
   set_tests_properties(manual.${name} PROPERTIES LABELS test TIMEOUT 900 FIXTURES_REQUIRED installed)
 endfunction()
 
-peakgate_add_page_test(readme README.md "${examples}/library")
+# scripts/test follows the README.
 peakgate_add_page_test(tutorial docs/tutorial.md)
 peakgate_add_page_test(make_and_meson docs/guides/make-and-meson.md "${examples}/library")
 set(folders library google_benchmark command)
