@@ -17,8 +17,15 @@ namespace {
 
 using harness_files::HasJsonKeys;
 
+// All that tells a file which is cut off early.
+bool OpensWithKey(std::string_view text, std::string_view quoted_key) {
+  text = Trim(text);
+  return text.starts_with('{') && Trim(text.substr(1)).starts_with(quoted_key);
+}
+
 bool IsFromPytestBenchmark(std::string_view text) {
-  return HasJsonKeys(text, {"machine_info", "commit_info"}) ||
+  return OpensWithKey(text, R"("machine_info")") ||
+         HasJsonKeys(text, {"machine_info", "commit_info"}) ||
          HasJsonKeys(text, {"benchmarks", "fullname", "stats"});
 }
 
@@ -27,8 +34,8 @@ bool IsFromNvbench(std::string_view text) {
 }
 
 bool IsFromGoogleBenchmark(std::string_view text) {
-  return HasJsonKeys(text, {"context", "benchmarks"}) || HasJsonKeys(text, {"context", "date"}) ||
-         HasJsonKeys(text, {"benchmarks", "cpu_time"}) ||
+  return OpensWithKey(text, R"("context")") || HasJsonKeys(text, {"context", "benchmarks"}) ||
+         HasJsonKeys(text, {"context", "date"}) || HasJsonKeys(text, {"benchmarks", "cpu_time"}) ||
          text.find("Failed to match any benchmarks") != std::string_view::npos;
 }
 

@@ -79,6 +79,7 @@ TEST(ResultsFile, FormatIsToldByContent) {
   EXPECT_THAT(RefusalOf(R"({"results": [{"command": "ls"}]})"), HasSubstr("hyperfine's JSON"));
   EXPECT_THAT(RefusalOf("a is a Catch2 v3.4.0 host application."), HasSubstr("-r xml"));
   EXPECT_THAT(RefusalOf(R"({"benchmarks": 3})"), HasSubstr("f: is of an unknown format"));
+  EXPECT_THAT(RefusalOf(R"({ "machine_info": {)"), HasSubstr("is cut off"));
   EXPECT_THAT(RefusalOf("\n"), HasSubstr("f: is empty"));
 }
 
