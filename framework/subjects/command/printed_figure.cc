@@ -154,9 +154,8 @@ RunFigure ReadPrintedFigure(const CapturedFigure& captured) {
   if (number) {
     const std::optional<double> seconds = SecondsInParts(captured, span);
     if (seconds) number->value = *seconds;
-    unit = UnitAround("", seconds ? "s" : line.substr(span.end));
-    if (unit.dimension.empty() && unit.scale == 1)
-      unit = UnitAround(line.substr(0, span.begin), "");
+    unit = UnitAfter(seconds ? "s" : line.substr(span.end));
+    if (unit.dimension.empty() && unit.scale == 1) unit = UnitBefore(line.substr(0, span.begin));
   }
   if (!number || number->value <= 0) {
     return {.error = fmt::format("printed the {} \"{:.40}\", which is not a number above zero",

@@ -75,6 +75,8 @@ std::string TakeWord(std::string_view& text) {
   return word;
 }
 
+}  // namespace
+
 PrintedUnit UnitAfter(std::string_view text) {
   std::string word = TakeWord(text);
   std::string_view rest = text;
@@ -102,7 +104,6 @@ PrintedUnit UnitAfter(std::string_view text) {
   return unit;
 }
 
-// "ms/step: ", "time (ms) = ". A bare word there is seldom a unit.
 PrintedUnit UnitBefore(std::string_view text) {
   text = text.substr(0, text.find_last_not_of(" \t:=") + 1);
   const bool is_enclosed = text.ends_with(')') || text.ends_with(']');
@@ -118,12 +119,6 @@ PrintedUnit UnitBefore(std::string_view text) {
   const bool is_plain = word.find('/') == std::string::npos;
   return (is_plain ? is_enclosed && word != "min" : unit.is_rate.has_value()) ? unit
                                                                               : PrintedUnit();
-}
-
-}  // namespace
-
-PrintedUnit UnitAround(std::string_view before, std::string_view after) {
-  return after.empty() ? UnitBefore(before) : UnitAfter(after);
 }
 
 std::optional<double> SecondsIn(std::string_view unit) {

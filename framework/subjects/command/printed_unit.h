@@ -14,8 +14,11 @@ struct PrintedUnit {
   std::optional<bool> is_rate;  // set for a time, and for something in a time
 };
 
-// The one at the start of what follows a number or, if that is empty, in the label before it.
-PrintedUnit UnitAround(std::string_view before, std::string_view after);
+// The one at the start of the text that follows a number.
+PrintedUnit UnitAfter(std::string_view text);
+
+// The one in the label before it: "ms/step: ", "time (ms) = ". A bare word there is seldom a unit.
+PrintedUnit UnitBefore(std::string_view text);
 
 // Nothing for a word that is no unit of time.
 std::optional<double> SecondsIn(std::string_view unit);
