@@ -248,9 +248,8 @@ constexpr std::array<LockFormat, 7> kLockFormats = {{
     {"pixi.lock:*conda?lock.yml:*conda?lock.yaml", ReadAddresses},
     {"env*.yml:env*.yaml:*environment*.yml:*environment*.yaml:conda*.yml:conda*.yaml",
      ReadCondaEnvironment},
-    {"*requirements*.txt:*constraints*.txt:requirements*.lock:*conda*.lock:*conda*.txt:*explicit*."
-     "txt:"
-     "*explicit*.lock:spec?file*.txt:*linux?64*.lock:*linux?aarch64*.lock",
+    {"*requirements*.txt:*constraints*.txt:requirements*.lock:*conda*.lock:*conda*.txt:"
+     "*explicit*.txt:*explicit*.lock:spec?file*.txt:*linux?64*.lock:*linux?aarch64*.lock",
      ReadSpecLines},
 }};
 

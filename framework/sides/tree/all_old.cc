@@ -211,8 +211,7 @@ void RequireNoStaleInstall(const OldProgram& program, const TodaysFiles& files,
         continue;
       throw StaleEnvironment(
           "It imports {}, which is not today's {}, so the change would not be measured. Install "
-          "the "
-          "project again, or with pip install -e.",
+          "the project again, or with pip install -e.",
           Printable(installed.native()), Printable(source.native()));
     }
   }
