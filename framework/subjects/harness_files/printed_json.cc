@@ -65,14 +65,16 @@ std::string TakeObject(std::string_view text, std::string_view& rest, const std:
   return RepairUtf8(json);
 }
 
-bool StartsWithKey(std::string_view object, JsonKeys keys) {
+}  // namespace
+
+bool StartsWithKey(std::string_view text, JsonKeys keys) {
+  const std::string_view object = SkipBlanks(text);
+  if (!object.starts_with('{')) return false;
   const std::string_view first = SkipBlanks(object.substr(1));
   return first.starts_with('"') && std::any_of(keys.begin(), keys.end(), [&](std::string_view key) {
            return first.substr(1).starts_with(key) && first.substr(1 + key.size()).starts_with('"');
          });
 }
-
-}  // namespace
 
 bool HasJsonKeys(std::string_view text, JsonKeys keys) {
   return std::all_of(keys.begin(), keys.end(), [&](std::string_view key) {

@@ -16,15 +16,10 @@ namespace peakgate {
 namespace {
 
 using harness_files::HasJsonKeys;
-
-// All that tells a file which is cut off early.
-bool OpensWithKey(std::string_view text, std::string_view quoted_key) {
-  text = Trim(text);
-  return text.starts_with('{') && Trim(text.substr(1)).starts_with(quoted_key);
-}
+using harness_files::StartsWithKey;
 
 bool IsFromPytestBenchmark(std::string_view text) {
-  return OpensWithKey(text, R"("machine_info")") ||
+  return StartsWithKey(text, {"machine_info"}) ||
          HasJsonKeys(text, {"machine_info", "commit_info"}) ||
          HasJsonKeys(text, {"benchmarks", "fullname", "stats"});
 }
@@ -34,7 +29,7 @@ bool IsFromNvbench(std::string_view text) {
 }
 
 bool IsFromGoogleBenchmark(std::string_view text) {
-  return OpensWithKey(text, R"("context")") || HasJsonKeys(text, {"context", "benchmarks"}) ||
+  return StartsWithKey(text, {"context"}) || HasJsonKeys(text, {"context", "benchmarks"}) ||
          HasJsonKeys(text, {"context", "date"}) || HasJsonKeys(text, {"benchmarks", "cpu_time"}) ||
          text.find("Failed to match any benchmarks") != std::string_view::npos;
 }
