@@ -31,6 +31,17 @@ bool CanBeLent(FileOrigin origin) {
   return origin == FileOrigin::kInput || origin == FileOrigin::kDoubtful;
 }
 
+// A package that it lacks there is one that the commit does not ask for, and may be what slows
+// today's side. Today's test may need it, though.
+bool HoldsOwnPackages(const OldProgram& program, const fs::path& old_folder) {
+  const fs::path& base = program.tree.base;
+  if (program.has_todays_test || !HasEntry(old_folder)) return false;
+  const auto is_metadata = [](const fs::path& entry) { return entry.extension() == ".dist-info"; };
+  return IsInPackagesBelow(base, old_folder) ||
+         MatchesPattern(old_folder.lexically_relative(base).native() + "/", "*/node_modules/*") ||
+         std::ranges::any_of(ChildrenOf(old_folder), is_metadata);  // as by `pip install --target`
+}
+
 }  // namespace
 
 Loans::Loans(const OldProgram& program, const TodaysFiles& files, const fs::path& working_folder,
@@ -58,7 +69,8 @@ std::optional<Loans::Lacking> Loans::FirstLacking(const fs::path& old_path,
     place /= part;
     if (HasEntry(place) || run.written.contains(place)) continue;
     Lacking lacking{to_today_.Move(place).value()};
-    if (!HasEntry(lacking.path)) return std::nullopt;
+    if (!HasEntry(lacking.path) || HoldsOwnPackages(*program_, place.parent_path()))
+      return std::nullopt;
     lacking.origin = files_->OriginOf(lacking.path);
     const bool is_mixed =
         lacking.origin == FileOrigin::kTracked || lacking.origin == FileOrigin::kBuilt;
@@ -75,7 +87,8 @@ std::vector<Loans::Lacking> Loans::LackingIn(const fs::path& old_folder, const F
   std::vector<Lacking> lacking;
   const Checkout& tree = program_->tree;
   if ((!IsAtOrBelow(old_folder, tree.root) && !IsAtOrBelow(old_folder, tree.build)) ||
-      TypeOfEntry(old_folder) != fs::file_type::directory || run.IsOutput(old_folder)) {
+      TypeOfEntry(old_folder) != fs::file_type::directory || run.IsOutput(old_folder) ||
+      HoldsOwnPackages(*program_, old_folder)) {
     return lacking;
   }
   for (const fs::path& child : ChildrenOf(to_today_.Move(old_folder).value())) {
