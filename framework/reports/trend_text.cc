@@ -100,9 +100,10 @@ std::string Describe(const Trend& trend, const TrendEvent& event) {
 }
 
 std::string FormatTrend(const Trend& trend) {
-  const char* hint =
-      "No commit has a note. Get those of your CI with --fetch, or make one with `peakgate trend "
-      "add`.\n";
+  const char* hint = trend.unread_notes > 0 ? "No note could be read.\n"
+                                            : "No commit has a note. Get those of your CI with "
+                                              "--fetch, or make one with `peakgate trend "
+                                              "add`.\n";
   if (trend.series.empty()) return fmt::format("There is no trend yet. {}", hint);
   std::string text = HeadlineOf(trend) + ".\n";
   if (trend.noted_commits == 0) text += fmt::format("This is from the records alone. {}", hint);

@@ -161,6 +161,7 @@ TEST_F(TrendTest, ADamagedOrNewerNoteIsNamedPassedOverAndKept) {
               ElementsAre(AllOf(HasSubstr(ShortCommit(damaged)), HasSubstr("is damaged")),
                           AllOf(HasSubstr(ShortCommit(newer)), HasSubstr("has format 2"),
                                 HasSubstr("upgrade peakgate"))));
+  EXPECT_EQ(Read().unread_notes, 2);
 }
 
 TEST_F(TrendTest, ABranchThatMergedItsTargetShowsTheTargetsLine) {

@@ -104,8 +104,9 @@ class TrendReader {
     for (std::uint32_t position = 0; position < trend_.commits.size(); ++position)
       AddNote(position);
     AddThisRun();
-    if (faults_ > kMostFaultsNamed)
-      warnings_.push_back(fmt::format("the trend leaves out {} more", faults_ - kMostFaultsNamed));
+    if (trend_.unread_notes > kMostFaultsNamed)
+      warnings_.push_back(
+          fmt::format("the trend leaves out {} more", trend_.unread_notes - kMostFaultsNamed));
 
     for (const auto& [name, job] : jobs_) {
       for (const auto& [id, chain] : job.chains) {
@@ -239,7 +240,7 @@ class TrendReader {
       }
     }
     if (has_run) ++trend_.noted_commits;
-    if (!fault.empty() && ++faults_ <= kMostFaultsNamed) {
+    if (!fault.empty() && ++trend_.unread_notes <= kMostFaultsNamed) {
       warnings_.push_back(fmt::format("the trend leaves out {} note of {} in {}, which {}",
                                       has_run ? "a part of the" : "the", ShortCommit(commit.id),
                                       kNotesRef, fault));
@@ -272,7 +273,6 @@ class TrendReader {
   Chain::Commits commits_;
   Job recorded_;
   std::map<std::string, Job> jobs_;
-  int faults_ = 0;
   Trend trend_;
 };
 

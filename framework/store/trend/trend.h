@@ -62,6 +62,7 @@ struct Trend {
   std::vector<TrendCommit> commits;  // oldest first
   std::vector<TrendSeries> series;   // the worst first
   std::size_t noted_commits = 0;
+  int unread_notes = 0;  // that are left out, in whole or in part
 };
 
 struct TrendQuery {
