@@ -8,6 +8,7 @@
 #include <fstream>
 #include <thread>
 
+#include "core/system/content_hash.h"
 #include "core/system/error.h"
 #include "old_output.h"
 #include "sides/cache/cache.h"
@@ -259,6 +260,18 @@ TEST_F(SnapshotStore, PruningSparesWhatIsKeptInUseOrAnotherProjects) {
   EXPECT_EQ(PruneCache(cache_, pruning).snapshots, 1);
   EXPECT_FALSE(HasSnapshot(cache_, unused));
   EXPECT_EQ(CountChildren(cache_ / "snapshots"), 4);
+}
+
+TEST_F(SnapshotStore, PruningRemovesOnlyTheJournalsThatAreOld) {
+  const fs::path old = cache_ / "why" / HashText("old");
+  const fs::path foreign = cache_ / "why/notes";
+  for (const fs::path& file : {old, foreign, cache_ / "why" / HashText("new")})
+    WriteFileAtomically(file, "{}");
+  for (const fs::path& file : {old, foreign})
+    fs::last_write_time(file, fs::last_write_time(file) - std::chrono::days(8));
+  PruneCache(cache_, {});
+  EXPECT_FALSE(PathExists(old));
+  EXPECT_EQ(CountChildren(cache_ / "why"), 2);
 }
 
 }  // namespace

@@ -19,8 +19,11 @@
 namespace peakgate {
 namespace {
 
-// Inferred options are a few lines for each commit of each build folder.
-constexpr std::chrono::hours kOptionsLifetime(24 * 7);
+// Inferred options and journals are a few lines each, so their age limits them, not their size.
+bool HasExpired(fs::file_time_type used) {
+  constexpr std::chrono::hours kLifetime(24 * 7);
+  return used < fs::file_time_type::clock::now() - kLifetime;
+}
 
 struct StoredEntry {
   fs::path folder;
@@ -95,8 +98,14 @@ std::uint64_t SweepLeftovers(const fs::path& root, bool dry_run) {
     if (!dry_run) RemoveFolder(folder);
   }
   for (const StoredEntry& entry : EntriesIn(root, kOptionsFolder)) {
-    const bool expired = entry.used < fs::file_time_type::clock::now() - kOptionsLifetime;
-    if (expired && !dry_run && !IsInUse(entry.folder)) DiscardEntry(root, entry.folder);
+    if (HasExpired(entry.used) && !dry_run && !IsInUse(entry.folder))
+      DiscardEntry(root, entry.folder);
+  }
+  for (const fs::path& journal : ChildrenOf(root / kJournalsFolder)) {
+    std::error_code gone;
+    if (IsCacheKey(journal.filename().native()) && !dry_run &&
+        HasExpired(fs::last_write_time(journal, gone)))
+      fs::remove(journal, gone);
   }
   return bytes + SweepObjects(root, dry_run);
 }

@@ -13,6 +13,7 @@
 // <cache>/lock            shared while entries are added or entered, exclusive while they go
 //         objects/<hash>  each content once
 //         snapshots/<id>, trees/<key>, rebuilds/<key>, options/<key>   entries
+//         why/<key>       the journal of a search that was stopped
 //         staging/work-*  work in progress, or what a crash left of it
 namespace peakgate {
 
@@ -22,6 +23,7 @@ inline constexpr std::string_view kSnapshotsFolder = "snapshots";
 inline constexpr std::string_view kTreesFolder = "trees";  // in which snapshots run
 inline constexpr std::string_view kRebuildsFolder = "rebuilds";
 inline constexpr std::string_view kOptionsFolder = "options";
+inline constexpr std::string_view kJournalsFolder = "why";
 inline constexpr std::string_view kStagingFolder = "staging";
 inline constexpr std::string_view kStagingPrefix = "work-";
 

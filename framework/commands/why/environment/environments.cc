@@ -63,7 +63,8 @@ void SearchPackages(bisect::CommitReplay& replay, const std::string& commit, con
                       scratch.path());
     if (mixtures.list().empty()) return;
     PrintProgress("\nThat undoes a lock file, so the search goes on among what is installed.");
-    SearchEnvironments(mixtures, "the patched tree", options);
+    if (SearchEnvironments(mixtures, "the patched tree", options).fix)
+      fmt::print("  {:<10}{}\n", "", "Then pin that in the lock file.");
   });
 } catch (const Error& error) {
   // The answer about the hunks stands.
@@ -92,7 +93,7 @@ int RunWhyOfCommands(const CompareOptions& commands, int max_builds) {
   return ExitStatusOf(SearchEnvironments(mixtures, "the old command",
                                          {.tolerance = tolerance,
                                           .max_builds = max_builds,
-                                          .journal = cache / "why" / key,
+                                          .journal = cache / kJournalsFolder / key,
                                           .context = FormatShare(tolerance)}));
 }
 
