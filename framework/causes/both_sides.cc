@@ -43,9 +43,11 @@ std::pair<TimeUse, TimeUse> TimeUsesOf(const SideProfile& before, const SideProf
   if (is_of_runs) new_use.unit = "a run";
   if (is_of_runs && after.seen.per != "a run") {
     // A rate may leave out the set-up, which the profile holds. If the run has grown, its work is
-    // fixed, and its own time shows what grew. Otherwise it runs for a fixed time.
+    // fixed, and its own time shows what grew. Otherwise it runs for a fixed time, or its
+    // figure is no time.
     constexpr double kLeastGrowth = 1.01;
-    if (new_use.seconds > kLeastGrowth * old_use.seconds || after.seen.holds_other_rows)
+    if (new_use.seconds > kLeastGrowth * old_use.seconds || after.seen.holds_other_rows ||
+        after.seen.is_other_cost)
       return {old_use, new_use};
     new_use.unit = "an item";
   }

@@ -111,6 +111,15 @@ cause::ChangedEnvironment* EnvironmentAmong(Findings& findings) {
   return std::get_if<cause::ChangedEnvironment>(std::get_if<cause::OfSlowdown>(&found->cause));
 }
 
+// A function that calls the slower package shows where the time goes, not which file to look at.
+void ClearChangedCallers(Findings& findings) {
+  for (Finding& finding : findings) {
+    auto* slower =
+        std::get_if<cause::SlowerFunction>(std::get_if<cause::OfSlowdown>(&finding.cause));
+    if (slower != nullptr && !slower->place.inside.empty()) slower->source_has_changed = false;
+  }
+}
+
 }  // namespace
 
 std::vector<Difference> PackageDifferences(const Packages& before, const Packages& after) {
@@ -178,6 +187,7 @@ void BlamePackages(const Assertion& assertion, const Side& old_side, const Compa
                                       .cause = cause::ChangedEnvironment{
                                           is_inside ? Part::kInPackages : Part::kOnlyPackages}});
       blamed = EnvironmentAmong(explanation.findings);
+      ClearChangedCallers(explanation.findings);
     }
   }
   std::vector<Difference>& listed = explanation.loaded_changes;

@@ -62,6 +62,7 @@ struct Observation {
   // Of a command, whose processes may be others than the one that is started.
   Seconds run_time{};                  // the longest, or of pairs the typical one
   bool is_rate = false;                // the amount is from a rate that it prints
+  bool is_other_cost = false;          // or from a figure that may be no time
   bool holds_other_rows = false;       // its trace does
   std::string left_running;            // a process that outlived it, and did not end
   double peak_bytes = 0;               // of its largest process

@@ -165,6 +165,7 @@ Observation CommandSubject::WarmUp(const Side& side) {
     seen.amount = figure.amount;
     if (HasRows()) seen.peak_bytes = 0;
     seen.is_rate = &metric() == &kRateMetric;
+    seen.is_other_cost = &metric() == &kCostMetric;
     seen.per = figure.unit.empty() || figure.unit == "s" ? "in a run" : Printable(figure.unit);
     if (&metric() == &kTimeMetric) seen.per = "by its own clock";
     if (!figure.error.empty()) seen.error = figure.error;
