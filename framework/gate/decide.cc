@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
 
 #include "gate/pairs.h"
 
@@ -154,10 +153,23 @@ bool DiffersBesidesTheCode(const BaselineEvidence& against, const Variation& lik
          (!against.settings.of_project.empty() && !likest.todays_settings);
 }
 
+// What a change of the input, the settings or the packages saves is a gain, as what it costs is a
+// slowdown. A lighter test is none.
+Judgement WithGainBesidesTheCode(const BaselineEvidence& against, const OldRun& likest,
+                                 const Judgement& judgement) {
+  const OldRun& first = against.runs.front();
+  if (judgement.measured == Verdict::kFail || !IsJudged(judgement.measured) || !first.HasRatio() ||
+      first.comparison->old_side.parameter != likest.comparison->old_side.parameter ||
+      first.comparison->judgement.ratio.high >= likest.comparison->judgement.ratio.low ||
+      DecideRun(against, first).measured != Verdict::kImproved ||
+      DifferenceBetween(against, first.variation, likest.variation) == Reason::kTestChanged)
+    return judgement;
+  return {.measured = Verdict::kImproved, .reason = Reason::kGainBesidesCode, .run = &first};
+}
+
 // The runs have more and more of today's. It fails if any of them is slower.
 Judgement DecideRuns(const Evidence& evidence, const BaselineEvidence& against) {
-  const auto last =
-      std::find_if(against.runs.rbegin(), against.runs.rend(), std::mem_fn(&OldRun::HasRatio));
+  const auto last = LikestRun(against);
   if (last == against.runs.rend()) return DecideWithoutRatio(evidence, against);
   const OldRun& likest = *last;
   Judgement judgement = DecideRun(against, likest);
@@ -179,10 +191,10 @@ Judgement DecideRuns(const Evidence& evidence, const BaselineEvidence& against) 
         (!IsJudged(other.measured) && IsJudged(judgement.measured)))
       judgement = other;
   }
+  if (!DiffersBesidesTheCode(against, likest.variation))
+    return WithGainBesidesTheCode(against, likest, judgement);
   if (judgement.measured != Verdict::kImproved) return judgement;
-  if (DiffersBesidesTheCode(against, likest.variation))
-    return {.measured = Verdict::kInconclusive, .reason = Reason::kDoubtfulGain, .run = &likest};
-  return judgement;
+  return {.measured = Verdict::kInconclusive, .reason = Reason::kDoubtfulGain, .run = &likest};
 }
 
 const BaselineEvidence* FindRole(const Evidence& evidence, Role role) {

@@ -63,6 +63,7 @@ enum class Reason {
   kRateAgainstTime,
   kHostTime,
   kDoubtfulGain,
+  kGainBesidesCode,  // by an input, a setting or a package
   kMayNotLaunch,
   kTestChanged,
   kInputChanged,
@@ -206,6 +207,11 @@ inline bool IsNewTo(const BaselineEvidence& against) {
 
 inline bool HasAnyRatio(const BaselineEvidence& against) {
   return std::any_of(against.runs.begin(), against.runs.end(), std::mem_fn(&OldRun::HasRatio));
+}
+
+// The one with a ratio that has most of today's, from the back.
+inline auto LikestRun(const BaselineEvidence& against) {
+  return std::find_if(against.runs.rbegin(), against.runs.rend(), std::mem_fn(&OldRun::HasRatio));
 }
 
 // Of an assertion on all the sizes of a sweep.

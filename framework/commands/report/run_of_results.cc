@@ -15,14 +15,15 @@ std::optional<NotedRatio> NotedRatioOf(const Result& result) {
   if (!result.baseline || result.key.empty() || result.is_stale) return std::nullopt;
   if (result.baseline->method == NameOf(Method::kUnchanged)) return NotedRatio();
   const Figures& figures = result.figures;
-  const double ratio = std::log(figures.ratio.value.value_or(0) / figures.bias.value_or(1));
+  const bool has_whole = figures.whole_ratio.value.has_value();
+  const auto& [value, low, high] = has_whole ? figures.whole_ratio : figures.ratio;
+  const double ratio = std::log(value.value_or(0) / (has_whole ? 1 : figures.bias.value_or(1)));
   double margin = std::log(figures.ratio_limit.value_or(0));
-  if (figures.ratio.low && figures.ratio.high)
-    margin = std::log(*figures.ratio.high / *figures.ratio.low) / 2;
+  if (low && high) margin = std::log(*high / *low) / 2;
   if (!std::isfinite(ratio) || !std::isfinite(margin) || margin < 0) return std::nullopt;
   // A test can fail for other reasons than its ratio.
   const bool is_slower =
-      result.verdict == Verdict::kFail && figures.ratio.low > 1 + figures.tolerance.value_or(0);
+      result.verdict == Verdict::kFail && low > 1 + figures.tolerance.value_or(0);
   return NotedRatio{static_cast<float>(ratio), static_cast<float>(margin),
                     is_slower || result.verdict == Verdict::kImproved};
 }

@@ -24,6 +24,7 @@ void VisitFigures(Figures& all, const Visit& visit) {
     visit(unit + "_from_record", amounts.from_record);
   }
   bounded("ratio", all.ratio);
+  bounded("whole_ratio", all.whole_ratio);
   bounded("share", all.share);
   bounded("speedup", all.speedup);
   work("flops", all.flops);

@@ -36,6 +36,8 @@ struct WorkFigures {
 struct Figures {
   // Against a baseline. A ratio is new over old.
   BoundedFigure ratio;
+  // Where that is with today's input, settings or packages: with the baseline's own, less the bias.
+  BoundedFigure whole_ratio;
   Figure ratio_limit;  // where it is not one plus the tolerance
   Figure tolerance;
   Figure pairs;

@@ -1,7 +1,6 @@
 #include "gate/regression/old_runs.h"
 
 #include <algorithm>
-#include <functional>
 
 #include "core/system/text.h"
 #include "gate/decide.h"
@@ -71,6 +70,14 @@ OldProgram RebuildLikeSnapshot(const Assertion& assertion, const BaselineEvidenc
               side.error);
 }
 
+// An accepted gain may be that of the test, an input or a setting, which a further side shares.
+double AllowanceOf(const Assertion& assertion, const BaselineEvidence& against) {
+  const bool is_accepted = against.role == BaselineEvidence::Role::kBeforeStandIn ||
+                           against.role == BaselineEvidence::Role::kBaseOfAccepted;
+  if (!is_accepted || !HasAnyRatio(against)) return against.allowance;
+  return std::max(against.allowance, 1 + assertion.evidence.tolerance);
+}
+
 void CompareWith(Assertion& assertion, BaselineEvidence& against, OldRun& run,
                  std::optional<double> watched_ratio) {
   if (run.variation.own_arguments) {
@@ -79,7 +86,7 @@ void CompareWith(Assertion& assertion, BaselineEvidence& against, OldRun& run,
   }
   ReadySide old_side(assertion, *run.side.program, RequestFor(assertion, against, run));
   ReadySide today(assertion.subject->Today());
-  Terms terms{.tolerance = (1 + assertion.evidence.tolerance) * against.allowance - 1,
+  Terms terms{.tolerance = (1 + assertion.evidence.tolerance) * AllowanceOf(assertion, against) - 1,
               .pairs = PairOptionsFor(against.baseline.record),
               .watched_ratio = watched_ratio};
   terms.rebuild = [&] { return RebuildLikeSnapshot(assertion, against, run.variation); };
@@ -189,8 +196,7 @@ bool HasSlowerRun(const BaselineEvidence& against) {
 // Faster packages must not make up for slower code.
 void RunWithTodaysPackages(Assertion& assertion, BaselineEvidence& against,
                            std::optional<double> watched_ratio) {
-  const auto likest =
-      std::find_if(against.runs.rbegin(), against.runs.rend(), std::mem_fn(&OldRun::HasRatio));
+  const auto likest = LikestRun(against);
   if (likest == against.runs.rend() || HasSlowerRun(against)) return;
   against.environments = EnvironmentsThatDiffer(likest->side.program->today.root, likest->use,
                                                 assertion.subject->TodaysUse());
@@ -283,8 +289,7 @@ void RunWithTodays(Assertion& assertion, BaselineEvidence& against,
     RunWithTodaysTest(assertion, against, watched_ratio);
     RunWithTodaysPackages(assertion, against, watched_ratio);
   }
-  const auto likest =
-      std::find_if(against.runs.rbegin(), against.runs.rend(), std::mem_fn(&OldRun::HasRatio));
+  const auto likest = LikestRun(against);
   const std::vector<ChangedSetting>& settings = against.settings.of_project;
   if (settings.empty() || likest == against.runs.rend()) return;
   // The search for a failure's cause tries today's variables anyway.

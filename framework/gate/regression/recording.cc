@@ -30,15 +30,17 @@ bool IsOfHead(const Baseline& baseline) {
   return baseline.distance == 0 && !baseline.sources_differ;
 }
 
-// The highest of the comparisons.
-Step StepOf(const BaselineEvidence& against) {
+// The highest of the comparisons, or the whole of a gain that is not all the code's.
+Step StepOf(const Evidence& evidence, const BaselineEvidence& against) {
+  const Judgement judgement = DecideAgainst(evidence, against);
+  const bool takes_one = judgement.reason == Reason::kGainBesidesCode;
   Step step;
   for (const OldRun& run : against.runs) {
     if (!run.HasRatio()) continue;
     const Comparison& comparison = *run.comparison;
     const Interval& ratio = comparison.judgement.ratio;
     const double bias = comparison.bias ? comparison.bias->estimate : 1;
-    if (ratio.estimate / bias > step.ratio.value_or(0)) {
+    if (takes_one ? &run == judgement.run : ratio.estimate / bias > step.ratio.value_or(0)) {
       step.ratio = ratio.estimate / bias;
       step.low = ratio.low / bias;
       step.high = ratio.high / bias;
@@ -73,7 +75,7 @@ Step StepFrom(Assertion& assertion, const std::function<std::optional<BaselineEv
     against->allowance = 1;
     RunAsItWas(assertion, *against);
     RunWithTodays(assertion, *against);
-    return StepOf(*against);
+    return StepOf(assertion.evidence, *against);
   });
   budget = usual_budget;
   return step;
@@ -100,7 +102,7 @@ Step StepSinceBase(Assertion& assertion, const Baseline& base) {
   const Step step = StepUnlessBroken([&] {
     CompareWithBaselines(assertion, base);
     const Judgement judgement = Decide(evidence, {});
-    Step since = StepOf(evidence.baselines.front());
+    Step since = StepOf(evidence, evidence.baselines.front());
     const bool is_noise = judgement.measured == Verdict::kInconclusive &&
                           !judgement.is_not_replayed && since.ratio &&
                           *since.ratio <= 1 + evidence.tolerance;
@@ -194,8 +196,9 @@ std::optional<Step> GainSince(Assertion& assertion, const Baseline& baseline) {
   Evidence& evidence = assertion.evidence;
   const Step step = StepUnlessBroken([&] {
     CompareWithBaselines(assertion, baseline);
-    return Decide(evidence, {}).measured == Verdict::kImproved ? StepOf(evidence.baselines.front())
-                                                               : Step();
+    return Decide(evidence, {}).measured == Verdict::kImproved
+               ? StepOf(evidence, evidence.baselines.front())
+               : Step();
   });
   evidence.baselines.clear();
   // A new record would also accept what this one left unaccepted.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/settings/suite_list.h"
 #include "core/system/text.h"
 #include "reports/verdicts/parts.h"
 #include "sides/rebuild/todays_test.h"
@@ -196,11 +197,13 @@ void WordSharedPackages(const Wording& wording, const BaselineEvidence& against)
   std::string fix =
       "Add \"setup\" to peakgate.json, with the command that installs from the lock file, so that "
       "the old version gets its own packages.";
+  const std::string setup = SetupListedIn(wording.assertion.project.suite.source_dir);
   for (const SharedPackage& package : against.shared_packages) {
     names.push_back(package.name);
     lines.push_back(DescribeSharedPackage(package));
     if (package.is_stale)
-      fix = fmt::format("Install what {} asks for, and run it again.", package.lock_file);
+      fix = fmt::format("Install what {} asks for, and run it again{}", package.lock_file,
+                        setup.empty() ? "." : ". Your \"setup\" is: " + Printable(setup));
   }
   wording.result.Add("code", wording.result.summary);
   wording.Say(fmt::format("has a changed dependency, {}, that could not be compared with {}",
@@ -232,6 +235,30 @@ void AddFindingOfDifference(const Wording& wording, const BaselineEvidence& agai
         fmt::format("{}. With today's value {}", ListedSettings(against.settings.of_project), same),
         diff);
   }
+}
+
+void AddWholeRatio(const Wording& wording, const BaselineEvidence& against) {
+  const OldRun& first = against.runs.front();
+  const OldRun* deciding = wording.judgement.run;
+  if (deciding == &first || !first.HasRatio() || deciding->variation.test != TestVersion::kOwn)
+    return;
+  const Interval& ratio = first.comparison->judgement.ratio;
+  const double bias = first.comparison->bias ? first.comparison->bias->estimate : 1;
+  wording.result.figures.whole_ratio = {ratio.estimate / bias, ratio.low / bias, ratio.high / bias};
+}
+
+void NoteGainBesidesTheCode(const Wording& wording, const BaselineEvidence& against) {
+  const OldRun& likest = *LikestRun(against);
+  const Variation& variation = likest.variation;
+  std::vector<std::string> shared;
+  if (variation.todays_inputs) shared.push_back(ListedInputs(wording, against));
+  if (variation.todays_packages) shared.emplace_back("packages");
+  if (variation.todays_settings)
+    shared.push_back(fmt::format("settings ({})", ListedSettings(against.settings.of_project)));
+  wording.result.Add(
+      "code",
+      fmt::format("{} in cost from your code alone, when both versions use today's {}",
+                  DescribeChange(likest.comparison->judgement.ratio), Join(shared, " and ")));
 }
 
 std::string DescribeVariation(const Variation& variation) {
@@ -425,6 +452,7 @@ void WordAgainst(const Wording& wording, const BaselineEvidence& against) {
   if (run->comparison) {
     wording.result.baseline->method = NameOf(run->side.method);
     WordComparison(wording);
+    AddWholeRatio(wording, against);
   } else if (against.stored) {
     WordStoredNumbers(wording);
   } else {
@@ -439,6 +467,8 @@ void WordAgainst(const Wording& wording, const BaselineEvidence& against) {
   if (against.drift) WordDrift(wording, against);
   if (wording.judgement.reason == Reason::kLockChanged) WordSharedPackages(wording, against);
   AddFindingOfDifference(wording, against);
+  if (wording.judgement.reason == Reason::kGainBesidesCode)
+    NoteGainBesidesTheCode(wording, against);
   NoteOldSide(wording, against);
   NoteOtherRuns(wording, against);
 }
