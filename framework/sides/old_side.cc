@@ -10,7 +10,6 @@
 #include "sides/changes/renamed_tests.h"
 #include "sides/changes/test_files.h"
 #include "sides/changes/tokens.h"
-#include "sides/edited_commit.h"
 #include "sides/rebuild/rebuild_entry.h"
 #include "sides/snapshot/snapshot.h"
 #include "sides/tree/fixtures.h"
@@ -162,17 +161,12 @@ Baseline WithRecordedCommit(const Project& project, Baseline baseline, const Pro
 
 OldSide RebuildCommit(const Project& project, const std::string& commit, const OldBuild& build,
                       const std::string& run_id, const Progress& progress) {
-  return RebuildEditedCommit(project, commit, {}, build, run_id, progress);
-}
-
-OldSide RebuildEditedCommit(const Project& project, const std::string& commit,
-                            const TreeEdits& edits, const OldBuild& build,
-                            const std::string& run_id, const Progress& progress) {
   if (!HasProject(project.suite)) return {.obstacle = Obstacle::kNoProject};
   if (!ObtainCommit(project, commit, progress)) return {.obstacle = Obstacle::kNoCommit};
   RebuildRequest request = RequestFor(project, commit, progress);
   request.run_id = run_id;
   request.options = build.options;
+  request.edits = build.edits;
   request.project = EarlierPlaceOf(project, commit);
   if (build.test != TestVersion::kOwn) {
     const auto tests = TestFilesSince(project, commit);
@@ -180,12 +174,13 @@ OldSide RebuildEditedCommit(const Project& project, const std::string& commit,
     sources.insert(tests->files.begin(), tests->files.end());
     request.todays_test = WithEarlierNames(sources, TestsRenamedSince(project, commit));
   }
-  Rebuilt rebuilt = Rebuild(request, edits);
+  Rebuilt rebuilt = Rebuild(request);
   OldSide side{.program = std::move(rebuilt.program),
                .rebuilt = rebuilt.suite,
                .error = rebuilt.failure,
                .first_error = rebuilt.first_error,
-               .gone_suites = rebuilt.gone_suites};
+               .gone_suites = rebuilt.gone_suites,
+               .own_sources = rebuilt.own_sources};
   if (side.program) {
     side.method = Method::kRebuild;
   } else {

@@ -34,6 +34,7 @@ enum class TestVersion { kOwn, kTodays, kTodaysWithHelpers };
 struct OldBuild {
   TestVersion test = TestVersion::kOwn;
   OptionValues options;
+  TreeEdits edits;              // only for RebuildCommit
   std::string why_no_snapshot;  // a clause, where only a rebuild will do
 };
 
@@ -46,6 +47,7 @@ struct OldSide {
   std::string error;        // of the obstacle
   std::string first_error;  // in the log of its build
   std::vector<std::string> gone_suites;
+  std::optional<std::set<std::string>> own_sources;
 
   // Clauses.
   std::string why_no_snapshot;  // where the record has one

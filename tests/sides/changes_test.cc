@@ -100,7 +100,8 @@ TEST_F(Changed, TestsThatMatchApartFromNamesAreTheSame) {
   EXPECT_EQ(KeyBefore("S.N", "S.N [y]"), "S.N [x]");
   EXPECT_EQ(KeyBefore("BM_B/64", "BM_B/64"), "BM_A/64");
   EXPECT_EQ(KeyBefore("S.Added", "S.Added"), "");
-  EXPECT_THAT(TestsRenamedSince(project_, commit_).gone, testing::ElementsAre("S.Dropped"));
+  EXPECT_THAT(TestsRenamedSince(project_, commit_).gone,
+              testing::ElementsAre(testing::Key("S.Dropped")));
 }
 
 TEST_F(Changed, OptionThatAScriptLosesIsTheProjects) {

@@ -22,7 +22,9 @@ class Bisection {
       : project_(&project),
         workload_(&workload),
         replay_(project, gate, workload, tolerance, ShowBuildProgress),
-        from_(std::move(from)) {}
+        from_(std::move(from)) {
+    if (!FailsByItsTest(workload)) replay_.PreferTodaysTest();
+  }
 
   int Run(const std::string& head, const BisectOptions& options) {
     const Repository& repository = *project_->repository;
@@ -30,10 +32,13 @@ class Bisection {
     fmt::print("Bisecting {} over {} since {}; {} is allowed\n", Printable(workload_->key),
                FormatCount(std::ssize(repository.CommitsAfter(from_, head)), "commit"),
                ShortCommit(from_), FormatShare(replay_.tolerance()));
-    const Step whole = Compare(from_, kWorkTree);
-    if (whole.speed != Speed::kSlow) {
-      return EndWithoutSearch(whole, options.from.empty() && options.tolerance.empty());
+    const bool has_failed = workload_->verdict == Verdict::kFail && options.tolerance.empty();
+    Step whole = Compare(from_, kWorkTree);
+    while (whole.speed == Speed::kFast && has_failed && replay_.ShareMoreOfTodays(from_)) {
+      if (const Step next = Compare(from_, kWorkTree); next.ratio) whole = next;
     }
+    if (whole.speed != Speed::kSlow)
+      return EndWithoutSearch(whole, has_failed && options.from.empty());
     const std::vector<std::string> edits = repository.ModifiedFiles(store);
     if (!edits.empty()) {
       const Speed committed = from_ == head ? Speed::kFast : Compare(from_, head).speed;
@@ -77,7 +82,7 @@ class Bisection {
     return step;
   }
 
-  int EndWithoutSearch(const Step& whole, bool asks_what_the_gate_asks) const {
+  int EndWithoutSearch(const Step& whole, bool has_failed) const {
     if (!whole.ratio) {
       throw Error("there is nothing to compare with: {}; name another commit with --from",
                   Printable(whole.why_unknown));
@@ -89,7 +94,7 @@ class Bisection {
           ShortCommit(from_));
       return kExitSkipped;
     }
-    if (asks_what_the_gate_asks && workload_->verdict == Verdict::kFail) {
+    if (has_failed) {
       fmt::print(
           "\nNo commit is to blame: the test fails, but it is no slower than {} when both are "
           "built and run the same way. Look at the compiler, the libraries and the variables. The "

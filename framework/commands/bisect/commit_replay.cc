@@ -7,12 +7,15 @@
 #include <utility>
 
 #include "core/system/error.h"
+#include "core/system/paths.h"
 #include "core/system/text.h"
 #include "gate/decide.h"
 #include "gate/pairs.h"
 #include "machine/lock/machine_lock.h"
 #include "reports/verdicts/result_of.h"
-#include "sides/edited_commit.h"
+#include "sides/changes/lock_files.h"
+#include "sides/changes/test_files.h"
+#include "sides/tree/changed_inputs.h"
 #include "subjects/kinds/kinds.h"
 #include "subjects/worker_fault.h"
 
@@ -64,7 +67,16 @@ CommitReplay::CommitReplay(const Project& project, const GateRun& gate, const Re
                workload.figures.one_at_a_time.has_value()},
               today);
   };
-  ReopenSubject();
+  try {
+    ReopenSubject();
+    if (workload.is_fault) subject_->TodaysUse();  // or else the fault was the baseline's
+  } catch (const WorkerFault& fault) {
+    throw Error(
+        "{} does not run in your work tree, where the search starts: it {}. Fix that, or check out "
+        "a commit where it runs.{}{}",
+        Printable(workload.key), fault.clause(), fault.output().empty() ? "" : "\n",
+        fault.output());
+  }
   assertion_.evidence.metric = &metric();
   assertion_.evidence.tolerance = tolerance.value_or(
       workload.figures.tolerance.value_or(assertion_.Tolerance(project.settings, std::nullopt)));
@@ -99,6 +111,52 @@ void CommitReplay::WithEdited(const std::string& commit, const TreeEdits& edits,
   use(assertion_, replayed.side->side());
 }
 
+void CommitReplay::ShareTestFiles(const std::string& commit) {
+  const Project& project = assertion_.project;
+  for (const std::string& name : TestFilesSince(project, commit)->changed) {
+    const fs::path file = project.repository->Root() / name;
+    if (HasEntry(file)) shared_[name] = file;
+  }
+  try {
+    if (!shared_.empty()) WithEdited(commit, {}, [](Assertion&, const Side&) {});
+  } catch (const Error&) {
+    shared_.clear();
+  }
+}
+
+bool CommitReplay::ShareMoreOfTodays(const std::string& commit) {
+  const Project& project = assertion_.project;
+  const fs::path& root = project.repository->Root();
+  const auto tests = TestFilesSince(project, commit);
+  const auto share = [&](const char* what) {
+    fmt::print("It is not slower as a whole, so both versions now get today's {}.\n", what);
+    ReopenSubject();
+    return true;
+  };
+  const auto add = [&](const std::string& name) {
+    return HasEntry(root / name) && shared_.emplace(name, root / name).second;
+  };
+  if (!tests->changed.empty() && shared_.empty() && !std::exchange(prefers_todays_test_, true))
+    return share("test");
+  bool added = false;
+  for (const fs::path& file : ChangedInputs(project, commit, {}))
+    added |= !IsAtOrBelow(file, project.settings.baselines) && add(file.lexically_relative(root));
+  if (added) return share("inputs");
+  for (const auto& [name, content] : tests->helpers) added |= tests->has_other_changes && add(name);
+  if (added) return share("helpers of the test");
+  for (const std::string& name : FilesChangedSince(project, commit)->names())
+    added |= (IsBuildFile(name) || IsLockFile(name)) && add(name);
+  return added && share("build and lock files");
+}
+
+std::set<std::string> CommitReplay::SharedNames(const std::string& commit) const {
+  std::set<std::string> names;
+  if (prefers_todays_test_ && !with_own_test_.contains(commit))
+    names = TestFilesSince(assertion_.project, commit)->changed;
+  for (const auto& [name, source] : shared_) names.insert(name);
+  return names;
+}
+
 // A subject knows a side by its path, which all edits share.
 void CommitReplay::ReopenSubject() {
   subject_ = open_subject_();
@@ -107,6 +165,16 @@ void CommitReplay::ReopenSubject() {
 
 bool CommitReplay::TurnToTodaysTest(const std::string& commit) {
   return commit != kWorkTree && with_todays_test_.insert(commit).second;
+}
+
+bool CommitReplay::TurnBackToOwnTest(const std::string& commit, const Error& why) {
+  if (!prefers_todays_test_ || !with_todays_test_.contains(commit) ||
+      !with_own_test_.insert(commit).second)
+    return false;
+  with_todays_test_.erase(commit);
+  fmt::print("  {}  is tried with its own test, since with today's {}\n", ShortCommit(commit),
+             Printable(why.what()));
+  return true;
 }
 
 Step CommitReplay::Replay(const std::string& earlier, const std::string& later,
@@ -119,21 +187,26 @@ Step CommitReplay::Replay(const std::string& earlier, const std::string& later,
           FindRecorded(assertion_.project, assertion_.name.key).value_or(Baseline()).record),
       .precision = precision};
   while (true) {
+    const std::string* preparing = &earlier;
     try {
       Replayed before;
       Replayed after;
       Prepare(earlier, edits, before);
+      preparing = &later;
       Prepare(later, {}, after);
       const Comparison comparison = peakgate::Compare(assertion_, *before.side, *after.side, terms);
       if (comparison.same_work || !edits.empty() ||
           (!TurnToTodaysTest(earlier) && !TurnToTodaysTest(later)))
         return StepOf(assertion_, comparison, ShortCommit(earlier));
     } catch (const WorkerFault& fault) {
-      const bool lacks_it = fault.kind() == WorkerFault::Kind::kLacksWorkload && edits.empty();
-      if (!lacks_it || !TurnToTodaysTest(fault.side() == ShortCommit(earlier) ? earlier : later))
+      const std::string& commit = fault.side() == ShortCommit(earlier) ? earlier : later;
+      const bool lacks_it = fault.kind() == WorkerFault::Kind::kLacksWorkload;
+      if (!edits.empty() ||
+          !(TurnBackToOwnTest(commit, fault) || (lacks_it && TurnToTodaysTest(commit))))
         return {.why_unknown = fault.what()};
     } catch (const Error& error) {
-      return {.why_unknown = error.what()};
+      if (!edits.empty() || !TurnBackToOwnTest(*preparing, error))
+        return {.why_unknown = error.what()};
     }
   }
 }
@@ -151,11 +224,17 @@ void CommitReplay::Prepare(const std::string& commit, const TreeEdits& edits, Re
   }
   static const std::string kRun = fmt::format("bisect-{}-{}", ::getpid(), ::time(nullptr));
   built_.insert(commit);
+  if (prefers_todays_test_ && !with_own_test_.contains(commit) &&
+      !TestFilesSince(project, commit)->changed.empty())
+    TurnToTodaysTest(commit);
+  TreeEdits all_edits = shared_;
+  all_edits.insert(edits.begin(), edits.end());
   const auto rebuild = [&] {
-    const OldBuild build{with_todays_test_.contains(commit) ? TestVersion::kTodays
-                                                            : TestVersion::kOwn};
-    return RebuildEditedCommit(project, commit, edits, build,
-                               fmt::format("{}-{}", kRun, short_commit), assertion_.progress);
+    const OldBuild build{
+        .test = with_todays_test_.contains(commit) ? TestVersion::kTodays : TestVersion::kOwn,
+        .edits = all_edits};
+    return RebuildCommit(project, commit, build, fmt::format("{}-{}", kRun, short_commit),
+                         assertion_.progress);
   };
   OldSide& old = replayed.old = rebuild();
   if (old.obstacle == Obstacle::kNoSuite && edits.empty() && TurnToTodaysTest(commit))

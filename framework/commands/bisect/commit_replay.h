@@ -7,6 +7,7 @@
 
 #include "commands/bisect/culprit.h"
 #include "commands/bisect/gate_run.h"
+#include "core/system/error.h"
 #include "gate/compare.h"
 #include "sides/rebuild/tree_edits.h"
 
@@ -37,6 +38,18 @@ class CommitReplay {
   void WithEdited(const std::string& commit, const TreeEdits& edits,
                   const std::function<void(Assertion&, const Side&)>& use);
 
+  // From now on each commit gets today's test, unless it cannot build or run that.
+  void PreferTodaysTest() { prefers_todays_test_ = true; }
+  // The same for a commit that will be edited, whose names may be the old or the new ones. So it
+  // gets the files as they are, if it runs with those.
+  void ShareTestFiles(const std::string& commit);
+  // A lighter test, input or build can make up for slower code, which the gate still fails. Each
+  // call gives all commits one more of those that differ from `commit`, and says so. False at the
+  // end.
+  bool ShareMoreOfTodays(const std::string& commit);
+  // Of the files that all commits now get.
+  std::set<std::string> SharedNames(const std::string& commit) const;
+
   const MetricDescriptor& metric() const { return subject_->metric(); }
   double tolerance() const { return assertion_.evidence.tolerance; }
   int commits_built() const { return static_cast<int>(built_.size()); }
@@ -54,6 +67,8 @@ class CommitReplay {
   void ReopenSubject();
   // False where it has today's test already.
   bool TurnToTodaysTest(const std::string& commit);
+  // False where it was not given today's by preference.
+  bool TurnBackToOwnTest(const std::string& commit, const Error& why);
   void Prepare(const std::string& commit, const TreeEdits& edits, Replayed& replayed);
 
   Assertion assertion_;
@@ -61,6 +76,9 @@ class CommitReplay {
   std::unique_ptr<Subject> subject_;
   std::set<std::string> built_;
   std::set<std::string> with_todays_test_;
+  bool prefers_todays_test_ = false;
+  std::set<std::string> with_own_test_;  // in spite of that
+  TreeEdits shared_;
 };
 
 }  // namespace peakgate::bisect

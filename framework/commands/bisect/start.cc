@@ -83,6 +83,11 @@ Result ChooseWorkload(const ChosenTest& chosen, const std::vector<Result>& resul
   return workloads.front();
 }
 
+bool FailsByItsTest(const Result& workload) {
+  return std::ranges::count(workload.findings, NameOf(FindingId::kTestChanged),
+                            &ResultFinding::id) > 0;
+}
+
 std::string ContextOf(const Project& project, const GateRun& gate) {
   std::string sources;
   for (const fs::path& file : project.suite.sources)

@@ -24,6 +24,9 @@ std::vector<Result> ReplayableWorkloads(const ChosenTest& chosen,
 // The one that was named, or else the one that regressed most.
 Result ChooseWorkload(const ChosenTest& chosen, const std::vector<Result>& results);
 
+// Whether only its changed test has made it slower. Otherwise the gate has judged today's test.
+bool FailsByItsTest(const Result& workload);
+
 // A hash of all that the figures depend on, besides the commits.
 std::string ContextOf(const Project& project, const GateRun& gate);
 

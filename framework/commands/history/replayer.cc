@@ -21,6 +21,7 @@ Replayer::Replayer(const Project& project, const bisect::GateRun& gate, const Re
   if (options.fresh) fs::remove(stem_ + ".journal");
   journal_.emplace(stem_ + ".journal",
                    fmt::format("{} {}", bisect::ContextOf(project, gate), precision_));
+  replay_.PreferTodaysTest();  // a change of the test is none of the code's speed
   FindAnchor();
 }
 

@@ -11,6 +11,8 @@
 #include "core/system/error.h"
 #include "core/system/paths.h"
 #include "core/system/text.h"
+#include "sides/changes/changed_files.h"
+#include "sides/changes/tokens.h"
 #include "store/git/git_command.h"
 
 namespace peakgate::why {
@@ -72,12 +74,24 @@ LineRange ReadLineRange(std::istream& header) {
   return range;
 }
 
+// Git takes any line that starts with a letter for a function's first, also one that sets a
+// password. So only a name is taken from it, and only where it looks like a definition.
+std::string NameDefinedIn(const std::string& heading, const std::string& file) {
+  if (!IsCompiledSource(file) && !IsScript(file)) return "";
+  const Tokens tokens = TokensOf(heading);
+  for (std::size_t i = 1; i < tokens.size(); ++i) {
+    if (MatchesFilter(tokens[i - 1], "class:struct") && IsIdentifier(tokens[i])) return tokens[i];
+    if (tokens[i] == "(") return IsIdentifier(tokens[i - 1]) ? tokens[i - 1] : "";
+    if (tokens[i] == "=" || tokens[i] == "#") break;
+  }
+  return "";
+}
+
 std::string NameOfLines(const Hunk& hunk) {
-  constexpr std::size_t kMostHeadingBytes = 60;
   std::string name = fmt::format("{}:{}", hunk.file, hunk.after.first + 1);
   if (hunk.after.count > 1) name += fmt::format("-{}", hunk.after.first + hunk.after.count);
-  if (hunk.heading.empty()) return name;
-  return fmt::format("{}  {}", name, Trim(ClipUtf8(hunk.heading, kMostHeadingBytes)));
+  const std::string function = NameDefinedIn(hunk.heading, hunk.file);
+  return function.empty() ? name : fmt::format("{}  (near {})", name, function);
 }
 
 bool IsExecutableFile(const fs::path& file) {

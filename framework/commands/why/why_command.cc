@@ -1,7 +1,6 @@
 #include "commands/why/why_command.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -9,20 +8,16 @@
 #include "commands/bisect/start.h"
 #include "commands/why/answer_text.h"
 #include "commands/why/hunk_hints.h"
+#include "commands/why/patch.h"
 #include "commands/why/versions.h"
 #include "core/settings/values.h"
 #include "core/system/content_hash.h"
-#include "core/system/encoding.h"
 #include "core/system/error.h"
-#include "core/system/paths.h"
 #include "core/system/text.h"
 #include "sides/changes/lock_files.h"
 
 namespace peakgate::why {
 namespace {
-
-// `git apply` passes over it.
-constexpr std::string_view kPatchHeading = "Written by peakgate why. ";
 
 class HunkDifferences final : public Differences {
  public:
@@ -55,17 +50,12 @@ class HunkDifferences final : public Differences {
   std::vector<Difference> list_;
 };
 
-// Before the search, which may take an hour.
-void RequirePlaceForPatch(const fs::path& file) {
-  const std::string name = Printable(file.native());
-  if (HasEntry(file) &&
-      (TypeOfEntry(file) != fs::file_type::regular ||
-       (!fs::is_empty(file) && !TryReadFile(file).value_or("").starts_with(kPatchHeading))))
-    throw Error("--patch {}: it exists, and is no patch that peakgate wrote; name a new file",
-                name);
-  if (::access((PlainPath(file).parent_path() / ".").c_str(), W_OK) != 0)
-    throw Error("--patch {}: cannot write in its folder: {}", name, ErrnoText(errno));
-}
+struct HunkSearch {
+  Hunks hunks;
+  std::vector<Difference> differences;
+  SearchOptions options;
+  Answer answer;
+};
 
 // The rebuild's own steps would drown the search's, so only a long one shows that it is alive.
 void ShowSlowBuild(const std::string& line) {
@@ -83,29 +73,6 @@ std::string NameOfFix(const Hunks& hunks, const Subset& undone) {
                       std::count(hunk.removed.begin(), hunk.removed.end(), '\n'));
   }
   return lines == 1 ? "this line" : "these " + FormatCount(lines, "line");
-}
-
-void HandOverPatch(const std::string& patch, const fs::path& file, const fs::path& root) {
-  constexpr std::size_t kMostShownLines = 60;
-  if (!file.empty()) {
-    WriteFileAtomically(file, fmt::format("{}It undoes a slowdown.\n\n{}", kPatchHeading, patch));
-    const std::string command = RealPath(".") == root
-                                    ? "git apply " + ShellQuote(file.native())
-                                    : fmt::format("git -C {} apply {}", ShellQuote(root.native()),
-                                                  ShellQuote(PlainPath(file).native()));
-    fmt::print("  {:<10}{}\n", "apply", Printable(command));
-  }
-  const std::vector<std::string> lines = Split(patch, '\n');
-  if (lines.size() > kMostShownLines || patch.find("\nGIT binary patch\n") != std::string::npos) {
-    if (file.empty()) fmt::print("  {:<10}To get it, add --patch FILE.\n", "patch");
-    return;
-  }
-  fmt::print("\n");
-  for (const std::string& line : lines) {
-    if (!line.starts_with("index "))
-      fmt::print("{}\n",
-                 Printable(RepairUtf8(ReplaceAll(ReplaceAll(line, "\t", "    "), "\r", ""))));
-  }
 }
 
 bool UndoesLockFile(const Hunks& hunks, const Subset& undone) {
@@ -132,24 +99,44 @@ int RunWhy(const BuildChoice& build, const WhyOptions& options,
   if (from.empty()) from = bisect::BaselineOf(*project.repository, workload);
 
   const Staging scratch(CacheRoot(project.settings.cache));
-  const Hunks hunks(VersionsSince(project, from, scratch.path() / "old"), scratch.path() / "files");
+  const Versions versions = VersionsSince(project, from, scratch.path() / "old");
   bisect::CommitReplay replay(project, gate, workload, tolerance, ShowSlowBuild);
-  HunkDifferences differences(hunks, replay, from, workload);
-  PrintProgress(fmt::format("Searching {} since {} for the slowdown of {}; {} is allowed",
-                            FormatCount(std::ssize(hunks.list()), "hunk"), ShortCommit(from),
-                            Printable(workload.key), FormatShare(replay.tolerance())));
-  const Suite& suite = project.suite;
-  const SearchOptions search{
-      .tolerance = replay.tolerance(),
-      .max_builds = options.max_builds,
-      .is_complete = true,
-      .journal = suite.build_dir / "peakgate/why" / HashText(suite.name + "\n" + workload.key),
-      .context = bisect::ContextOf(project, gate) + from + HashOfEdits(hunks.EditsWithout({})),
-      .progress = PrintProgress};
-  const Answer answer = Search(differences, search);
+  if (!bisect::FailsByItsTest(workload)) replay.ShareTestFiles(from);
+  const auto search_hunks = [&] {
+    Versions searched = versions;
+    const std::set<std::string> shared = replay.SharedNames(from);
+    for (const std::string& name : shared) searched.names.erase(name);
+    Hunks hunks(searched, scratch.path() / "files");
+    HunkDifferences differences(hunks, replay, from, workload);
+    PrintProgress(fmt::format("Searching {} since {} for the slowdown of {}; {} is allowed",
+                              FormatCount(std::ssize(hunks.list()), "hunk"), ShortCommit(from),
+                              Printable(workload.key), FormatShare(replay.tolerance())));
+    const Suite& suite = project.suite;
+    const SearchOptions search{
+        .tolerance = replay.tolerance(),
+        .max_builds = options.max_builds,
+        .is_complete = true,
+        .journal = suite.build_dir / "peakgate/why" /
+                   HashText(fmt::format("{}\n{}\n{}", suite.name, workload.key, shared.size())),
+        .context = bisect::ContextOf(project, gate) + from + HashOfEdits(hunks.EditsWithout({})),
+        .progress = PrintProgress};
+    const Answer answer = Search(differences, search);
+    return HunkSearch{std::move(hunks), differences.list(), search, answer};
+  };
+  const bool has_failed = workload.verdict == Verdict::kFail && !tolerance;
+  HunkSearch last = search_hunks();
+  while (last.answer.kind == Answer::Kind::kNotSlower && has_failed &&
+         replay.ShareMoreOfTodays(from)) {
+    try {
+      last = search_hunks();
+    } catch (const Error& error) {
+      PrintProgress(fmt::format("That cannot be searched: {}", error.what()));
+    }
+  }
+  const auto& [hunks, differences, search, answer] = last;
 
   fmt::print("\n{}", DescribeAnswer(
-                         answer, differences.list(),
+                         answer, differences,
                          {.difference = "hunk",
                           .build = "build",
                           .fast_side = ShortCommit(from),
@@ -162,11 +149,13 @@ int RunWhy(const BuildChoice& build, const WhyOptions& options,
     if (UndoesLockFile(hunks, answer.fix->undone) && !answer.is_out_of_builds)
       search_packages(replay, from, hunks.EditsWithout(answer.fix->undone), search);
   }
-  if (answer.kind != Answer::Kind::kNotSlower || workload.verdict != Verdict::kFail || tolerance)
-    return ExitStatusOf(answer);
+  if (answer.kind != Answer::Kind::kNotSlower) return ExitStatusOf(answer);
+  fmt::print("  {:<10}Both had today's untracked inputs, compiler, libraries and variables.\n",
+             "note");
+  if (!has_failed) return ExitStatusOf(answer);
   fmt::print(
-      "\nYet the test has just failed. Either the slowdown comes and goes, or it lies in the "
-      "compiler, a library or a variable. The test said:\n{}\n",
+      "\nYet the test has just failed. Either the slowdown comes and goes, or it lies in one "
+      "of those. The test said:\n{}\n",
       MessageOf(workload));
   return kExitFailure;
 }

@@ -29,10 +29,20 @@ std::optional<Baseline> LastRecordOf(const Assertion& assertion,
   return std::nullopt;  // a base revision is judged without the records
 }
 
+// A suite does not list its headers.
+bool MayHaveBeenOfSuite(const BaselineEvidence& against, const std::string& file) {
+  return IsHeader(file) || std::ranges::none_of(against.runs, [&](const OldRun& run) {
+           return run.side.own_sources && !run.side.own_sources->contains(file);
+         });
+}
+
 // The tests that the commit has and today's suite has not, whatever they were renamed to.
 std::vector<std::string> GoneBeside(const Project& project, const BaselineEvidence& against) {
   const RenamedTests renamed = TestsRenamedSince(project, against.baseline.commit);
-  std::set<std::string> gone(renamed.gone.begin(), renamed.gone.end());
+  std::set<std::string> gone;
+  for (const auto& [test, file] : renamed.gone) {
+    if (MayHaveBeenOfSuite(against, file)) gone.insert(test);
+  }
   const auto tests = TestFilesSince(project, against.baseline.commit);
   gone.insert(tests->gone.begin(), tests->gone.end());
   for (const OldRun& run : against.runs)

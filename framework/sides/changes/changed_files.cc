@@ -54,10 +54,14 @@ std::shared_ptr<const ChangedFiles> FilesChangedSince(const Project& project,
   });
 }
 
+bool IsHeader(const fs::path& file) {
+  return MatchesFilter(LowerCase(file.extension().native()),
+                       ".h:.hh:.hpp:.hxx:.inc:.inl:.ipp:.tpp:.cuh");
+}
+
 bool IsCompiledSource(const fs::path& file) {
-  return MatchesFilter(
-      LowerCase(file.extension().native()),
-      ".h:.hh:.hpp:.hxx:.inc:.inl:.ipp:.tpp:.c:.cc:.cpp:.cxx:.c++:.cu:.cuh:.hip:.s:.f:.f90");
+  return IsHeader(file) || MatchesFilter(LowerCase(file.extension().native()),
+                                         ".c:.cc:.cpp:.cxx:.c++:.cu:.hip:.s:.f:.f90");
 }
 
 bool IsScript(const fs::path& file) {

@@ -38,7 +38,8 @@ std::shared_ptr<const ChangedFiles> FilesChangedSince(const Project& project,
                                                       const std::string& commit);
 
 // What a file is, by its name.
-bool IsCompiledSource(const fs::path& file);
+bool IsHeader(const fs::path& file);
+bool IsCompiledSource(const fs::path& file);  // a header too
 bool IsScript(const fs::path& file);
 bool IsBuildFile(const fs::path& file);
 bool IsDocument(const fs::path& file);

@@ -15,13 +15,16 @@ using Rename = RenamedTests::Rename;
 struct Sources {
   std::vector<TestDefinition> tests;
   std::vector<TestDefinition> of_other_suites;
-  std::set<std::string> words;  // of the changed code under test
+  std::set<std::string> words;               // of the changed code under test
+  std::map<std::string, std::string> files;  // of `tests`, by their names
 
-  void Add(const std::optional<std::string>& content, bool is_of_suite) {
+  void Add(const std::string& file, const std::optional<std::string>& content, bool is_of_suite) {
     const Tokens tokens = TokensOf(content.value_or(""));
     if (!IsTestCode(tokens)) return words.insert(tokens.begin(), tokens.end());
-    for (TestDefinition& test : TestsIn(tokens))
+    for (TestDefinition& test : TestsIn(tokens)) {
+      if (is_of_suite) files[test.name] = file;
       (is_of_suite ? tests : of_other_suites).push_back(std::move(test));
+    }
   }
 };
 
@@ -80,8 +83,8 @@ RenamedTests FindRenames(const ChangedFiles& changed, const TestFiles& test_file
     if (!IsCompiledSource(name)) continue;
     const std::optional<std::string> content = changed.After(name);
     const bool is_of_suite = !content || test_files.files.contains(name);
-    before.Add(changed.Before(name), is_of_suite);
-    after.Add(content, is_of_suite);
+    before.Add(name, changed.Before(name), is_of_suite);
+    after.Add(name, content, is_of_suite);
   }
   // One that has left another suite may have come here.
   std::vector<TestDefinition> candidates = before.tests;
@@ -109,7 +112,7 @@ RenamedTests FindRenames(const ChangedFiles& changed, const TestFiles& test_file
   }
   for (const TestDefinition& test : before.tests) {
     if (!Has(after.tests, test.name) && !matched.contains(test.name) && MayBePerfTest(test))
-      found.gone.push_back(test.name);
+      found.gone[test.name] = before.files.at(test.name);
   }
   return found;
 }

@@ -19,7 +19,8 @@ struct RenamedTests {
   };
   std::vector<Rename> renames;
   std::map<std::string, std::string> functions;  // that they call, each with its earlier name
-  std::vector<std::string> gone;                 // the perf tests that match no new one
+  // The perf tests that match no new one, each with its file. A deleted one may be of any suite.
+  std::map<std::string, std::string> gone;
 };
 
 // From the suite's sources at the commit and today.

@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "sides/rebuild/tree_edits.h"
+#include "sides/rebuild/rebuild.h"
 
 namespace peakgate {
 

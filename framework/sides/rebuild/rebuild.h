@@ -2,11 +2,13 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "core/settings/suite.h"
 #include "core/system/files.h"
 #include "sides/rebuild/todays_test.h"
+#include "sides/rebuild/tree_edits.h"
 #include "sides/tree/old_program.h"
 #include "store/git/repository.h"
 
@@ -30,6 +32,9 @@ struct RebuildRequest {
   std::optional<TestSources> todays_test;  // then today's suite is built in place of its own
   std::optional<fs::path> project;  // from the root, where the commit has it in another folder
   OptionValues options;             // these outrank the user's
+  // All edits of the same names share one tree, which is built incrementally where that is safe,
+  // and is kept from other processes while the program lives.
+  TreeEdits edits;
 };
 
 struct Rebuilt {
@@ -39,6 +44,8 @@ struct Rebuilt {
   std::string failure;                   // a clause that ends with the path of the log
   std::string first_error;               // in that log
   std::vector<std::string> gone_suites;  // that the commit has, and today's build has not
+  // With today's test: those of the commit's own suite, by their path from the root, if known.
+  std::optional<std::set<std::string>> own_sources;
 };
 
 // Builds the suite's target at that commit in the cache, with the user's generator, compiler and

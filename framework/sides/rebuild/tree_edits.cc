@@ -4,6 +4,7 @@
 #include "core/system/error.h"
 #include "core/system/paths.h"
 #include "core/system/text.h"
+#include "sides/cache/fields.h"
 
 namespace peakgate {
 

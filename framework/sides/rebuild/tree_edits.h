@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "sides/rebuild/rebuild.h"
+#include "core/system/files.h"
 
 namespace peakgate {
 
@@ -22,10 +22,6 @@ struct EditedFiles {
 
 // Touches only what differs, so that a build goes on from there. Throws Error.
 EditedFiles WriteEdits(const TreeEdits& edits, const fs::path& root);
-
-// Builds the commit with the edits. All edits of the same names share one tree, which is built
-// incrementally where that is safe, and is kept from other processes while the program lives.
-Rebuilt Rebuild(const RebuildRequest& request, const TreeEdits& edits);
 
 // Of a file, or of a link itself; empty for anything else.
 std::string DescribeFileOrLink(const fs::path& path);

@@ -126,5 +126,20 @@ TEST_F(WhyHunks, TheProfilesLineIsSuspectAndANewNameTiesItsUsers) {
   EXPECT_GT(list[4].suspicion, list[0].suspicion);
 }
 
+TEST_F(WhyHunks, AreNamedByTheirFunctionAndByNoOtherLine) {
+  const auto change_below = [&](const std::string& name, const std::string& line) {
+    Change(name, line + "\n  1\n", line + "\n  2\n");
+  };
+  change_below("a.cc", "int Sum<int>::Add(const char* key = \"secret\") {");
+  change_below("b.py", "class Parser(Base):");
+  change_below("c.sh", "KEY=secret(1)");
+  change_below("d.yml", "key: secret(1)");
+  const Hunks hunks = Split();
+  std::vector<std::string> names;
+  for (const Hunk& hunk : hunks.list()) names.push_back(hunk.name);
+  EXPECT_THAT(names, testing::ElementsAre("a.cc:2  (near Add)", "b.py:2  (near Parser)", "c.sh:2",
+                                          "d.yml:2"));
+}
+
 }  // namespace
 }  // namespace peakgate::why

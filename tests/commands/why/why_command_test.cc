@@ -4,6 +4,7 @@
 
 #include "end_to_end/consumer.h"
 #include "machine/lock/machine_lock.h"
+#include "store/git/commit_id.h"
 
 namespace peakgate::why {
 namespace {
@@ -42,6 +43,28 @@ TEST(WhyCommand, FindsAChangedDefaultInACMakeFile) {
                     {"Undoing this line recovers 100% of the slowdown.",
                      "undo*CMakeLists.txt:", "+set(COST 10"}));
   EXPECT_EQ(ran.Count("slow only together"), 0) << ran;
+}
+
+TEST(WhyCommand, LeavesOutATestThatTheCommitMadeLighter) {
+  Consumer project(
+      {.suites = "peakgate_add_suite(perf SOURCES calls.cc LIBRARIES engine)", .start = false});
+  const auto commit = [&](int calls, int blocks) {
+    project.Write("engine.cc", fmt::format("void Fill(int** to) {{ for (int i = 0; i < {}; ++i) "
+                                           "{{ delete *to; *to = new int; }} }}\n",
+                                           blocks));
+    project.Write("calls.cc",
+                  fmt::format("#include <peakgate/peakgate.h>\nvoid Fill(int**);\nint* kept;\n"
+                              "TEST(A, B) {{ EXPECT_METRIC_NO_REGRESSION(peakgate::Workload([] {{ "
+                              "for (int i = 0; i < {}; ++i) Fill(&kept); }}), "
+                              "peakgate::Metric::kAllocations); }}\n",
+                              calls));
+    return project.repository().Commit();
+  };
+  const std::string base = commit(10, 1);
+  commit(1, 3);
+  project.Start();
+  EXPECT_TRUE(Ended(project.Tool({"why", "A.B", "--from", base}), 1,
+                    {"Searching 1 hunk", "undo      engine.cc:1", "+200.0%"}));
 }
 
 class WhyListed : public testing::Test {
@@ -94,6 +117,41 @@ TEST_F(WhyListed, FindsUncommittedDataThatAMakefileDoesNotTrack) {
 
   // The build folder is stale now, which is no hunk's fault.
   EXPECT_TRUE(Ended(Tool({"why", "job", "--patch", patch}), 1, {"but no hunk causes that"}));
+  WriteFileQuickly(patch, ReadFile(patch) + "my own line\n");
+  EXPECT_TRUE(Ended(Tool({"why", "job", "--patch", patch}), 2, {"is not as peakgate wrote it"}));
+}
+
+TEST_F(WhyListed, FindsSlowerCodeThatASmallerInputOrALighterScriptMakesUpFor) {
+  project_.Write("peakgate.json",
+                 R"({"suites": [{"name": "job", "command": "sh job.sh", "cost": "([0-9]+) ms"}]})");
+  const auto commit = [&](int cost, int size, int calls) {
+    project_.Write("model.sh", fmt::format("cost={}\n", cost));
+    project_.Write("size", std::to_string(size));
+    project_.Write("job.sh",
+                   fmt::format(". ./model.sh; echo $(({} * cost * $(cat size))) ms\n", calls));
+    return project_.repository().Commit();
+  };
+  const std::string base = commit(1, 40, 4);
+  const std::string slow = commit(3, 10, 4);
+  EXPECT_TRUE(Ended(Tool({"bisect", "job", "--from", base}), 1,
+                    {"get today's inputs", "The first slow commit is " + ShortCommit(slow)}));
+  commit(3, 40, 1);
+  EXPECT_TRUE(Ended(Tool({"why", "job", "--from", base}), 1,
+                    {"get today's helpers", "recovers 100%", "undo      model.sh:1"}));
+}
+
+TEST_F(WhyListed, ShowsNoLineBesideThoseThatItUndoes) {
+  project_.Write("peakgate.json",
+                 R"({"suites": [{"name": "job", "command": "sh job.sh", "cost": "([0-9]+) ms"}]})");
+  const auto commit = [&](int cost) {
+    project_.Write("job.sh", fmt::format("KEY=hunter1\n\n\n\nPIN=hunter2\necho {} ms\n", cost));
+    return project_.repository().Commit();
+  };
+  const std::string base = commit(10);
+  commit(30);
+  const Ran ran = Tool({"why", "job", "--from", base});
+  EXPECT_TRUE(Ended(ran, 1, {"undo      job.sh:6", "-echo 30 ms", "+echo 10 ms"}));
+  EXPECT_EQ(ran.Count("hunter"), 0) << ran;
 }
 
 }  // namespace
