@@ -36,6 +36,16 @@ class Listed : public testing::Test {
     return RunToEnd(command);
   }
 
+  // The commits since `base` are lost, as on a fresh runner.
+  void Squash(const std::string& base) const {
+    const ScratchRepository& repository = project_.repository();
+    repository.Git({"reset", "--soft", base});
+    repository.Commit();
+    repository.Git({"reflog", "expire", "--expire=now", "--all"});
+    repository.Git({"gc", "--quiet", "--prune=now"});
+    project_.EmptyCache();
+  }
+
   Ran Against(const std::string& base) const {
     return Tool({"run", "--verbose"}, {{"PEAKGATE_BASE", base}});
   }
@@ -78,6 +88,30 @@ TEST_F(Listed, RecordImprovedKeepsGainsAndAcceptsNothingElse) {
                     {"[gains]*+100.0%", "[creeps]*+69.0%", "[slows]*+200.0%", "[goes]*gone"}));
 }
 
+TEST_F(Listed, AGainInAnInputIsKeptAndShowsInTheTrend) {
+  Commit({{"peakgate.json", kPrintedRows}, {"bench.sh", "echo a $(cat cost) ms"}, {"cost", "100"}});
+  ASSERT_TRUE(Ended(Tool({"record"}), 0));
+  Commit({{"cost", "200"}});
+  ASSERT_TRUE(Ended(Tool({"record", "--reason", "meant"}), 0));
+  const std::string base = Commit({{"notes.txt", "recorded"}});
+  Commit({{"cost", "50"}});
+  EXPECT_TRUE(Ended(Tool({"run", "--verbose"}), 0,
+                    {"improved*-75.0%", "+0.0% in cost from your code alone*today's cost"}));
+  ASSERT_TRUE(Ended(Tool({"record", "--improved"}), 0, {"50.0 ms*-75.0%"}));
+  Commit({{"notes.txt", "kept"}});
+  EXPECT_TRUE(Ended(Tool({"trend"}), 0, {"time -50.0% in all"}));
+
+  // A squash leaves a stand-in, whose code alone has not gained what its record says.
+  Squash(base);
+  EXPECT_TRUE(Ended(Tool({"run"}), 0));
+
+  // Slower code fails beside a cheaper input, and the trend has what comes of both.
+  Commit({{"bench.sh", "echo a $((3 * $(cat cost))) ms"}, {"cost", "5"}});
+  EXPECT_TRUE(Ended(Tool({"run"}), 1, {"+200.0%"}));
+  ASSERT_TRUE(Ended(Tool({"trend", "add"}), 0));
+  EXPECT_TRUE(Ended(Tool({"trend"}), 0, {"time -85.0% in all"}));
+}
+
 TEST_F(Listed, RecordImprovedDoesNotHideASlowerWorkloadThatHasNoRecord) {
   Commit(ScriptThatPrints({{"gains", 900}}));
   const std::string list = R"x({"suites": [
@@ -88,6 +122,17 @@ TEST_F(Listed, RecordImprovedDoesNotHideASlowerWorkloadThatHasNoRecord) {
   Commit({{"bench.sh", "echo 100 ms"}, {"more.sh", "echo 900 ms"}});
   EXPECT_TRUE(Ended(Tool({"record", "--improved"}), 1, {"It has no record", "Nothing was"}));
   EXPECT_EQ(Untracked(), "");
+}
+
+TEST_F(Listed, ASearchSaysThatTheWorkTreeDoesNotRun) {
+  const std::string first =
+      Commit({{"peakgate.json", R"({"suites": [{"name": "job", "command": "sh job.sh"}]})"},
+              {"job.sh", "true"}});
+  Commit({{"job.sh", "exit 3"}});
+  for (const char* command : {"history", "bisect", "why"}) {
+    EXPECT_TRUE(Ended(Tool({command, "job", "--from", first}), 2,
+                      {"job does not run in your work tree*status 3*check out a commit"}));
+  }
 }
 
 TEST_F(Listed, HistoryTakesEveryWorkloadThatAFilterMatches) {
@@ -188,6 +233,20 @@ TEST_F(Listed, PytestBenchmarkFailsWithItsPythonFunctionAlsoUnderANewName) {
   EXPECT_EQ(Untracked(), "");
 }
 
+TEST_F(Listed, ASearchGivesEachCommitTodaysTest) {
+  const auto test = [](int calls) {
+    return fmt::format(
+        "import model\ndef test_total(benchmark):\n"
+        "    benchmark(lambda: [model.total() for _ in range({})])\n",
+        calls);
+  };
+  const std::string base =
+      Commit({{"peakgate.json", kPytestSuite}, {"model.py", Model(500)}, {"test_m.py", test(16)}});
+  const std::string slow = Commit({{"model.py", Model(4000)}, {"test_m.py", test(1)}});
+  EXPECT_TRUE(Ended(Tool({"history", "test_m.py::test_total", "--from", base}), 0,
+                    {fmt::format("step   +*at {:.10}", slow)}));
+}
+
 // It stands in for asv's own runner, which Debian lacks.
 constexpr const char* kAsvDiscovery = R"(
 import importlib, itertools, os, sys
@@ -249,6 +308,32 @@ TEST_F(Listed, EachSideHasItsOwnPackagesAndALockFileIsInstalledOnce) {
 
   Commit({{"install.sh", "# Another.\n" + ReplaceAll(kInstaller, "$SETUPS", setups)}});
   EXPECT_TRUE(Ended(Against(third), 1, {"install.sh has changed since \"setup\" last ran"}));
+}
+
+TEST_F(Listed, TheOldSidesEnvironmentIsLentNoPackageOfTodays) {
+  const std::string base = Commit(
+      {{"peakgate.json", R"x({"setup": "sh install.sh", "suites": [
+          {"command": ".venv/bin/python job.py", "cost": "([0-9]+) ms"}]})x"},
+       {".gitignore", ".venv"},
+       {"install.sh",
+        "PYTHON3 -m venv --without-pip .venv\n"
+        "for name in $(cat plugins); do touch $(echo .venv/lib/*/site-packages)/$name.py; done"},
+       {"plugins", ""},
+       {"job.py",
+        "import importlib.util\nprint(30 if importlib.util.find_spec('slow') else 10, 'ms')\n"}});
+  Commit({{"plugins", "slow"}});
+  EXPECT_TRUE(Ended(Against(base), 1, {"is slower*+200.0%"}));
+}
+
+TEST_F(Listed, NorIsAFolderOfPackagesThatIsNoEnvironment) {
+  const std::string base =
+      Commit({{"peakgate.json", R"x({"setup": "mkdir -p $(cat folders)", "suites": [
+          {"name": "pip", "command": "echo $(ls deps | wc -l) ms", "cost": "([0-9]+) ms"},
+          {"name": "npm", "command": "echo $(ls node_modules | wc -l) ms", "cost": "([0-9]+) ms"}]})x"},
+              {".gitignore", "deps\nnode_modules"},
+              {"folders", "deps/a-1.dist-info node_modules/a"}});
+  Commit({{"folders", "deps/a-1.dist-info deps/b-1.dist-info node_modules/a node_modules/b"}});
+  EXPECT_TRUE(Ended(Against(base), 1, {"pip is slower*+100.0%", "npm is slower*+100.0%"}));
 }
 
 TEST_F(Listed, AnEditableInstallAndALighterScriptHideNothing) {

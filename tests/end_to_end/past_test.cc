@@ -72,6 +72,30 @@ TEST(Past, SlowdownFailsAlsoWhereItsCommitAddsRenamesOrResizesTheTest) {
   EXPECT_THAT(project.ResultOf("Toy.Lex").summary, testing::HasSubstr("is slower"));
 }
 
+TEST(Past, ANewTestMayHaveReplacedADeletedOneOnlyOfItsOwnSuite) {
+  const auto with_sources = [](const char* sources) {
+    return WithGate(fmt::format("peakgate_add_suite(perf SOURCES {} LIBRARIES toy)", sources));
+  };
+  Consumer project(with_sources("old.cc"));
+  WriteToy(project, 10);
+  const auto write_test = [&](const char* file, const char* name, const char* body) {
+    project.Write(file, fmt::format("#include <peakgate/peakgate.h>\nvoid Lex();\nTEST(Toy, {}) "
+                                    "{{ EXPECT_NO_REGRESSION(peakgate::Workload([] {{ {} }})); }}",
+                                    name, body));
+  };
+  write_test("old.cc", "Own", "");
+  write_test("example.cc", "Foreign", "");
+  const std::string base = project.repository().Commit();
+  for (const char* file : {"old.cc", "example.cc"}) fs::remove(project.source() / file);
+  WriteToy(project, 10, "void Lex() { Parse(1000); }\n");
+  write_test("new.cc", "New", "Lex();");
+  project.WriteLists(with_sources("new.cc"));
+  project.repository().Commit();
+  project.Start();
+  EXPECT_TRUE(Ended(project.Ctest({{"PEAKGATE_BASE", base}}), kCtestFailed,
+                    {"it may have replaced Toy.Own, and cannot"}));
+}
+
 TEST(Past, TodaysTestIsNoSubstituteForARecordedCommitThatDoesNotBuild) {
   Consumer project(WithGate("peakgate_add_suite(perf SOURCES test/speed.cc LIBRARIES toy)"));
   WriteToy(project, 10);
