@@ -104,6 +104,18 @@ TEST_F(WhySwaps, PackagesThatPinEachOtherAreOneAndBringTheirLibraries) {
   EXPECT_EQ(swaps.unused_packages, 1);
 }
 
+TEST_F(WhySwaps, ACondaPackageThatPipHasReplacedIsInstalledAgain) {
+  const std::string metadata = site_ + "six-1.dist-info";
+  for (const char* side : {"old", "newer"})
+    Install(side, "six-1-0", {{site_ + "six.py", side}, {metadata + "/METADATA", ""}});
+  WriteFileQuickly(root_ / "old" / metadata / "INSTALLER", "conda");
+  fs::remove_all(root_ / "newer" / metadata);
+  WriteFileQuickly(root_ / "newer" / site_ / "six-2.dist-info/RECORD", "six.py,,");
+  EXPECT_THAT(TextsOf(Found()),
+              ElementsAre("six was 1, is 2 => uv pip uninstall --python newer/bin/python six; "
+                          "conda install --force-reinstall -p newer six=1=0"));
+}
+
 TEST_F(WhySwaps, AFileThatWasChangedByHandIsFoundButAWrittenInPathIsNot) {
   for (const std::string side : {"old", "newer"}) {
     const std::string prefix = root_ / side;

@@ -144,12 +144,16 @@ class PackageSwapper {
     std::map<std::string, std::string> operands;  // by command
     for (const std::string& name : packages) {
       const Package* was = fast_.Find(name);
+      const Package* is = slow_.Find(name);
       if (was == nullptr) {
-        operands[slow_.Find(name)->build.empty() ? pip("uninstall")
-                                                 : "conda remove --force -p " + prefix] +=
+        operands[is->build.empty() ? pip("uninstall") : "conda remove --force -p " + prefix] +=
             " " + ShellQuote(CondaSpelling(slow_, name));
       } else if (has_conda && !was->build.empty()) {
-        operands["conda install -p " + prefix] +=
+        // Conda may still list its own package where pip has replaced it.
+        const bool is_pips = is != nullptr && is->build.empty();
+        if (is_pips) operands[pip("uninstall")] += " " + ShellQuote(name);
+        operands[(is_pips ? "conda install --force-reinstall -p " : "conda install -p ") +
+                 prefix] +=
             " " + ShellQuote(Join({CondaSpelling(fast_, name), was->version, was->build}, "="));
       } else {
         operands[pip("install")] += " " + ShellQuote(name + "==" + was->version);
