@@ -94,10 +94,6 @@ std::string NameOfLines(const Hunk& hunk) {
   return function.empty() ? name : fmt::format("{}  (near {})", name, function);
 }
 
-bool IsExecutableFile(const fs::path& file) {
-  return (fs::status(file).permissions() & fs::perms::owner_exec) != fs::perms::none;
-}
-
 }  // namespace
 
 Hunks::Hunks(const Versions& versions, fs::path scratch) : scratch_(std::move(scratch)) {

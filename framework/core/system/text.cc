@@ -36,6 +36,12 @@ std::string GoogleTestFilterFlag(const std::string& test) {
   return "--gtest_filter=" + GoogleTestPattern(test);
 }
 
+std::string_view TakeField(std::string_view& text, char separator) {
+  const std::string_view field = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(field.size() + 1, text.size()));
+  return field;
+}
+
 std::string ShellQuote(std::string_view word) {
   constexpr std::string_view kPlain =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%";

@@ -14,6 +14,9 @@ namespace peakgate {
 std::string GoogleTestPattern(std::string test);
 std::string GoogleTestFilterFlag(const std::string& test);
 
+// Removes the text up to the first separator, and that one.
+std::string_view TakeField(std::string_view& text, char separator = '\t');
+
 // One word that can be pasted into a POSIX shell.
 std::string ShellQuote(std::string_view word);
 

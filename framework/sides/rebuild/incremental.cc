@@ -54,17 +54,21 @@ Update UpdateAfter(const EditedFiles& edited, const std::set<std::string>& read,
              : Update::kBuild;
 }
 
+void DropBytecodeIn(const fs::path& folder, const fs::path& source) {
+  if (source.extension() != ".py") return;
+  for (const fs::path& file : ChildrenOf(folder)) {
+    if (file.extension() == ".pyc" &&
+        file.filename().native().starts_with(source.stem().native() + "."))
+      fs::remove(file);
+  }
+}
+
 void DropBytecodeOf(const EditedFiles& edited, const Checkout& tree, const fs::path& entry) {
   for (const fs::path name : edited.names) {
-    if (name.extension() != ".py") continue;
     const fs::path folder = (tree.root / name).parent_path();
     for (const fs::path& place :
          {entry / kBytecodeFolder / folder.relative_path(), folder / "__pycache__"}) {
-      for (const fs::path& file : ChildrenOf(place)) {
-        if (file.extension() == ".pyc" && IsInside(place, entry) &&
-            file.filename().native().starts_with(name.stem().native() + "."))
-          fs::remove(file);
-      }
+      if (IsInside(place, entry)) DropBytecodeIn(place, name);
     }
   }
 }

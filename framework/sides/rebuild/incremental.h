@@ -15,6 +15,7 @@ Update UpdateAfter(const EditedFiles& edited, const std::set<std::string>& read,
                    const Checkout& tree, const fs::path& entry);
 
 // Python tells a changed source only by its size, and by its time in whole seconds.
+void DropBytecodeIn(const fs::path& folder, const fs::path& source);
 void DropBytecodeOf(const EditedFiles& edited, const Checkout& tree, const fs::path& entry);
 
 }  // namespace peakgate

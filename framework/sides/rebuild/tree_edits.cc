@@ -8,12 +8,15 @@
 
 namespace peakgate {
 
+bool IsExecutableFile(const fs::path& file) {
+  return (fs::status(file).permissions() & fs::perms::owner_exec) != fs::perms::none;
+}
+
 std::string DescribeFileOrLink(const fs::path& path) {
   const fs::file_type type = TypeOfEntry(path);
   if (type == fs::file_type::symlink) return "link " + fs::read_symlink(path).native();
   if (type != fs::file_type::regular) return "";
-  const bool runs = (fs::status(path).permissions() & fs::perms::owner_exec) != fs::perms::none;
-  return (runs ? "program " : "file ") + HashFile(path);
+  return (IsExecutableFile(path) ? "program " : "file ") + HashFile(path);
 }
 
 std::string HashOfEdits(const TreeEdits& edits) {

@@ -23,6 +23,7 @@ struct EditedFiles {
 // Touches only what differs, so that a build goes on from there. Throws Error.
 EditedFiles WriteEdits(const TreeEdits& edits, const fs::path& root);
 
+bool IsExecutableFile(const fs::path& file);
 // Of a file, or of a link itself; empty for anything else.
 std::string DescribeFileOrLink(const fs::path& path);
 

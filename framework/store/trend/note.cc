@@ -21,12 +21,6 @@ int UnitsOf(double logarithm) {
 }
 
 // Takes what stands before the separator off the text.
-std::string_view TakeField(std::string_view& text, char separator = '\t') {
-  const std::string_view field = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(field.size() + 1, text.size()));
-  return field;
-}
-
 std::optional<int> TakeUnits(std::string_view& text) {
   int units = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), units);

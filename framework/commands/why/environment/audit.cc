@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/strings.h"
 #include "core/system/error.h"
+#include "core/system/text.h"
 #include "observe/preload/audit/settings.h"
 #include "observe/preloading.h"
 
@@ -15,12 +15,6 @@ namespace {
 std::string TextOfAssignment(const Assignments::value_type& assignment) {
   const auto& [name, value] = assignment;
   return value ? name + "=" + *value : name;
-}
-
-std::string TakeLogPart(std::string_view& log) {
-  std::string part(log.substr(0, log.find('\0')));
-  log.remove_prefix(std::min(log.size(), part.size() + 1));
-  return part;
 }
 
 }  // namespace
@@ -43,7 +37,7 @@ std::vector<ProcessStart> StartLog::Read() const {
   std::vector<ProcessStart> starts;
   std::map<pid_t, std::pair<std::size_t, double>> running;  // its place, and since when
   for (std::string_view log = bytes; !log.empty();) {
-    const std::vector<std::string> head = Split(TakeLogPart(log), ' ');
+    const std::vector<std::string> head = Split(TakeField(log, '\0'), ' ');
     const auto number = [&](std::size_t i) {
       return i < head.size() ? ParseNumber(head[i]).value_or(0) : 0;
     };
@@ -55,11 +49,12 @@ std::vector<ProcessStart> StartLog::Read() const {
     }
     running[pid] = {starts.size(), number(3)};
     ProcessStart& start = starts.emplace_back(ProcessStart{pid, static_cast<pid_t>(number(2))});
-    start.program = TakeLogPart(log);
-    start.directory = TakeLogPart(log);
-    for (int i = 0; i < number(4) && !log.empty(); ++i) start.arguments.push_back(TakeLogPart(log));
+    start.program = TakeField(log, '\0');
+    start.directory = TakeField(log, '\0');
+    for (int i = 0; i < number(4) && !log.empty(); ++i)
+      start.arguments.emplace_back(TakeField(log, '\0'));
     for (int i = 0; i < number(5) && !log.empty(); ++i) {
-      const std::string entry = TakeLogPart(log);
+      const std::string entry(TakeField(log, '\0'));
       if (const std::size_t equals = entry.find('='); equals != std::string::npos && equals > 0)
         start.variables.emplace(entry.substr(0, equals), entry.substr(equals + 1));
     }

@@ -3,6 +3,7 @@
 #include "base/strings.h"
 #include "core/system/error.h"
 #include "core/system/paths.h"
+#include "sides/rebuild/incremental.h"
 
 namespace peakgate::why {
 namespace {
@@ -48,10 +49,7 @@ PrefixFiles ListPrefix(const fs::path& prefix) try {
 void Mirror::Remove(const std::string& name) const {
   const fs::path path = folder_ / name;
   fs::remove_all(path);
-  if (path.extension() != ".py") return;
-  for (const fs::path& compiled : ChildrenOf(bytecode_ / path.parent_path().relative_path())) {
-    if (compiled.filename().native().starts_with(path.stem().native() + ".")) fs::remove(compiled);
-  }
+  DropBytecodeIn(bytecode_ / path.parent_path().relative_path(), path);
 }
 
 void Mirror::Hold(PrefixFiles files) try {
