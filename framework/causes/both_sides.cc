@@ -304,8 +304,10 @@ void BlameTodaysBuild(const Assertion& assertion, Explanation& explanation, cons
   Attempt(explanation, SearchStep::kCounts, [&] {
     const auto [before, after] = assertion.subject->CountWork(old_side, budget);
     explanation.work = {before, after, comparison.judgement.ratio.estimate};
-    // The few calls that were counted may hold no stall.
-    if (HasStalls(comparison) && !explanation.work.HasRisen()) explanation.work = {};
+    // The few calls that were counted may hold no stall. A command's counts are of whole runs.
+    if (HasStalls(comparison) && !IsCommandLine(assertion.project.suite) &&
+        !explanation.work.HasRisen())
+      explanation.work = {};
   });
   if (!code ||
       std::any_of(explanation.findings.begin() + known, explanation.findings.end(),

@@ -108,6 +108,7 @@ std::optional<Drift> MeasureDrift(const Assertion& assertion, const BaselineEvid
   drift.is_beyond_noise = drift.amount > noise;
   if (!drift.is_far) return drift;
   drift.changes = ChangesSinceRecord(assertion, *record);
+  if (run.comparison->old_side.work.on_stream) return drift;  // no CPU has a part in that time
   free_shares.push_back(MeasureFreeShare(cores));
   if (const double share = Median(free_shares); CrowdingExplains(drift.amount, *far, cores, share))
     drift.crowded_share = share;
