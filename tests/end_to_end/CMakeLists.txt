@@ -68,10 +68,10 @@ peakgate_add_end_to_end_part(habits "Habits.*:Judged.*")
 peakgate_add_end_to_end_part(large_suites "Run.*:Unchanged.*")
 peakgate_add_end_to_end_part(metrics "Metrics.*")
 peakgate_add_end_to_end_part(commands "Commands.*:Past.*")
-peakgate_add_end_to_end_part(listed "Listed.*")
+peakgate_add_end_to_end_part(listed "Listed*")
 peakgate_add_end_to_end_part(two_free_cores "TwoFreeCores.*")
 set_tests_properties(end_to_end.two_free_cores PROPERTIES
                      RUN_SERIAL ON COST 0 SKIP_REGULAR_EXPRESSION "no two free cores")
 peakgate_add_end_to_end_part(gate
   "-TwoFreeCores.*:FetchContent.*:OldSide.*:Recording.*:Faults.*:Release01.*:Client.*:WaysIn.*:\
-Habits.*:Judged.*:Run.*:Unchanged.*:Metrics.*:Commands.*:Past.*:OwnTree.*:Listed.*")
+Habits.*:Judged.*:Run.*:Unchanged.*:Metrics.*:Commands.*:Past.*:OwnTree.*:Listed*")

@@ -5,6 +5,7 @@
 #include "core/system/paths.h"
 #include "core/system/text.h"
 #include "end_to_end/consumer.h"
+#include "machine/lock/machine_lock.h"
 
 namespace peakgate {
 namespace {
@@ -52,9 +53,16 @@ class Listed : public testing::Test {
   std::string Untracked() const { return project_.repository().Git({"status", "--short"}); }
   const fs::path& source() const { return project_.source(); }
   const fs::path& outside() const { return project_.repository().outside(); }
+  void SkipTheLock() { project_.Set(kLockHeldVariable, "1"); }
 
  private:
   Consumer project_{{.start = false}};
+};
+
+// No neighbour can disturb a printed cost, so these need not wait for the machine's lock.
+class ListedCosts : public Listed {
+ protected:
+  ListedCosts() { SkipTheLock(); }
 };
 
 // Printed costs make each ratio exact. The tolerance is 50%.
@@ -67,7 +75,7 @@ Variables ScriptThatPrints(const std::map<std::string, int>& costs) {
   return {{"peakgate.json", kPrintedRows}, {"bench.sh", script}};
 }
 
-TEST_F(Listed, RecordImprovedKeepsGainsAndAcceptsNothingElse) {
+TEST_F(ListedCosts, RecordImprovedKeepsGainsAndAcceptsNothingElse) {
   const Words keep_gains = {"record", "--improved"};
   Commit(ScriptThatPrints({{"gains", 900}, {"creeps", 100}, {"slows", 100}, {"goes", 1}}));
   ASSERT_TRUE(Ended(Tool({"record"}), 0));
@@ -88,7 +96,7 @@ TEST_F(Listed, RecordImprovedKeepsGainsAndAcceptsNothingElse) {
                     {"[gains]*+100.0%", "[creeps]*+69.0%", "[slows]*+200.0%", "[goes]*gone"}));
 }
 
-TEST_F(Listed, AGainInAnInputIsKeptAndShowsInTheTrend) {
+TEST_F(ListedCosts, AGainInAnInputIsKeptAndShowsInTheTrend) {
   Commit({{"peakgate.json", kPrintedRows}, {"bench.sh", "echo a $(cat cost) ms"}, {"cost", "100"}});
   ASSERT_TRUE(Ended(Tool({"record"}), 0));
   Commit({{"cost", "200"}});
@@ -112,7 +120,7 @@ TEST_F(Listed, AGainInAnInputIsKeptAndShowsInTheTrend) {
   EXPECT_TRUE(Ended(Tool({"trend"}), 0, {"time -85.0% in all"}));
 }
 
-TEST_F(Listed, RecordImprovedDoesNotHideASlowerWorkloadThatHasNoRecord) {
+TEST_F(ListedCosts, RecordImprovedDoesNotHideASlowerWorkloadThatHasNoRecord) {
   Commit(ScriptThatPrints({{"gains", 900}}));
   const std::string list = R"x({"suites": [
       {"name": "ops", "command": "sh bench.sh", "cost": "([0-9]+ ms)"},
@@ -124,7 +132,7 @@ TEST_F(Listed, RecordImprovedDoesNotHideASlowerWorkloadThatHasNoRecord) {
   EXPECT_EQ(Untracked(), "");
 }
 
-TEST_F(Listed, ASearchSaysThatTheWorkTreeDoesNotRun) {
+TEST_F(ListedCosts, ASearchSaysThatTheWorkTreeDoesNotRun) {
   const std::string first =
       Commit({{"peakgate.json", R"({"suites": [{"name": "job", "command": "sh job.sh"}]})"},
               {"job.sh", "true"}});
@@ -135,7 +143,7 @@ TEST_F(Listed, ASearchSaysThatTheWorkTreeDoesNotRun) {
   }
 }
 
-TEST_F(Listed, HistoryTakesEveryWorkloadThatAFilterMatches) {
+TEST_F(ListedCosts, HistoryTakesEveryWorkloadThatAFilterMatches) {
   const std::string first = Commit(ScriptThatPrints({{"a", 100}, {"b", 100}, {"c", 100}}));
   const std::string slows_a = Commit(ScriptThatPrints({{"a", 300}, {"b", 100}, {"c", 100}}));
   const std::string slows_b = Commit(ScriptThatPrints({{"a", 300}, {"b", 400}, {"c", 100}}));
@@ -148,7 +156,7 @@ TEST_F(Listed, HistoryTakesEveryWorkloadThatAFilterMatches) {
   EXPECT_TRUE(Ended(Tool({"history", "x*", "--from", first}), 2, {"no suite has a test"}));
 }
 
-TEST_F(Listed, RowsShareTheirRunsAndEachHasItsOwnVerdict) {
+TEST_F(ListedCosts, RowsShareTheirRunsAndEachHasItsOwnVerdict) {
   const std::string runs = outside() / "runs";
   const auto script = [&](const char* rows) {
     return fmt::format("echo >>'{}'; sleep 0.03; printf '{}'", runs, rows);
@@ -233,20 +241,6 @@ TEST_F(Listed, PytestBenchmarkFailsWithItsPythonFunctionAlsoUnderANewName) {
   EXPECT_EQ(Untracked(), "");
 }
 
-TEST_F(Listed, ASearchGivesEachCommitTodaysTest) {
-  const auto test = [](int calls) {
-    return fmt::format(
-        "import model\ndef test_total(benchmark):\n"
-        "    benchmark(lambda: [model.total() for _ in range({})])\n",
-        calls);
-  };
-  const std::string base =
-      Commit({{"peakgate.json", kPytestSuite}, {"model.py", Model(500)}, {"test_m.py", test(16)}});
-  const std::string slow = Commit({{"model.py", Model(4000)}, {"test_m.py", test(1)}});
-  EXPECT_TRUE(Ended(Tool({"history", "test_m.py::test_total", "--from", base}), 0,
-                    {fmt::format("step   +*at {:.10}", slow)}));
-}
-
 // It stands in for asv's own runner, which Debian lacks.
 constexpr const char* kAsvDiscovery = R"(
 import importlib, itertools, os, sys
@@ -287,7 +281,7 @@ echo "COST = $version; print(COST, 'ms')" >"$site/dep.py"
 echo >>"$SETUPS"
 )sh";
 
-TEST_F(Listed, EachSideHasItsOwnPackagesAndALockFileIsInstalledOnce) {
+TEST_F(ListedCosts, EachSideHasItsOwnPackagesAndALockFileIsInstalledOnce) {
   const std::string setups = outside() / "setups";
   const std::string first = Commit({{"peakgate.json", R"x({"setup": "sh install.sh", "suites": [
           {"command": ".venv/bin/python job.py", "cost": "([0-9]+) ms"}]})x"},
@@ -310,7 +304,7 @@ TEST_F(Listed, EachSideHasItsOwnPackagesAndALockFileIsInstalledOnce) {
   EXPECT_TRUE(Ended(Against(third), 1, {"install.sh has changed since \"setup\" last ran"}));
 }
 
-TEST_F(Listed, TheOldSidesEnvironmentIsLentNoPackageOfTodays) {
+TEST_F(ListedCosts, TheOldSidesEnvironmentIsLentNoPackageOfTodays) {
   const std::string base = Commit(
       {{"peakgate.json", R"x({"setup": "sh install.sh", "suites": [
           {"command": ".venv/bin/python job.py", "cost": "([0-9]+) ms"}]})x"},
@@ -325,7 +319,7 @@ TEST_F(Listed, TheOldSidesEnvironmentIsLentNoPackageOfTodays) {
   EXPECT_TRUE(Ended(Against(base), 1, {"is slower*+200.0%"}));
 }
 
-TEST_F(Listed, NorIsAFolderOfPackagesThatIsNoEnvironment) {
+TEST_F(ListedCosts, NorIsAFolderOfPackagesThatIsNoEnvironment) {
   const std::string base =
       Commit({{"peakgate.json", R"x({"setup": "mkdir -p $(cat folders)", "suites": [
           {"name": "pip", "command": "echo $(ls deps | wc -l) ms", "cost": "([0-9]+) ms"},
@@ -336,7 +330,7 @@ TEST_F(Listed, NorIsAFolderOfPackagesThatIsNoEnvironment) {
   EXPECT_TRUE(Ended(Against(base), 1, {"pip is slower*+100.0%", "npm is slower*+100.0%"}));
 }
 
-TEST_F(Listed, AnEditableInstallAndALighterScriptHideNothing) {
+TEST_F(ListedCosts, AnEditableInstallAndALighterScriptHideNothing) {
   const fs::path site = outside() / "site-packages";
   WriteFileQuickly(site / "project.pth", RealPath(source() / "src").native() + "\n");
   const auto job = [&](int calls) {

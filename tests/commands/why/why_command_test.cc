@@ -45,7 +45,7 @@ TEST(WhyCommand, FindsAChangedDefaultInACMakeFile) {
   EXPECT_EQ(ran.Count("slow only together"), 0) << ran;
 }
 
-TEST(WhyCommand, LeavesOutATestThatTheCommitMadeLighter) {
+TEST(WhyCommand, AndHistoryLeaveOutATestThatTheCommitMadeLighter) {
   Consumer project(
       {.suites = "peakgate_add_suite(perf SOURCES calls.cc LIBRARIES engine)", .start = false});
   const auto commit = [&](int calls, int blocks) {
@@ -61,8 +61,11 @@ TEST(WhyCommand, LeavesOutATestThatTheCommitMadeLighter) {
     return project.repository().Commit();
   };
   const std::string base = commit(10, 1);
-  commit(1, 3);
+  const std::string slow = commit(1, 3);
+  project.Set(kLockHeldVariable, "1");
   project.Start();
+  EXPECT_TRUE(Ended(project.Tool({"history", "A.B", "--from", base}), 0,
+                    {"step   +200.0%*at " + ShortCommit(slow)}));
   EXPECT_TRUE(Ended(project.Tool({"why", "A.B", "--from", base}), 1,
                     {"Searching 1 hunk", "undo      engine.cc:1", "+200.0%"}));
 }
