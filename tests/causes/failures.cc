@@ -75,13 +75,4 @@ CpuList FirstCpus(std::size_t count) {
   return cpus;
 }
 
-BusyThreads::BusyThreads(int count) {
-  for (int i = 0; i < count; ++i) {
-    threads_.emplace_back([](const std::stop_token& stop) {
-      while (!stop.stop_requested()) {
-      }
-    });
-  }
-}
-
 }  // namespace peakgate

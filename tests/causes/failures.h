@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "base/affinity.h"
@@ -30,14 +29,5 @@ bool CpuHas(const std::string& instruction_set);
 // OpenBLAS with one thread and that kernel; by default, the right one for this CPU.
 Variables OpenBlasWith(std::string kernel = "");
 CpuList FirstCpus(std::size_t count);
-
-// They spin while it lives, on the CPUs of the thread that makes it.
-class BusyThreads {
- public:
-  explicit BusyThreads(int count);
-
- private:
-  std::vector<std::jthread> threads_;
-};
 
 }  // namespace peakgate

@@ -4,6 +4,7 @@
 #include "end_to_end/consumer.h"
 #include "machine/cpu/facts.h"
 #include "machine/gpu/stand_ins/stand_in_host.h"
+#include "support/busy_threads.h"
 
 namespace peakgate {
 namespace {

@@ -6,6 +6,7 @@
 #include "fixture_paths.h"
 #include "machine/cpu/facts.h"
 #include "machine/lock/machine_lock.h"
+#include "support/busy_threads.h"
 
 namespace peakgate {
 namespace {

@@ -7,6 +7,7 @@
 #include "machine/gpu/on_stand_ins.h"
 #include "main_build.h"
 #include "store/records/record.h"
+#include "support/busy_threads.h"
 
 namespace peakgate {
 namespace {
@@ -99,8 +100,12 @@ TEST_F(ReplayOnCuda, UnchangedPassesFivePercentFailsAndDriftNamesTheDriver) {
   // Both sides are slower alike, which only the record shows.
   host.card().slowdown = 2.5;
   host.simulation().driver_version = {"590.44"};
-  EXPECT_THAT(project.Judge(skipping),
-              Reads("fail: *a dependency has changed: GPU driver*NVIDIA 580.65.06*NVIDIA 590.44"));
+  {
+    // They cannot explain time on a stream.
+    const BusyThreads neighbours(2 * HostMachine().usable_cores);
+    EXPECT_THAT(project.Judge(skipping),
+                Reads("fail: *dependency has changed: GPU driver*NVIDIA 580.65.06*NVIDIA 590.44"));
+  }
   host.card().slowdown = 1;
 
   project.WriteKernel("1.05e-3");
