@@ -133,6 +133,16 @@ TEST(Commands, SetUpThatTheRateLeavesOutIsNotBlamed) {
   EXPECT_FALSE(Ended(ran, 1, {"cause*Load*takes * of an item"}));
 }
 
+TEST(Commands, NoFunctionIsBlamedForACostThatRoseWhileTheRunGotShorter) {
+  const Consumer project({.start = false});
+  const auto job = [](int steps, int cost) {
+    return fmt::format("awk 'BEGIN {{ for (i = 0; i < {}; ++i) n += i; print {} }}'", steps, cost);
+  };
+  const Ran ran = CompareCommands(project, {job(2000000, 10), job(500000, 90), "--cost", "(.+)"});
+  EXPECT_TRUE(Ended(ran, 1, {"cost +800.0%"}));
+  EXPECT_EQ(ran.Count("slower-function"), 0) << ran;
+}
+
 TEST(Commands, CompareNeedsNoRepositoryAndTellsWhatTheProcessesHad) {
   const Consumer project({.start = false});
   const auto compare = [&](const Words& words) { return CompareCommands(project, words); };

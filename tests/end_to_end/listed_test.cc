@@ -270,6 +270,9 @@ TEST_F(Listed, AsvBenchmarkIsSetUpBeforeEachCall) {
   EXPECT_TRUE(Ended(Against(base), 0, {"pass: b.time_drain(3000) is"}));
 }
 
+constexpr const char* kSuiteWithSetup = R"x({"setup": "sh install.sh", "suites": [
+    {"command": ".venv/bin/python job.py", "cost": "([0-9]+) ms"}]})x";
+
 // Installs the version that the lock file names, and counts its runs.
 constexpr const char* kInstaller = R"sh(
 PYTHON3 -m venv --without-pip .venv
@@ -283,8 +286,7 @@ echo >>"$SETUPS"
 
 TEST_F(ListedCosts, EachSideHasItsOwnPackagesAndALockFileIsInstalledOnce) {
   const std::string setups = outside() / "setups";
-  const std::string first = Commit({{"peakgate.json", R"x({"setup": "sh install.sh", "suites": [
-          {"command": ".venv/bin/python job.py", "cost": "([0-9]+) ms"}]})x"},
+  const std::string first = Commit({{"peakgate.json", kSuiteWithSetup},
                                     {".gitignore", ".venv"},
                                     {"install.sh", ReplaceAll(kInstaller, "$SETUPS", setups)},
                                     {"requirements.txt", "dep==10\n"},
@@ -304,10 +306,38 @@ TEST_F(ListedCosts, EachSideHasItsOwnPackagesAndALockFileIsInstalledOnce) {
   EXPECT_TRUE(Ended(Against(third), 1, {"install.sh has changed since \"setup\" last ran"}));
 }
 
+TEST_F(ListedCosts, ASetupThatPassesOverTheLockFileIsNamed) {
+  const std::string installer = ReplaceAll(kInstaller, "$SETUPS", "/dev/null");
+  const std::string base =
+      Commit({{"peakgate.json", kSuiteWithSetup},
+              {".gitignore", ".venv"},
+              {"install.sh", ReplaceAll(installer, "requirements.txt", "pins")},
+              {"pins", "dep==10\n"},
+              {"requirements.txt", "dep==10\n"},
+              {"job.py", "import dep\n"}});
+  Commit({{"requirements.txt", "dep==30\n"}});
+  EXPECT_TRUE(
+      Ended(Against(base), 1, {"both versions ran with 10", "Your \"setup\" is: sh install.sh"}));
+}
+
+TEST_F(Listed, TheChangedCallerOfASlowerPackageIsNotToBlame) {
+  const std::string installer = ReplaceAll(kInstaller, "$SETUPS", "/dev/null") + R"sh(
+echo "def spin(): return sum(i for i in range(COST * 100000))" >>"$site/dep.py")sh";
+  const std::string job = "import dep\ndef step():\n    dep.spin()\nstep()\n";
+  const std::string base = Commit({{"peakgate.json", kSuiteWithSetup},
+                                   {".gitignore", ".venv\n__pycache__"},
+                                   {"install.sh", installer},
+                                   {"requirements.txt", "dep==2\n"},
+                                   {"job.py", job}});
+  Commit({{"requirements.txt", "dep==30\n"}, {"job.py", job + "unused = 1\n"}});
+  const Ran ran = Against(base);
+  EXPECT_TRUE(Ended(ran, 1, {"dep was 2, is 30", "step (job.py:3)*slower-function"}));
+  EXPECT_EQ(ran.Count(":/job.py"), 0) << ran;
+}
+
 TEST_F(ListedCosts, TheOldSidesEnvironmentIsLentNoPackageOfTodays) {
   const std::string base = Commit(
-      {{"peakgate.json", R"x({"setup": "sh install.sh", "suites": [
-          {"command": ".venv/bin/python job.py", "cost": "([0-9]+) ms"}]})x"},
+      {{"peakgate.json", kSuiteWithSetup},
        {".gitignore", ".venv"},
        {"install.sh",
         "PYTHON3 -m venv --without-pip .venv\n"
