@@ -40,6 +40,7 @@ struct Versions {
   fs::path new_root;
   std::set<std::string> names;                   // of all files that may differ
   std::map<std::string, std::string> old_names;  // of those that were renamed
+  std::set<std::string> untracked;               // those of the new version that git does not have
 };
 
 // What differs between two versions, in parts that can be undone one by one. It only reads them.

@@ -27,20 +27,6 @@ bool IsUneditedPatch(const fs::path& file) {
   return text == WithPatchHeading(text.substr(text.find('\n') + 1));
 }
 
-// The lines around them are left out, since they have nothing to do with it and may hold a secret.
-void ShowChangedLines(const std::string& patch) {
-  constexpr std::size_t kMostLines = 60;
-  std::vector<std::string> shown;
-  for (const std::string& line : Split(patch, '\n')) {
-    if (line.starts_with("@@ ")) shown.push_back(line.substr(0, line.find("@@", 2) + 2));
-    if (line.starts_with('+') || line.starts_with('-')) shown.push_back(line);
-  }
-  if (shown.empty() || shown.size() > kMostLines) return;
-  fmt::print("\n");
-  for (const std::string& line : shown)
-    fmt::print("{}\n", Printable(RepairUtf8(ReplaceAll(ReplaceAll(line, "\t", "    "), "\r", ""))));
-}
-
 }  // namespace
 
 void RequirePlaceForPatch(const fs::path& file) {
@@ -64,7 +50,20 @@ void HandOverPatch(const std::string& patch, const fs::path& file, const fs::pat
                                                   ShellQuote(PlainPath(file).native()));
     fmt::print("  {:<10}{}\n", "apply", Printable(command));
   }
-  ShowChangedLines(patch);
+}
+
+// The lines around them are left out, since they have nothing to do with it and may hold a secret.
+void ShowChangedLines(const std::string& patch) {
+  constexpr std::size_t kMostLines = 60;
+  std::vector<std::string> shown;
+  for (const std::string& line : Split(patch, '\n')) {
+    if (line.starts_with("@@ ")) shown.push_back(line.substr(0, line.find("@@", 2) + 2));
+    if (line.starts_with('+') || line.starts_with('-')) shown.push_back(line);
+  }
+  if (shown.empty() || shown.size() > kMostLines) return;
+  fmt::print("\n");
+  for (const std::string& line : shown)
+    fmt::print("{}\n", Printable(RepairUtf8(ReplaceAll(ReplaceAll(line, "\t", "    "), "\r", ""))));
 }
 
 }  // namespace peakgate::why

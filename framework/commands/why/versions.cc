@@ -55,6 +55,10 @@ Versions VersionsSince(const Project& project, const std::string& commit, const 
       AddFilesOfSubmodule(name, files, versions);
   }
   AddUntrackedSources(files, versions);
+  for (const std::string& name : versions.names) {
+    const fs::path file = versions.new_root / name;
+    if (HasEntry(file) && !files.Tracked().contains(file)) versions.untracked.insert(name);
+  }
   return versions;
 }
 

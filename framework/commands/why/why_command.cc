@@ -146,6 +146,12 @@ int RunWhy(const BuildChoice& build, const WhyOptions& options,
   if (answer.fix) {
     HandOverPatch(hunks.PatchThatUndoes(answer.fix->undone), options.patch,
                   project.repository->Root());
+    // A file is often kept out of git for a secret, and this may be a public log.
+    Subset shown = answer.fix->undone;
+    std::erase_if(shown, [&](std::size_t index) {
+      return versions.untracked.contains(last.hunks.list()[index].file);
+    });
+    ShowChangedLines(hunks.PatchThatUndoes(shown));
     if (UndoesLockFile(hunks, answer.fix->undone) && !answer.is_out_of_builds)
       search_packages(replay, from, hunks.EditsWithout(answer.fix->undone), search);
   }
