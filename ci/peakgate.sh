@@ -333,15 +333,25 @@ step_comment() {
   require_success
 }
 
-has_new_record() {
-  [[ ! -e $store ]] || git add -- "$store" || exit 2
-  ! git diff --cached --quiet -- "$store"
+# Sets `status`, which is 1 if a test failed, and `records` to the files to commit. They are found by
+# HEAD's id in their path, since several settings may move their folder.
+record() {
+  make_scratch
+  status=0
+  tool record "$@" | tee "$scratch/output" || status=$?
+  ((status <= 1)) || exit 2
+  git ls-files -z --others --modified --exclude-standard -- \
+    ":(glob)**/$(git rev-parse HEAD)/*.json" >"$scratch/records"
+  mapfile -d '' records <"$scratch/records"
+  ((${#records[@]} > 0)) || ! grep -aq '^Recorded ' "$scratch/output" ||
+    fail "nothing was pushed: git ignores the folder of the records, or it is outside the repository"
 }
 
 # Takes the subject and the body.
 commit_record() {
+  git --literal-pathspecs add -- "${records[@]}"
   git -c "user.name=${PERF_AUTHOR:-peakgate}" -c "user.email=${PERF_EMAIL:-peakgate@localhost}" \
-    commit --quiet --message "$1" --message "$2" -- "$store"
+    --literal-pathspecs commit --quiet --message "$1" --message "$2" -- "${records[@]}"
 }
 
 push_record() {
@@ -367,8 +377,8 @@ step_improved() {
     say "$PERF_BRANCH has moved on, so its next run keeps the gain"
     return
   fi
-  tool record --improved '--reason=a gain, kept by CI' || (($? == 1))
-  has_new_record || return 0
+  record --improved '--reason=a gain, kept by CI'
+  ((${#records[@]} > 0)) || return 0
   commit_record 'Keep a performance gain' "Some tests got faster at $(git rev-parse HEAD)."
   push_record || say "the gain was not pushed: $PERF_BRANCH has moved on, or this job may not push"
   # Later steps are about the commit that was measured.
@@ -385,23 +395,15 @@ step_cache() {
 step_accept() {
   [[ -n ${PERF_REASON-} ]] || fail "set PERF_REASON to why these timings are accepted"
   check_branch PERF_BRANCH "${PERF_BRANCH-}"
-  local status=0
   # A branch accepts what it made slower, and not what its target has lost.
   if [[ -n $target && $target != "$PERF_BRANCH" ]]; then
     step_history
     export PEAKGATE_BASE=refs/remotes/origin/$target
   fi
-  # With status 1 some test failed, but the others are recorded.
-  tool record "--reason=$PERF_REASON" "--tests=${PERF_TESTS:-*}" || status=$?
-  ((status <= 1)) || exit 2
-  if ! has_new_record; then
-    if ((status == 0)) && [[ -n ${PEAKGATE_BASE-} && -d $store ]]; then
-      say "nothing was pushed: nothing is slower than $target"
-      exit 0
-    fi
-    ((status == 1)) || fail "'$store' has no new record; set PEAKGATE_BASELINES to your store"
-    say "nothing was pushed: '$store' has no new record"
-    exit 1
+  record "--reason=$PERF_REASON" "--tests=${PERF_TESTS:-*}"
+  if ((${#records[@]} == 0)); then
+    say "nothing was pushed: there is no new record"
+    exit "$status"
   fi
   commit_record 'Accept a new performance baseline' "$PERF_REASON"
   push_record
@@ -415,7 +417,6 @@ trap 'exit 2' ERR
 source_dir=${PERF_SOURCE_DIR:-.}
 build_dir=${PERF_BUILD_DIR:-$(default_build_dir)}
 target=${PERF_TARGET_BRANCH-}
-store=${PEAKGATE_BASELINES:-baselines}
 remote=${PERF_REMOTE:-origin}
 # The project's own programs have no need of a token.
 export -n PERF_TOKEN PERF_REMOTE

@@ -64,8 +64,8 @@ TEST(CiAccept, AnErrorOrARecordElsewherePushesNothing) {
   runner.checkout().Commit();
   const Variables variables = {
       {"PERF_REASON", "why"}, {"PERF_BRANCH", "main"}, {"PERF_BUILD_DIR", "build"}};
-  runner.Fake("peakgate", "true");
-  EXPECT_TRUE(Ended(runner.Step("accept", variables), 2, {"set PEAKGATE_BASELINES"}));
+  runner.Fake("peakgate", "echo Recorded perf elsewhere");
+  EXPECT_TRUE(Ended(runner.Step("accept", variables), 2, {"outside the repository"}));
   runner.Fake("peakgate", "mkdir baselines; touch baselines/half; exit 2");
   EXPECT_TRUE(Ended(runner.Step("accept", variables), 2));
   EXPECT_EQ(runner.checkout().Git({"rev-list", "--count", "HEAD"}), "1");
@@ -79,7 +79,9 @@ TEST(CiMain, AGainIsPushedOnlyOnTopOfTheCommitThatHasIt) {
   const std::string head = checkout.Commit();
   checkout.Git({"clone", "--quiet", "--bare", ".", remote});
   runner.Fake("peakgate",
-              R"(echo "$* <$PERF_TOKEN$PERF_REMOTE>"; mkdir baselines; date >baselines/a)");
+              R"x(echo "$* <$PERF_TOKEN$PERF_REMOTE>"; date >other.json
+                  folder="my [store]/cpu/$(git rev-parse HEAD)"
+                  mkdir -p "$folder"; date >"$folder/a.json")x");
   const auto step = [&] {
     return runner.Step("improved",
                        {{"PERF_BRANCH", "main"}, {"PERF_REMOTE", remote}, {"PERF_TOKEN", "token"}});
@@ -88,10 +90,11 @@ TEST(CiMain, AGainIsPushedOnlyOnTopOfTheCommitThatHasIt) {
 
   WriteResult(checkout.root() / "build", {.suite = "perf", .verdict = Verdict::kImproved});
   EXPECT_TRUE(Ended(step(), 0, {"record --improved*<>"}));
-  EXPECT_EQ(GitIn(remote, {"diff", "--name-only", head, "main"}), "baselines/a");
+  EXPECT_EQ(GitIn(remote, {"diff", "--name-only", head, "main"}),
+            "my [store]/cpu/" + head + "/a.json");
   EXPECT_EQ(checkout.Git({"rev-parse", "HEAD"}), head);
   EXPECT_TRUE(Ended(step(), 0, {"main has moved on"}));
-  EXPECT_FALSE(fs::exists(checkout.root() / "baselines"));
+  EXPECT_FALSE(fs::exists(checkout.root() / "my [store]"));
 }
 
 TEST(CiMain, GitGetsTheTokenForGitHubAlone) {
