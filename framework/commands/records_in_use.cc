@@ -17,6 +17,7 @@ RecordsInUse FindRecordsInUse(const Project& project) {
       query.suite = suite;
       for (const auto& [key, baseline] : FindAllBaselines(project.repository.get(), query)) {
         if (baseline.record) in_use.records.emplace(suite, baseline.record->commit);
+        if (baseline.concurrent) in_use.records.emplace(suite, baseline.concurrent->commit);
         if (baseline.record && baseline.record->figures.is_removed) continue;
         in_use.commits.insert(baseline.commit);
         if (baseline.record) in_use.snapshots.insert(baseline.record->snapshot);

@@ -221,7 +221,9 @@ Judgement DecideRegression(const Evidence& evidence, const Policy& policy) {
   Judgement judgement = DecideAgainst(evidence, evidence.baselines.front());
   if (const BaselineEvidence* base = FindRole(evidence, Role::kBaseOfAccepted)) {
     const Judgement other = DecideAgainst(evidence, *base);
-    if (other.measured == Verdict::kPass || other.measured == Verdict::kImproved) judgement = other;
+    const bool is_fine = other.measured == Verdict::kPass || other.measured == Verdict::kImproved;
+    const bool is_slower = other.measured == Verdict::kFail && other.run->HasRatio();
+    if (judgement.measured == Verdict::kFail ? is_fine : is_slower) judgement = other;
   }
   if (judgement.measured == Verdict::kFail) return judgement;
   if (const BaselineEvidence* record = FindRole(evidence, Role::kLastRecord)) {

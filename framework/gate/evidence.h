@@ -160,7 +160,7 @@ struct BaselineEvidence {
     kBaseline,
     kLastRecord,      // which small steps must not add up against
     kBeforeStandIn,   // which shows whether a stand-in holds more than was accepted
-    kBaseOfAccepted,  // which shows whether a slowdown is only the base revision's
+    kBaseOfAccepted,  // which has moved on since the pull request's record
     kDriftOnly,       // the last record's code, with today's dependencies
   };
 

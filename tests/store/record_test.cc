@@ -24,7 +24,7 @@ std::string FormatOneAsLatest() {
   return ReplaceAll(FormatOneText(), R"("format": 1)", R"("format": 5)");
 }
 
-TEST(Record, FormatTwoKeepsWhatWasAcceptedAndRemoved) {
+TEST(Record, KeepsWhatWasAcceptedAndRemoved) {
   Record record = ParseText(FormatOneText());
   Recording& recording = record.recordings.front();
   StoredFigures& figures = recording.workloads.begin()->second;
@@ -32,6 +32,8 @@ TEST(Record, FormatTwoKeepsWhatWasAcceptedAndRemoved) {
   figures.changes = 3;
   figures.ratio = 1.25;
   figures.earlier_changes = {{kExampleCommit, 1.5}};
+  figures.is_change = true;
+  figures.since_base = {kExampleCommit, 1.875};
   recording.workloads["Wide"] = {
       .test = "Wide", .processes = 1, .cores = 1, .changes = 1, .error = "no AVX-512"};
   recording.removed = {{"Old.Test", 2}};

@@ -112,9 +112,14 @@ void RunFurther(Assertion& assertion, BaselineEvidence start) {
 
 // What the record accepts against the one before it, with the steps that its branch took on the
 // way.
-std::optional<double> AcceptedSince(const StoredFigures& figures,
+std::optional<double> AcceptedSince(const Baseline& stand_in,
                                     const std::optional<RecordedBaseline>& before,
                                     double tolerance) {
+  if (stand_in.accepted_since_base) return stand_in.accepted_ratio;
+  // The other branch may have had the same gain.
+  if (stand_in.concurrent) return std::max(stand_in.concurrent->ratio, 1.0);
+  const StoredFigures& figures = stand_in.record->figures;
+  if (figures.since_base) return figures.since_base->ratio * figures.unaccepted.value_or(1);
   if (!figures.ratio) return std::nullopt;
   double ratio = *figures.ratio * figures.unaccepted.value_or(1);
   int steps = figures.changes - (before ? before->figures.changes : 0) -
@@ -162,9 +167,7 @@ void CheckStandIn(Assertion& assertion, const BaselineEvidence& first) {
         assertion, stand_in, first.old_name ? first.old_name->key : assertion.name.key);
     if (!before) return;
     const std::optional<double> accepted =
-        stand_in.accepted_since_base
-            ? stand_in.accepted_ratio
-            : AcceptedSince(stand_in.record->figures, before->record, assertion.evidence.tolerance);
+        AcceptedSince(stand_in, before->record, assertion.evidence.tolerance);
     BaselineEvidence against = StartAgainst(assertion, *before, Role::kBeforeStandIn);
     against.allowance = WithRoom(assertion, stand_in, accepted.value_or(1));
     if (first.old_name) against.old_name = first.old_name;
@@ -180,8 +183,9 @@ bool SnapshotMayHaveOtherTest(const Project& project, const BaselineEvidence& fi
   return parent && !TestFilesSince(project, *parent)->changed.empty();
 }
 
-// The branch has taken in more of the base revision since it accepted its own slowdown.
-void CheckBaseOfAccepted(Assertion& assertion, const Baseline& accepted) {
+// The branch has taken in more of the base revision since its record. What the base lost since then
+// is not the branch's fault, and what it gained must not make up for more than was accepted.
+void CheckBaseOfAccepted(Assertion& assertion, const Baseline& accepted, bool has_failed) {
   const Repository& repository = *assertion.project.repository;
   const std::string& recorded = accepted.record->commit;
   if (!accepted.accepted_ratio || (repository.HasOwnCommit(recorded) &&
@@ -189,7 +193,9 @@ void CheckBaseOfAccepted(Assertion& assertion, const Baseline& accepted) {
     return;
   BaselineEvidence against =
       StartAgainst(assertion, {.commit = accepted.base}, Role::kBaseOfAccepted);
-  against.allowance = WithRoom(assertion, accepted, *accepted.accepted_ratio);
+  // The base may have had the same gain.
+  const double ratio = std::max(*accepted.accepted_ratio, has_failed ? 0.0 : 1.0);
+  against.allowance = WithRoom(assertion, accepted, ratio);
   RunFurther(assertion, std::move(against));
 }
 
@@ -244,9 +250,11 @@ void CompareFrom(Assertion& assertion, BaselineEvidence start) {
   }
   if (judgement.measured == Verdict::kFail) {
     if (baseline.accepted_since_base && !IsFault(judgement))
-      CheckBaseOfAccepted(assertion, baseline);
+      CheckBaseOfAccepted(assertion, baseline, /*has_failed=*/true);
   } else if (first.needs_trust || SnapshotMayHaveOtherTest(assertion.project, first)) {
     CheckStandIn(assertion, first);
+  } else if (baseline.is_ratio_to_base) {
+    CheckBaseOfAccepted(assertion, baseline, /*has_failed=*/false);
   } else if (last) {
     CheckLastRecord(assertion, *last, judgement);
   }

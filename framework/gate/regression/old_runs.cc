@@ -177,7 +177,8 @@ void FindDifferences(Assertion& assertion, BaselineEvidence& against) {
   const Project& project = assertion.project;
   const Baseline& baseline = against.baseline;
   const OldRun& first = against.runs.front();
-  against.lacks_commit = !project.repository->HasCommit(baseline.commit) || baseline.IsOtherCode();
+  against.lacks_commit = !project.repository->HasCommit(baseline.commit) ||
+                         (baseline.IsOtherCode() && !baseline.concurrent);
   if (!IsEverRun(project.suite)) return;
   against.test_files = TestFilesSince(project, baseline.commit)->changed;
   against.test_settings_differ = TestSettingsDiffer(project, against);

@@ -15,8 +15,6 @@
 namespace peakgate {
 namespace {
 
-constexpr std::size_t kMostEarlierChanges = 4;
-
 // Today's side against an earlier one.
 struct Step {
   std::optional<double> ratio;  // nothing where they cannot be compared
@@ -24,6 +22,7 @@ struct Step {
   double high = 1;
   bool is_green = false;  // the gate would pass it as it is
   bool has_new_kernels = false;
+  std::optional<AcceptedChange> since_base;
 };
 
 bool IsOfHead(const Baseline& baseline) {
@@ -95,6 +94,17 @@ Step StepSinceRename(Assertion& assertion) {
   });
 }
 
+// A branch that has a record is compared with that, and with its base only if that has moved on.
+void AddSinceBase(Step& step, const Evidence& evidence, const Baseline& base) {
+  if (!step.ratio || (base.accepted_since_base && !base.accepted_ratio)) return;
+  const double accepted = base.accepted_ratio.value_or(1);
+  const BaselineEvidence& further = evidence.baselines.back();
+  if (evidence.baselines.size() > 1 && further.baseline.commit == base.base) {
+    if (const auto whole = StepOf(evidence, further).ratio) step.ratio = *whole / accepted;
+  }
+  step.since_base = {base.base, *step.ratio * accepted};
+}
+
 // As the gate judges a pull request.
 Step StepSinceBase(Assertion& assertion, const Baseline& base) {
   if (RecordIfUnchanged(assertion, base)) return {.ratio = 1, .is_green = true};
@@ -107,6 +117,7 @@ Step StepSinceBase(Assertion& assertion, const Baseline& base) {
                           !judgement.is_not_replayed && since.ratio &&
                           *since.ratio <= 1 + evidence.tolerance;
     since.is_green = judgement.measured == Verdict::kPass || is_noise;
+    AddSinceBase(since, evidence, base);
     return since;
   });
   evidence.baselines.clear();
@@ -121,18 +132,22 @@ void NoteChange(StoredFigures& figures, const std::optional<Baseline>& before, c
   const bool is_again = before && IsOfHead(*before);
   figures.changes = std::max(last.changes, 1);
   figures.earlier_changes = last.earlier_changes;
-  if (HasAmount(figures)) figures.ratio = is_again ? last.ratio : step.ratio;
+  if (HasAmount(figures)) {
+    figures.ratio = is_again ? last.ratio : step.ratio;
+    figures.since_base = is_again ? last.since_base : step.since_base;
+    figures.is_change = is_again && last.is_change;
+  }
   if (is_again || (!before && !step.ratio)) return;
 
   const auto is_change = [&](double ratio) {
     return std::abs(std::log(ratio)) > std::log1p(tolerance);
   };
+  figures.is_change = figures.ratio && is_change(*figures.ratio);
   if (!step.ratio || is_change(*step.ratio) || step.has_new_kernels) ++figures.changes;
-  if (last.ratio && is_change(*last.ratio)) {
-    std::vector<AcceptedChange>& earlier = figures.earlier_changes;
-    earlier.push_back({before->record->commit, *last.ratio});
-    if (earlier.size() > kMostEarlierChanges) earlier.erase(earlier.begin());
-  }
+  std::vector<AcceptedChange>& earlier = figures.earlier_changes;
+  if (last.is_change || is_change(last.ratio.value_or(1)))
+    earlier.push_back({before->record->commit, last.ratio.value_or(1)});
+  while (earlier.size() > kMostEarlierChanges) earlier.erase(earlier.begin());
 }
 
 // What the base revision had lost since the last record stays unaccepted.

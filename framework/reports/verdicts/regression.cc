@@ -343,7 +343,12 @@ void NoteBaseline(const Wording& wording) {
   const Project& project = wording.assertion.project;
   const BaselineEvidence& first = wording.evidence.baselines.front();
   const Baseline& baseline = first.baseline;
-  if (!baseline.stand_in.empty()) {
+  if (baseline.concurrent) {
+    result.Add("note", fmt::format("The records of {:.12} and {:.12} each accepted a change; "
+                                   "{:.12}, the first commit with both, is used instead.",
+                                   baseline.concurrent->commit, baseline.record->commit,
+                                   baseline.stand_in));
+  } else if (!baseline.stand_in.empty()) {
     result.Add(
         "note",
         fmt::format(

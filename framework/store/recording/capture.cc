@@ -24,7 +24,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeclaredWork, flops, precision, bytes, items,
                                    cold_cache, on_stream, command)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredFigures, test, work, replayed, amount, spread, processes,
                                    cores, limit, changes, ratio, earlier_changes, error, kernels,
-                                   inputs, metric, calls, unaccepted)
+                                   inputs, metric, calls, unaccepted, is_change, since_base)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputList, code, files, examined, variables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadedLibraries, linked, opened)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fingerprint, id, cpu, usable_cores, caches, memory_gib, gpu)

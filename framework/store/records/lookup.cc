@@ -5,6 +5,7 @@
 
 #include "core/system/error.h"
 #include "core/system/text.h"
+#include "store/records/accepted_changes.h"
 #include "store/records/catalog.h"
 #include "store/records/choice.h"
 #include "store/records/history.h"
@@ -44,6 +45,10 @@ class BaselineSearch {
     OtherBranches others(repository_, head_, catalog_, history_);
     std::map<std::string, Baseline> baselines;
     for (const auto& [key, nearest] : choice_.chosen()) {
+      if (std::optional<Baseline> joined = BaselineOfTwoBranches(others, nearest, key)) {
+        baselines[key] = std::move(*joined);
+        continue;
+      }
       const Placement placement = nearest.commit == base_ ? nearest : others.Latest(nearest, key);
       // What the base revision's branch accepted, the base itself shows best.
       const bool is_of_base = base_ != nullptr && placement.record != nearest.record &&
@@ -219,6 +224,7 @@ class BaselineSearch {
   }
 
   std::optional<double> AcceptedRatio(const StoredFigures& figures) const {
+    if (figures.since_base) return figures.since_base->ratio;
     std::optional<double> ratio = figures.ratio;
     for (const AcceptedChange& change : figures.earlier_changes) {
       if (ratio && after_base_.contains(change.commit)) *ratio *= change.ratio;
@@ -233,6 +239,8 @@ class BaselineSearch {
   }
 
   Baseline BaselineAt(const Placement& placement, const std::string& key, const Record& record);
+  std::optional<Baseline> BaselineOfTwoBranches(OtherBranches& others, const Placement& nearest,
+                                                const std::string& key);
 
   const Repository& repository_;
   const BaselineQuery& query_;
@@ -282,8 +290,10 @@ Baseline BaselineSearch::BaselineAt(const Placement& placement, const std::strin
   baseline.accepted_since_base =
       base_ != nullptr &&
       (commit != base_ || (!placement.stands_in() && IsCommitted(*placement.record)));
-  if (baseline.accepted_since_base)
+  if (baseline.accepted_since_base) {
     baseline.accepted_ratio = AcceptedRatio(baseline.record->figures);
+    baseline.is_ratio_to_base = baseline.record->figures.since_base.has_value();
+  }
   const bool differ = placement.stands_in() && SourceHashOf(commit->id) != record.source_hash;
   // In a shallow clone, a commit that seems squashed may only lie beyond the cut.
   if (commit == nullptr || (differ && history_.shallow() && commit != base_)) return baseline;
@@ -291,6 +301,41 @@ Baseline BaselineSearch::BaselineAt(const Placement& placement, const std::strin
   baseline.distance = commit->distance;
   baseline.sources_differ = differ;
   if (placement.stands_in()) baseline.stand_in = commit->id;
+  return baseline;
+}
+
+std::optional<Baseline> BaselineSearch::BaselineOfTwoBranches(OtherBranches& others,
+                                                              const Placement& nearest,
+                                                              const std::string& key) {
+  if (history_.shallow() || nearest.commit == base_) return std::nullopt;
+  const std::optional<OtherBranches::Meeting> meeting = others.MeetingOf(nearest, key);
+  if (!meeting) return std::nullopt;
+  const auto at = [&](const Placement& placement) {
+    return BaselineAt(placement, key, catalog_.RecordHolding(*placement.record, key));
+  };
+  const bool is_incoming = meeting->incoming.record == nearest.record;
+  const Placement& farther = is_incoming ? meeting->other : meeting->incoming;
+  // A pull request keeps its own record, and is also held to its base revision.
+  const bool is_of_base = base_ != nullptr && !after_base_.contains(farther.commit->id);
+  Baseline baseline =
+      at(is_of_base ? nearest : Placement{meeting->incoming.record, meeting->commit});
+  const Baseline other = at(is_of_base ? farther : meeting->other);
+  RecordedBaseline& record = *baseline.record;
+  const AcceptedChanges changes(record.commit, record.figures);
+  const AcceptedChanges others_changes(other.record->commit, other.record->figures);
+  const auto& since_base = record.figures.since_base;
+  const double ratio = since_base ? since_base->ratio : changes.RatioBeyond(others_changes);
+  if (is_of_base) {
+    baseline.accepted_ratio = ratio;
+    baseline.is_ratio_to_base = true;
+    return baseline;
+  }
+  baseline.concurrent = {other.record->commit, ratio};
+  if (base_ != nullptr) baseline.accepted_ratio = ratio * other.accepted_ratio.value_or(1);
+  record.figures = changes.FiguresWith(others_changes);
+  record.figures.unaccepted.reset();  // the baseline before shows whether it still is
+  record.snapshot.clear();
+  record.inputs.reset();
   return baseline;
 }
 

@@ -24,6 +24,12 @@ struct RecordedBaseline {
   std::optional<InputList> inputs;  // that `figures.inputs` is the hash of
 };
 
+// Two branches have each accepted a change, so no recorded commit has both.
+struct ConcurrentRecord {
+  std::string commit;  // of the other record
+  double ratio = 1;    // what the baseline's record accepted beyond that one
+};
+
 struct Baseline {
   std::string commit;           // the one to name, and to rebuild
   std::optional<int> distance;  // commits from HEAD; unknown beyond the cut of a shallow clone
@@ -31,10 +37,13 @@ struct Baseline {
   std::optional<RecordedBaseline> record;
   bool accepted_since_base = false;      // recorded after the merge base, so it outranks the base
   std::optional<double> accepted_ratio;  // what the records since the merge base accepted
+  bool is_ratio_to_base = false;         // and not to a record that the base has gained on
   std::string base;                      // the merge base, under a base revision
-  // The commit that added the record, where the recorded one was squashed or rebased away.
+  // The commit that added the record, where the recorded one was squashed or rebased away; or the
+  // first that also has a concurrent record's change.
   std::string stand_in;
   bool sources_differ = false;  // between those two
+  std::optional<ConcurrentRecord> concurrent;
 
   // Its commit holds other code than was recorded.
   bool IsOtherCode() const { return sources_differ && commit == stand_in; }

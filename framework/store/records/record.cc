@@ -52,12 +52,18 @@ double RatioFrom(const JsonField& field) {
   return field.Number();
 }
 
+AcceptedChange ChangeFrom(const JsonField& field) {
+  field.RequireObject({"commit", "ratio"});
+  return {field["commit"].Text(IsCommitId, "a full commit id"), RatioFrom(field["ratio"])};
+}
+
 bool IsMetricName(std::string_view name) { return MetricNamed(name) != nullptr; }
 
 StoredFigures FiguresFrom(const JsonField& field) {
-  field.RequireObject({"amount", "calls", "changes", "cores", "earlier_changes", "error", "inputs",
-                       "kernels", "limit", "metric", "processes", "ratio", "replayed", "seconds",
-                       "spread", "test", "unaccepted", "work"});
+  field.RequireObject({"amount",     "calls",     "changes",   "cores",      "earlier_changes",
+                       "error",      "inputs",    "is_change", "kernels",    "limit",
+                       "metric",     "processes", "ratio",     "replayed",   "seconds",
+                       "since_base", "spread",    "test",      "unaccepted", "work"});
   const bool is_time = field["metric"].missing();
   const JsonField amount = field[is_time ? "seconds" : "amount"];
   StoredFigures figures{.test = field["test"].Text(),
@@ -79,12 +85,11 @@ StoredFigures FiguresFrom(const JsonField& field) {
   if (!field["changes"].missing()) figures.changes = field["changes"].Count<std::int16_t>();
   if (!field["ratio"].missing()) figures.ratio = RatioFrom(field["ratio"]);
   if (!field["unaccepted"].missing()) figures.unaccepted = RatioFrom(field["unaccepted"]);
+  figures.is_change = field["is_change"].FlagOr(false);
+  if (!field["since_base"].missing()) figures.since_base = ChangeFrom(field["since_base"]);
   if (field["earlier_changes"].missing()) return figures;
-  for (const JsonField& change : field["earlier_changes"].Elements()) {
-    change.RequireObject({"commit", "ratio"});
-    figures.earlier_changes.push_back(
-        {change["commit"].Text(IsCommitId, "a full commit id"), RatioFrom(change["ratio"])});
-  }
+  for (const JsonField& change : field["earlier_changes"].Elements())
+    figures.earlier_changes.push_back(ChangeFrom(change));
   return figures;
 }
 
@@ -218,6 +223,9 @@ Json FiguresToJson(const StoredFigures& figures) {
     json["earlier_changes"].push_back({{"commit", change.commit}, {"ratio", change.ratio}});
   }
   if (figures.unaccepted) json["unaccepted"] = Rounded(*figures.unaccepted, 4);
+  if (figures.is_change) json["is_change"] = true;
+  if (const auto& base = figures.since_base)
+    json["since_base"] = {{"commit", base->commit}, {"ratio", Rounded(base->ratio, 4)}};
   if (figures.kernels > 0) json["kernels"] = figures.kernels;
   if (!figures.inputs.empty()) json["inputs"] = figures.inputs;
   if (figures.error) json["error"] = *figures.error;

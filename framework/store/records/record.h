@@ -17,6 +17,7 @@
 namespace peakgate {
 
 inline constexpr int kRecordFormat = 5;
+inline constexpr std::size_t kMostEarlierChanges = 4;
 inline constexpr std::size_t kMaxRecordBytes = std::size_t{8} << 20;
 
 // "2.1e+06 fp64 FLOP, 4096 items", or "no declared work".
@@ -69,6 +70,9 @@ struct StoredFigures {
   // How much slower than the record before it the base revision was already, which it does not
   // accept.
   std::optional<double> unaccepted;
+  bool is_change = false;  // its ratio is beyond the tolerance
+  // Under a base revision: the merge base, and all that the branch has accepted against it.
+  std::optional<AcceptedChange> since_base;
 
   bool operator==(const StoredFigures&) const = default;
 };

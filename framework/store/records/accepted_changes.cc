@@ -1,0 +1,50 @@
+#include "store/records/accepted_changes.h"
+
+#include <algorithm>
+
+namespace peakgate {
+
+AcceptedChanges::AcceptedChanges(const std::string& commit, const StoredFigures& figures)
+    : figures_(&figures), changes_(figures.earlier_changes) {
+  if (figures.is_change && figures.ratio) changes_.push_back({commit, *figures.ratio});
+}
+
+bool AcceptedChanges::Lists(const AcceptedChange& change) const {
+  return std::ranges::count(changes_, change.commit, &AcceptedChange::commit) > 0;
+}
+
+std::vector<AcceptedChange> AcceptedChanges::UnknownTo(const AcceptedChanges& other) const {
+  const auto shared = std::find_if(changes_.rbegin(), changes_.rend(),
+                                   [&](const AcceptedChange& one) { return other.Lists(one); });
+  // The other's list may have dropped those that it knew.
+  const bool may_know_more =
+      shared == changes_.rend() && other.figures_->earlier_changes.size() >= kMostEarlierChanges;
+  if (may_know_more && !changes_.empty()) return {changes_.back()};
+  return {shared.base(), changes_.end()};
+}
+
+bool AcceptedChanges::IsConcurrentWith(const AcceptedChanges& other) const {
+  const bool may_have_dropped_it = count() - other.count() > static_cast<int>(kMostEarlierChanges);
+  return !may_have_dropped_it && !UnknownTo(other).empty() && !other.UnknownTo(*this).empty() &&
+         std::max(RatioBeyond(other), other.RatioBeyond(*this)) > 1;
+}
+
+double AcceptedChanges::RatioBeyond(const AcceptedChanges& other) const {
+  double ratio = 1;
+  for (const AcceptedChange& change : UnknownTo(other)) ratio *= change.ratio;
+  return ratio;
+}
+
+StoredFigures AcceptedChanges::FiguresWith(const AcceptedChanges& other) const {
+  StoredFigures figures = *figures_;
+  const std::vector<AcceptedChange> others = other.UnknownTo(*this);
+  figures.amount *= other.RatioBeyond(*this);
+  figures.changes = std::max(count() + static_cast<int>(others.size()), other.count());
+  std::vector<AcceptedChange>& earlier = figures.earlier_changes;
+  const auto shared = std::find_if(earlier.rbegin(), earlier.rend(),
+                                   [&](const AcceptedChange& one) { return other.Lists(one); });
+  earlier.insert(shared.base(), others.begin(), others.end());
+  return figures;
+}
+
+}  // namespace peakgate
