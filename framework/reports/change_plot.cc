@@ -38,8 +38,7 @@ std::string RatioAxis() {
 
 std::string RatioMark(const Result& result, const std::string& verdict) {
   const double ratio = result.figures.ratio.value.value_or(1);
-  const double limit =
-      result.figures.ratio_limit.value_or(1 + result.figures.tolerance.value_or(0));
+  const double limit = result.figures.RatioLimit();
   std::string svg = fmt::format(
       R"(<svg class="{}" height="28"><rect class="band" x="50%" width="{:.1f}%" height="28"/>)",
       verdict, std::max(0.0, PlaceOfRatio(limit) - 50));

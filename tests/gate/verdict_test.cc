@@ -83,7 +83,7 @@ TEST(Verdict, CountThatScattersIsJudgedAsATimeIs) {
   const Result same =
       SteadyPairs({.amount = 1000}, {}, {1002, 1002, 1002, 997, 998}).Judge(allocations);
   EXPECT_EQ(same.verdict, Verdict::kPass);
-  EXPECT_EQ(ByName(same.figures).at("tolerance"), 0.01);
+  EXPECT_DOUBLE_EQ(same.figures.RatioLimit(), 1.01);
   EXPECT_EQ(SteadyPairs({.amount = 1000}, {}, {1030, 1060}).Judge(allocations).verdict,
             Verdict::kFail);
 }

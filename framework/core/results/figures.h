@@ -82,6 +82,7 @@ struct Figures {
   Amounts& Of(const MetricDescriptor& metric) { return amounts[&metric]; }
   Amounts Of(const MetricDescriptor& metric) const;
   Figure seconds() const { return Of(kTimeMetric).today.value; }
+  double RatioLimit() const { return ratio_limit.value_or(1 + tolerance.value_or(0)); }
 
   bool operator==(const Figures& other) const;
 };

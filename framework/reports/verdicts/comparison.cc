@@ -71,7 +71,9 @@ void WordOtherWork(const Wording& wording, const Observation& old_side,
 void AddFigures(Result& result, const Comparison& comparison) {
   const Interval& ratio = comparison.judgement.ratio;
   const Schedule schedule = comparison.schedule;
-  result.figures.tolerance = comparison.tolerance;
+  constexpr double kRounding = 1e-9;
+  if (std::abs(comparison.tolerance - result.figures.tolerance.value_or(0)) > kRounding)
+    result.figures.ratio_limit = 1 + comparison.tolerance;
   result.figures.ratio = {ratio.estimate, ratio.low, ratio.high};
   result.figures.pairs = static_cast<double>(comparison.CountPairs());
   for (const PairSample& pair : comparison.pairs) {
