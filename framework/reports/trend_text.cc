@@ -81,8 +81,11 @@ std::string Describe(const Trend& trend, const TrendEvent& event) {
   const TrendCommit& from = trend.commits.at(event.from);
   const TrendCommit& to = trend.commits.at(event.to);
   if (event.kind == TrendEvent::Kind::kRecord) {
-    return fmt::format("on {} with the record of {}: {}{}{}", DateOf(to), ShortCommit(event.commit),
-                       event.reason, event.reason.empty() || event.remark.empty() ? "" : "; ",
+    const bool has_size = event.ratio != 1 && !event.reason.empty();
+    return fmt::format("{}on {} with the record of {}: {}{}{}",
+                       has_size ? FormatChange(event.ratio) + " " : "", DateOf(to),
+                       ShortCommit(event.commit), event.reason,
+                       event.reason.empty() || event.remark.empty() ? "" : "; ",
                        Clipped(event.remark, kMostBytes));
   }
   const std::string size = FormatChange(event.ratio);

@@ -69,8 +69,9 @@ class TrendTest : public testing::Test {
 TEST(TrendNote, ReadsBackWhatWasWrittenAndKeepsTextInItsField) {
   NotedWorkload first = WorkloadAgainst(kExampleCommit, 1.25, "why");
   first.earlier_changes = {{"0123456789", 0.5}};
+  first.base = first.stand_in = kExampleCommit;
   const NotedWorkload second = {"other", "B [a\tb\nworkload]", "allocations", 0, kExampleCommit};
-  const NotedRun run{"t", "h", "a\tjob", {&first, &second}, {{0.25F, 0.5F, true}, {}}};
+  const NotedRun run{"t", "h", "a\tjob", {&first, &second}, {{0.25F, 0.5F, true, 1}, {}}, "tree"};
   NoteParser parser([&](const std::string&) { return FormatWorkloadList(run); });
   const NotedRun read = parser.Parse(Trim(FormatNoteLine(run, kExampleCommit)));
   ASSERT_EQ(read.workloads.size(), 2);
@@ -102,12 +103,13 @@ TEST_F(TrendTest, AGainStaysAfterItIsRecordedAndOnAnotherRunner) {
   EXPECT_NEAR(series.loss, 1.1, 0.001);
 }
 
-TEST_F(TrendTest, APullRequestsRecordFollowsItsBaseAndTheRecordsThatNoRunSaw) {
+TEST_F(TrendTest, AStandInFollowsTheLineAndTheRecordsThatNoRunSaw) {
   const NotedWorkload first = WorkloadAgainst(Commit("start"));
   Noted("same", first, 1);
   Noted("fast", first, 0.7);
   NotedWorkload accepted = WorkloadAgainst(kExampleCommit, 1.2, "checks");
   accepted.earlier_changes = {{first.baseline, 3}, {std::string(40, 'e'), 1.5}};
+  accepted.stand_in = std::string(40, 'd');
   Noted("merge", accepted, 1);
   EXPECT_THAT(Events(), ElementsAre("fast -30.0%", "merge +80.0%", "merge: checks"));
 }
@@ -123,8 +125,38 @@ TEST_F(TrendTest, ARecordOfWhatTheLineHadLostDoesNotCountItTwice) {
 TEST_F(TrendTest, ACreepStaysOnceItsLastStepIsAccepted) {
   const NotedWorkload first = WorkloadAgainst(Commit("start"));
   for (const double ratio : {1.0, 1.012, 1.025}) Noted("small", first, ratio);
-  Noted("merge", WorkloadAgainst(kExampleCommit, 1.02, "so be it"), 1);
+  NotedWorkload accepted = WorkloadAgainst(kExampleCommit, 1.02, "so be it");
+  accepted.base = repo().Git({"rev-parse", "HEAD"});
+  Noted("merge", accepted, 1);
   EXPECT_THAT(Events(), ElementsAre(testing::StartsWith("merge +4."), "merge: so be it"));
+}
+
+TEST_F(TrendTest, ACheaperInputHidesNoSlowerCode) {
+  const NotedWorkload first = WorkloadAgainst(Commit("start"));
+  const auto fails = [&](const std::string& subject, double whole) {
+    NotedRun run = RunWithRatio(first, whole);
+    run.ratios[0].of_code = std::log(2.0F);
+    AddToNote(*OpenRepository(repo().root()), Commit(subject), run);
+  };
+  Noted("same", first, 1);
+  fails("both", 0.6);
+  fails("still", 0.6);
+  Noted("fixed", first, 0.3);
+  fails("again", 0.6);
+  EXPECT_THAT(Events(), ElementsAre("both +100.0%", "fixed -85.0%", "again +100.0%"));
+}
+
+TEST_F(TrendTest, ANoteThatGitCopiedToOtherCodeIsNotItsRun) {
+  const NotedWorkload first = WorkloadAgainst(Commit("start"));
+  Noted("same", first, 1);
+  Noted("slow", first, 2);
+  repo().Git({"config", "notes.rewriteRef", "refs/notes/*"});
+  repo().Git({"commit", "--amend", "--allow-empty", "--message", "reworded"});
+  EXPECT_THAT(Events(), ElementsAre("reworded +100.0%"));
+  repo().Write("code", "fixed");
+  repo().Git({"add", "code"});
+  repo().Git({"commit", "--amend", "--message", "fixed"});
+  EXPECT_THAT(Events(), IsEmpty());
 }
 
 TEST_F(TrendTest, WhatAChangeCostsOnOtherHardwareIsNoStep) {

@@ -23,9 +23,11 @@ std::optional<NotedRatio> NotedRatioOf(const Result& result) {
   if (!std::isfinite(ratio) || !std::isfinite(margin) || margin < 0) return std::nullopt;
   // A test can fail for other reasons than its ratio.
   const bool is_slower =
-      result.verdict == Verdict::kFail && low > 1 + figures.tolerance.value_or(0);
+      result.verdict == Verdict::kFail && figures.ratio.low > figures.RatioLimit();
+  const double of_code =
+      has_whole && is_slower ? std::log(*figures.ratio.value / figures.bias.value_or(1)) : 0;
   return NotedRatio{static_cast<float>(ratio), static_cast<float>(margin),
-                    is_slower || result.verdict == Verdict::kImproved};
+                    is_slower || result.verdict == Verdict::kImproved, static_cast<float>(of_code)};
 }
 
 std::map<std::string, Baseline> BaselinesUnlessDamaged(const Suite& suite) try {
@@ -37,19 +39,26 @@ std::map<std::string, Baseline> BaselinesUnlessDamaged(const Suite& suite) try {
 NotedWorkload NotedWorkloadOf(const Result& result,
                               const std::map<std::string, Baseline>& baselines) {
   NotedWorkload workload{.baseline = result.baseline->commit};
-  double unaccepted = 1;
   if (const auto found = baselines.find(result.key); found != baselines.end()) {
-    const RecordedBaseline& record = found->second.record.value();
-    if (workload.baseline == record.commit || workload.baseline == found->second.commit) {
+    const Baseline& baseline = found->second;
+    const RecordedBaseline& record = baseline.record.value();
+    if (workload.baseline == record.commit || workload.baseline == baseline.commit) {
       workload = RecordedWorkloadOf(record.commit, record.reason, record.figures);
-      unaccepted = record.figures.unaccepted.value_or(1);
+      if (const auto& base = record.figures.since_base) {
+        workload.base = base->commit;
+        workload.recorded_ratio = base->ratio;
+        workload.unaccepted = 1;
+      }
+      // A snapshot is of the recorded commit itself.
+      if (baseline.sources_differ && result.baseline->commit == baseline.stand_in &&
+          result.baseline->method == NameOf(Method::kRebuild))
+        workload.stand_in = baseline.stand_in;
     }
   }
   workload.suite = result.suite;
   workload.key = result.key;
   workload.metric = result.metric;
-  // The gate has taken what is unaccepted off the tolerance.
-  workload.tolerance = std::max((1 + result.figures.tolerance.value_or(0)) * unaccepted - 1, 0.0);
+  workload.tolerance = result.figures.tolerance.value_or(0);
   return workload;
 }
 
@@ -71,8 +80,8 @@ NotedRun RunOfResults(const std::vector<Suite>& suites, const std::vector<Result
     }
   }
   std::stable_sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) {
-    return std::tie(a.first->suite, a.first->baseline) <
-           std::tie(b.first->suite, b.first->baseline);
+    return std::tie(a.first->suite, a.first->baseline, a.first->stand_in) <
+           std::tie(b.first->suite, b.first->baseline, b.first->stand_in);
   });
   for (const auto& [workload, ratio] : entries) {
     run.workloads.push_back(workload);

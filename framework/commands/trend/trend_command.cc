@@ -1,5 +1,7 @@
 #include "commands/trend/trend_command.h"
 
+#include <algorithm>
+
 #include "commands/report/gather.h"
 #include "commands/report/run_of_results.h"
 #include "core/system/error.h"
@@ -66,10 +68,14 @@ int RunTrendAdd(const BuildChoice& build, const TrendAddOptions& options) {
   if (!head) throw Error("{} has no commit", repository.Root().string());
 
   NotedWorkloads workloads;
-  NotedRun run = reports::RunOfResults(SuitesIn(build.build_dir, build.configuration),
-                                       ResultsOfHead(build, *head), workloads);
+  const std::vector<Result> results = ResultsOfHead(build, *head);
+  NotedRun run =
+      reports::RunOfResults(SuitesIn(build.build_dir, build.configuration), results, workloads);
   if (run.ratios.empty()) {
-    fmt::print("Nothing was added: no test was compared with a baseline. Record one first.\n");
+    const bool lacks_baselines = std::ranges::all_of(
+        results, [](const Result& result) { return result.verdict == Verdict::kNoBaseline; });
+    fmt::print("Nothing was added: no test was compared with a baseline. {}\n",
+               lacks_baselines ? "Record one first." : "`peakgate report` says why.");
     return kExitFine;
   }
   run.job = options.name;

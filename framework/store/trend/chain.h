@@ -29,6 +29,8 @@ class Chain {
   struct Commits {
     // Of those that have a point in some chain.
     std::function<std::optional<std::uint32_t>(const std::string&)> position_of;
+    // Of the last such commit up to one of the line.
+    std::function<std::optional<std::uint32_t>(const std::string&)> position_up_to;
     std::function<bool(const std::string&)> is_of_branch;
     double deviations = 0;  // see DeviationsBeyondNoise
   };
@@ -54,19 +56,26 @@ class Chain {
   };
 
   // Sets the new baseline's level, and gives `next` the error of that.
-  void TurnTo(const NotedWorkload& workload, std::uint32_t position, const Commits& commits,
-              LevelPoint& next);
+  void TurnTo(const NotedWorkload& workload, double ratio, std::uint32_t position,
+              const Commits& commits, LevelPoint& next);
+  std::optional<double> LevelByRun(const NotedWorkload& workload, const Commits& commits,
+                                   LevelPoint& next) const;
+  std::optional<double> LevelOfBase(const NotedWorkload& workload, const Commits& commits) const;
+  bool IsChange(const NotedWorkload& workload, double since_record) const;
+  bool HasRecord(const std::string& commit) const;
   double LevelByRecord(const NotedWorkload& workload, const Commits& commits,
                        LevelPoint& next) const;
   double SkippedChanges(const NotedWorkload& workload) const;
+  NotedRatio WithoutHiddenSlowdown(NotedRatio ratio);
 
   std::vector<LevelPoint> points_;
   std::vector<std::uint32_t> positions_;
   std::vector<Link> links_;
-  std::map<std::string, Anchor> baselines_;  // by their short commit
+  std::map<std::string, Anchor> baselines_;  // by their short commit and their stand-in
   const NotedWorkload* workload_ = nullptr;  // of the last point
   double baseline_level_ = 0;
   NotedRatio last_ratio_;
+  float gain_left_out_ = 0;
 };
 
 }  // namespace peakgate

@@ -34,17 +34,18 @@ CommitLine::CommitLine(const Repository& repository,
   const std::optional<std::string> head = repository.Head();
   if (!head) return;
   for (const std::string& line :
-       RevisionLines(repository, {"--first-parent", "--reverse", "--format=%ct %s"},
+       RevisionLines(repository, {"--first-parent", "--reverse", "--format=%ct %T %s"},
                      TipOfLine(repository, *head, notes))) {
     if (const std::string_view heading = "commit "; line.starts_with(heading)) {
       places_[line.substr(heading.size())] = commits_.size();
       commits_.push_back(
           {.id = line.substr(heading.size()), .number = static_cast<int>(commits_.size()) + 1});
     } else if (!commits_.empty()) {
-      const std::size_t space = line.find(' ');
+      std::string_view rest = line;
       commits_.back().time =
-          static_cast<std::int64_t>(ParseNumber(line.substr(0, space)).value_or(0));
-      commits_.back().subject = Printable(line.substr(space + 1));
+          static_cast<std::int64_t>(ParseNumber(TakeField(rest, ' ')).value_or(0));
+      commits_.back().tree = TakeField(rest, ' ');
+      commits_.back().subject = Printable(rest);
     }
   }
 }

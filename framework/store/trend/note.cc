@@ -37,11 +37,18 @@ std::vector<NotedRatio> ParseRatios(std::string_view text, std::size_t count) {
     const char sign = text.empty() ? ' ' : text.front();
     if (!text.empty()) text.remove_prefix(1);
     const std::optional<int> margin = TakeUnits(text);
-    if (!ratio || !margin || *margin < 0 || (sign != '~' && sign != '!') || !text.starts_with(';'))
+    std::optional<int> of_code = 0;
+    if (text.starts_with('/')) {
+      text.remove_prefix(1);
+      of_code = TakeUnits(text);
+    }
+    if (!ratio || !margin || !of_code || *margin < 0 || (sign != '~' && sign != '!') ||
+        !text.starts_with(';'))
       throw Error("is damaged: its ratio number {} cannot be read", ratios.size() + 1);
     text.remove_prefix(1);
     ratios.push_back({static_cast<float>(*ratio / kUnitsInOne),
-                      static_cast<float>(*margin / kUnitsInOne), sign == '!'});
+                      static_cast<float>(*margin / kUnitsInOne), sign == '!',
+                      static_cast<float>(*of_code / kUnitsInOne)});
   }
   if (ratios.size() != count) {
     throw Error("is damaged: it has {} for {}", FormatCount(std::ssize(ratios), "ratio"),
@@ -63,10 +70,12 @@ NotedWorkload ParseWorkload(std::string_view baseline, std::string_view line) {
     throw Error("a line is no baseline, and no workload of one");
   workload.suite = TakeField(baseline);
   workload.baseline = TakeField(baseline);
+  workload.stand_in = TakeField(baseline);
   workload.reason = baseline;
   workload.key = TakeField(line);
   workload.metric = TakeField(line);
   workload.tolerance = ListedNumber(TakeField(line), 0);
+  workload.base = TakeField(line);
   if (const std::string_view ratio = TakeField(line); !ratio.empty())
     workload.recorded_ratio = ListedNumber(ratio, kLeastRatio);
   while (!line.empty()) {
@@ -83,13 +92,13 @@ std::string FormatWorkloadList(const NotedRun& run) {
   std::string last_baseline;
   for (const NotedWorkload* workload : run.workloads) {
     const std::string baseline =
-        fmt::format("baseline\t{}\t{}\t{}\n", Printable(workload->suite),
-                    Printable(workload->baseline), Printable(workload->reason));
+        fmt::format("baseline\t{}\t{}\t{}\t{}\n", Printable(workload->suite),
+                    Printable(workload->baseline), workload->stand_in, Printable(workload->reason));
     if (baseline != last_baseline) list += baseline;
     last_baseline = baseline;
     list += fmt::format(
-        "workload\t{}\t{}\t{:.4g}\t{}", Printable(workload->key), Printable(workload->metric),
-        workload->tolerance,
+        "workload\t{}\t{}\t{:.4g}\t{}\t{}", Printable(workload->key), Printable(workload->metric),
+        workload->tolerance, workload->base,
         workload->recorded_ratio ? fmt::format("{:.5g}", *workload->recorded_ratio) : "");
     for (const AcceptedChange& change : workload->earlier_changes)
       list += fmt::format("\t{}\t{:.5g}", ShortCommit(change.commit), change.ratio);
@@ -100,12 +109,13 @@ std::string FormatWorkloadList(const NotedRun& run) {
 
 std::string FormatNoteLine(const NotedRun& run, const std::string& list_id) {
   std::string line =
-      fmt::format("{}{}\t{}\t{}\t{}\t{}\t", kNoteMark, kNoteFormat, Printable(run.time),
-                  Printable(run.hardware), Printable(run.job), list_id);
+      fmt::format("{}{}\t{}\t{}\t{}\t{}\t{}\t", kNoteMark, kNoteFormat, Printable(run.time),
+                  run.tree, Printable(run.hardware), Printable(run.job), list_id);
   for (const NotedRatio& ratio : run.ratios) {
     // A margin of zero would say that nothing was measured.
     const int margin = ratio.margin > 0 ? std::max(UnitsOf(ratio.margin), 1) : 0;
-    line += fmt::format("{}{}{};", UnitsOf(ratio.ratio), ratio.is_change ? '!' : '~', margin);
+    line += fmt::format("{}{}{}", UnitsOf(ratio.ratio), ratio.is_change ? '!' : '~', margin);
+    line += ratio.of_code == 0 ? ";" : fmt::format("/{};", UnitsOf(ratio.of_code));
   }
   return line + "\n";
 }
@@ -123,6 +133,7 @@ NotedRun NoteParser::Parse(std::string_view line) {
   }
   NotedRun run;
   run.time = TakeField(line);
+  run.tree = TakeField(line);
   run.hardware = TakeField(line);
   run.job = TakeField(line);
   run.workloads = ListNamed(std::string(TakeField(line)));

@@ -25,8 +25,11 @@ struct NotedWorkload {
   std::string reason;
   std::optional<double> recorded_ratio;
   std::vector<AcceptedChange> earlier_changes;  // their commits are cut short
+  std::string base;      // the merge base that the ratio is to, where it is not to a record
+  std::string stand_in;  // the commit that ran, where it has other code than the recorded one
 
   // No note holds these. They are for a record that is read from the store.
+  double unaccepted = 1;    // a factor of the ratio
   double stored_limit = 0;  // where the ratio is of stored numbers, what noise explains
   std::string remark;       // what changed besides the code
 
@@ -38,6 +41,7 @@ struct NotedRatio {
   float ratio = 0;
   float margin = 0;        // half of its 99% interval
   bool is_change = false;  // the gate found it slower or faster
+  float of_code = 0;       // of a slowdown, where the input or the packages changed as well
 };
 
 struct NotedRun {
@@ -46,6 +50,7 @@ struct NotedRun {
   std::string job;
   std::vector<const NotedWorkload*> workloads;
   std::vector<NotedRatio> ratios;  // one for each workload
+  std::string tree;                // of its commit; git may copy a note to another
 };
 
 // Owns the workloads of runs. They stay where they are.

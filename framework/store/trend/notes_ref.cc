@@ -80,7 +80,8 @@ std::map<std::string, std::string> ListNotes(const Repository& repository) {
   return notes;
 }
 
-void AddToNote(const Repository& repository, const std::string& commit, const NotedRun& run) {
+void AddToNote(const Repository& repository, const std::string& commit, NotedRun run) {
+  run.tree = GitLine(GitCommand(repository.Root(), {"rev-parse", commit + "^{tree}"}));
   const FileLock lock = LockNotes(repository);
   const auto set_note = [&](const std::string& object, const std::string& blob) {
     GitOutput(NotesCommand(repository, {"add", "--force", "--reuse-message", blob, object}));

@@ -15,7 +15,7 @@ inline constexpr const char* kNotesRef = "refs/notes/peakgate";
 std::map<std::string, std::string> ListNotes(const Repository& repository);
 
 // Adds the run to the commit's note. What is there stays, also if it cannot be read.
-void AddToNote(const Repository& repository, const std::string& commit, const NotedRun& run);
+void AddToNote(const Repository& repository, const std::string& commit, NotedRun run);
 
 // A remote is a name or a URL. That may hold a token, so no message shows it.
 

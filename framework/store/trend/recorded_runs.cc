@@ -133,7 +133,9 @@ NotedWorkload RecordedWorkloadOf(const std::string& commit, const std::string& r
                          .baseline = commit,
                          .reason = reason,
                          .earlier_changes = figures.earlier_changes};
-  if (figures.ratio) workload.recorded_ratio = *figures.ratio * figures.unaccepted.value_or(1);
+  if (!figures.ratio) return workload;
+  workload.unaccepted = figures.unaccepted.value_or(1);
+  workload.recorded_ratio = *figures.ratio * workload.unaccepted;
   return workload;
 }
 
@@ -155,6 +157,7 @@ RecordedRuns ReadRecordedRuns(const fs::path& store, const std::set<std::string>
             RecordedWorkloadOf(record.commit, recording.reason, figures));
         workload.suite = record.suite;
         workload.key = key;
+        workload.stand_in = record.commit;  // with no run, it is taken for the line's latest code
         const RecordedEntry entry{&record, &recording, &figures};
         RecordedEntry& before = latest[record.suite][key];
         if (before.record != nullptr) RelateToEarlier(workload, before, entry, changes);

@@ -67,9 +67,10 @@ TrendSeries SeriesOfChain(const std::string& job, const Chain& chain) {
     series.loss = std::max(series.loss * series.events.back().ratio, 1.0);
   }
   for (const Chain::Link& link : chain.links()) {
-    series.events.push_back({TrendEvent::Kind::kRecord, positions[link.point],
-                             positions[link.point], 1, link.workload->baseline,
-                             link.workload->reason, link.workload->remark});
+    series.events.push_back(
+        {TrendEvent::Kind::kRecord, positions[link.point], positions[link.point],
+         link.workload->recorded_ratio.value_or(1) / link.workload->unaccepted,
+         link.workload->baseline, link.workload->reason, link.workload->remark});
   }
   std::stable_sort(series.events.begin(), series.events.end(),
                    [](const TrendEvent& a, const TrendEvent& b) { return a.to < b.to; });
@@ -168,6 +169,7 @@ class TrendReader {
                   const auto found = positions_.find(id);
                   return found == positions_.end() ? std::nullopt : std::optional(found->second);
                 },
+                .position_up_to = [this](const std::string& id) { return PositionUpTo(id); },
                 .is_of_branch = [this](const std::string& id) { return line_.Find(id) == nullptr; },
                 .deviations = DeviationsBeyondNoise(trend_.commits.size())};
   }
@@ -175,8 +177,16 @@ class TrendReader {
   std::uint32_t Place(const TrendCommit& commit) {
     const auto position = static_cast<std::uint32_t>(trend_.commits.size());
     positions_.emplace(commit.id, position);
+    if (commit.number > 0) positions_by_number_.emplace(commit.number, position);
     trend_.commits.push_back(commit);
     return position;
+  }
+
+  std::optional<std::uint32_t> PositionUpTo(const std::string& id) const {
+    const TrendCommit* commit = line_.Find(id);
+    if (commit == nullptr) return std::nullopt;
+    const auto after = positions_by_number_.upper_bound(commit->number);
+    return after == positions_by_number_.begin() ? 0 : std::prev(after)->second;
   }
 
   bool IsAskedFor(const NotedWorkload& workload) const {
@@ -233,6 +243,7 @@ class TrendReader {
     for (const std::string& line : lines) {
       try {
         const NotedRun run = parser_.Parse(Trim(line));
+        if (run.tree != commit.tree) continue;
         AddRun(jobs_[run.job], run, position);
         has_run = true;
       } catch (const Error& error) {
@@ -270,6 +281,7 @@ class TrendReader {
   std::map<std::string, std::string> notes_;
   CommitLine line_;
   std::unordered_map<std::string, std::uint32_t> positions_;
+  std::map<int, std::uint32_t> positions_by_number_;
   Chain::Commits commits_;
   Job recorded_;
   std::map<std::string, Job> jobs_;

@@ -16,6 +16,7 @@ struct TrendCommit {
   std::int64_t time = 0;
   std::string subject;
   int number = 0;  // along the first parents; zero off that line
+  std::string tree;
 };
 
 // Commits are named by their position in Trend::commits. A ratio is of costs.
@@ -25,7 +26,7 @@ struct TrendEvent {
   Kind kind = Kind::kStep;
   std::size_t from = 0;  // the last commit before it
   std::size_t to = 0;
-  double ratio = 1;
+  double ratio = 1;  // of a record, what it accepted
   // Of a record.
   std::string commit;
   std::string reason;

@@ -141,6 +141,8 @@ class Year {
     states.reserve(planted_.size());
     for (const auto& [key, planted] : planted_)
       states.push_back({{"perf", key, "time", kTolerance, commits_.front()}, &planted});
+    const std::vector<std::string> trees =
+        Split(GitIn(folder_, {"log", "--reverse", "--format=%T", "main"}), '\n');
     std::string list;
     for (int commit = 1; commit < kCommits; ++commit) {
       for (int i = 0; commit % 7 == 0 && i < 10; ++i) {
@@ -158,6 +160,7 @@ class Year {
         return a.workload.baseline < b.workload.baseline;
       });
       NotedRun run{"2026-01-31T12:00:00Z", "amd-epyc-2c-8g-1a2b3c4d"};
+      run.tree = trees.at(commit);
       for (const State& state : states) {
         run.workloads.push_back(&state.workload);
         run.ratios.push_back(
