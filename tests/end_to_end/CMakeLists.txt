@@ -33,10 +33,10 @@ target_compile_options(end_to_end_consumer PRIVATE -O0)
 list(TRANSFORM suites PREPEND end_to_end_)
 add_dependencies(end_to_end_consumer ${suites} peakgate_client peakgate_cli peakgate_preload)
 
-add_executable(end_to_end_test client_test.cc commands_test.cc faults_test.cc gate_test.cc
-               habits_test.cc judged_test.cc listed_test.cc metrics_test.cc old_side_test.cc own_tree_test.cc
-               past_test.cc recording_test.cc run_test.cc runners_test.cc total_test.cc
-               unchanged_test.cc verdicts_test.cc ways_in_test.cc)
+add_executable(end_to_end_test branches_test.cc client_test.cc commands_test.cc faults_test.cc
+               gate_test.cc habits_test.cc judged_test.cc listed_test.cc metrics_test.cc
+               old_side_test.cc own_tree_test.cc past_test.cc recording_test.cc run_test.cc
+               runners_test.cc total_test.cc unchanged_test.cc verdicts_test.cc ways_in_test.cc)
 target_link_libraries(end_to_end_test PRIVATE end_to_end_consumer GTest::gtest_main)
 target_compile_options(end_to_end_test PRIVATE -O0)
 
@@ -68,10 +68,11 @@ peakgate_add_end_to_end_part(habits "Habits.*:Judged.*")
 peakgate_add_end_to_end_part(large_suites "Run.*:Unchanged.*")
 peakgate_add_end_to_end_part(metrics "Metrics.*")
 peakgate_add_end_to_end_part(commands "Commands.*:Past.*")
-peakgate_add_end_to_end_part(listed "Listed*")
+peakgate_add_end_to_end_part(listed "Listed*:TwoBranches.*")
 peakgate_add_end_to_end_part(two_free_cores "TwoFreeCores.*")
 set_tests_properties(end_to_end.two_free_cores PROPERTIES
                      RUN_SERIAL ON COST 0 SKIP_REGULAR_EXPRESSION "no two free cores")
 peakgate_add_end_to_end_part(gate
   "-TwoFreeCores.*:FetchContent.*:OldSide.*:Recording.*:Faults.*:Release01.*:Client.*:WaysIn.*:\
-Habits.*:Judged.*:Run.*:Unchanged.*:Metrics.*:Commands.*:Past.*:OwnTree.*:Listed*")
+Habits.*:Judged.*:Run.*:Unchanged.*:Metrics.*:Commands.*:Past.*:OwnTree.*:Listed*:\
+TwoBranches.*")

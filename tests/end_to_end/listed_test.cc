@@ -4,66 +4,10 @@
 
 #include "core/system/paths.h"
 #include "core/system/text.h"
-#include "end_to_end/consumer.h"
-#include "machine/lock/machine_lock.h"
+#include "end_to_end/listed.h"
 
 namespace peakgate {
 namespace {
-
-// Debian's, which has pytest-benchmark.
-constexpr const char* kPython = "/usr/bin/python3";
-
-class Listed : public testing::Test {
- protected:
-  Listed() {
-    for (const char* name : {"CMakeLists.txt", "engine.h", "engine.cc", "engine_settings.h"})
-      fs::remove(project_.source() / name);
-  }
-
-  void Write(const Variables& files) const {
-    for (const auto& [name, content] : files)
-      project_.Write(name, ReplaceAll(content, "PYTHON3", kPython));
-  }
-
-  std::string Commit(const Variables& files) const {
-    Write(files);
-    return project_.repository().Commit();
-  }
-
-  Ran Tool(const Words& arguments, const Variables& extra = {}) const {
-    Command command = project_.ToolCommand(arguments, extra);
-    command.arguments.resize(command.arguments.size() - 2);  // it needs no --build-dir
-    command.directory = project_.source();
-    return RunToEnd(command);
-  }
-
-  // The commits since `base` are lost, as on a fresh runner.
-  void Squash(const std::string& base) const {
-    const ScratchRepository& repository = project_.repository();
-    repository.Git({"reset", "--soft", base});
-    repository.Commit();
-    repository.Git({"reflog", "expire", "--expire=now", "--all"});
-    repository.Git({"gc", "--quiet", "--prune=now"});
-    project_.EmptyCache();
-  }
-
-  Ran Against(const std::string& base) const {
-    return Tool({"run", "--verbose"}, {{"PEAKGATE_BASE", base}});
-  }
-  std::string Untracked() const { return project_.repository().Git({"status", "--short"}); }
-  const fs::path& source() const { return project_.source(); }
-  const fs::path& outside() const { return project_.repository().outside(); }
-  void SkipTheLock() { project_.Set(kLockHeldVariable, "1"); }
-
- private:
-  Consumer project_{{.start = false}};
-};
-
-// No neighbour can disturb a printed cost, so these need not wait for the machine's lock.
-class ListedCosts : public Listed {
- protected:
-  ListedCosts() { SkipTheLock(); }
-};
 
 // Printed costs make each ratio exact. The tolerance is 50%.
 constexpr const char* kPrintedRows = R"x({"suites": [{"name": "ops", "command": "sh bench.sh",
@@ -113,11 +57,11 @@ TEST_F(ListedCosts, AGainInAnInputIsKeptAndShowsInTheTrend) {
   Squash(base);
   EXPECT_TRUE(Ended(Tool({"run"}), 0));
 
-  // Slower code fails beside a cheaper input, and the trend has what comes of both.
+  // A cheaper input hides slower code neither from the gate nor in the trend.
   Commit({{"bench.sh", "echo a $((3 * $(cat cost))) ms"}, {"cost", "5"}});
   EXPECT_TRUE(Ended(Tool({"run"}), 1, {"+200.0%"}));
   ASSERT_TRUE(Ended(Tool({"trend", "add"}), 0));
-  EXPECT_TRUE(Ended(Tool({"trend"}), 0, {"time -85.0% in all"}));
+  EXPECT_TRUE(Ended(Tool({"trend"}), 0, {"time +50.0% in all", "step *+200.0%"}));
 }
 
 TEST_F(ListedCosts, RecordImprovedDoesNotHideASlowerWorkloadThatHasNoRecord) {
@@ -132,7 +76,7 @@ TEST_F(ListedCosts, RecordImprovedDoesNotHideASlowerWorkloadThatHasNoRecord) {
   EXPECT_EQ(Untracked(), "");
 }
 
-TEST_F(ListedCosts, ASearchSaysThatTheWorkTreeDoesNotRun) {
+TEST_F(ListedCosts, SearchesAndTheTrendSayThatTheWorkTreeDoesNotRun) {
   const std::string first =
       Commit({{"peakgate.json", R"({"suites": [{"name": "job", "command": "sh job.sh"}]})"},
               {"job.sh", "true"}});
@@ -141,6 +85,18 @@ TEST_F(ListedCosts, ASearchSaysThatTheWorkTreeDoesNotRun) {
     EXPECT_TRUE(Ended(Tool({command, "job", "--from", first}), 2,
                       {"job does not run in your work tree*status 3*check out a commit"}));
   }
+  ASSERT_TRUE(Ended(Tool({"run"}), 1));
+  EXPECT_TRUE(Ended(Tool({"trend", "add"}), 0, {"Nothing was added*`peakgate report` says why"}));
+}
+
+TEST_F(ListedCosts, WhyNamesAnUntrackedCauseAndShowsNoLineOfIt) {
+  Commit(ScriptThatPrints({{"a", 100}}));
+  Commit({{"bench.sh", "cost=100; test ! -e local.sh || . ./local.sh; echo a $cost ms"}});
+  const std::string fast = Commit({{"other.sh", ""}});
+  Write({{"local.sh", "KEY=secret\ncost=300\n"}});
+  const Ran ran = Tool({"why", "ops", "--from", fast});
+  EXPECT_TRUE(Ended(ran, 1, {"undo *local.sh  (a new file)"}));
+  EXPECT_EQ(ran.Count("secret"), 0) << ran;
 }
 
 TEST_F(ListedCosts, HistoryTakesEveryWorkloadThatAFilterMatches) {

@@ -1,0 +1,138 @@
+// A pull request accepts a slowdown while its target changes the same workload.
+
+#include <fmt/format.h>
+
+#include "end_to_end/listed.h"
+
+namespace peakgate {
+namespace {
+
+// The cost is the product of three scripts' numbers. The pull request's makes it 50% higher.
+class TwoBranches : public ListedCosts {
+ protected:
+  void SetUp() override {
+    SetTolerance("5%");
+    Commit({{"peakgate.json", R"x({"suites": [
+                {"name": "job", "command": "sh job.sh", "cost": "([0-9]+ ms)"}]})x"},
+            {"job.sh", "echo $(($(sh main.sh) * $(sh topic.sh) * $(sh more.sh))) ms"},
+            {"main.sh", "echo 20"},
+            {"topic.sh", "echo 10"},
+            {"more.sh", "echo 1"}});
+    Record({});
+    ASSERT_TRUE(RunAndNote(0));
+    Git({"checkout", "-b", "topic"});
+    Commit({{"topic.sh", "echo 15"}});
+    Record({"--reason", "meant"}, {{"PEAKGATE_BASE", "main"}});
+    Git({"checkout", "main"});
+  }
+
+  void Git(const Words& arguments) const { repository().Git(arguments); }
+
+  void Record(Words options, const Variables& variables = {}) const {
+    options.insert(options.begin(), "record");
+    ASSERT_TRUE(Ended(Tool(options, variables), 0, {"Recorded job"}));
+    repository().Commit();
+  }
+
+  testing::AssertionResult RunAndNote(int status, const Words& patterns = {}) const {
+    const Ran ran = Tool({"run", "--verbose"});
+    EXPECT_TRUE(Ended(Tool({"trend", "add"}), 0, {"Added 1 ratio"}));
+    return Ended(ran, status, patterns);
+  }
+
+  void Gain(int number) const {
+    Commit({{"main.sh", fmt::format("echo {}", number)}});
+    ASSERT_TRUE(RunAndNote(0, {"improved"}));
+  }
+
+  void KeepTwoGains() const {
+    for (const int number : {16, 10}) {
+      Gain(number);
+      Record({"--improved"});
+    }
+  }
+};
+
+TEST_F(TwoBranches, TheTargetsGainCoversNoMoreThanWasAccepted) {
+  Gain(10);
+  Git({"rebase", "main", "topic"});
+  EXPECT_TRUE(Ended(Against("main"), 0, {"accepted"}));
+  Commit({{"more.sh", "echo 2"}});
+  EXPECT_TRUE(Ended(Against("main"), 1, {"+200.0%", "base revision has moved on"}));
+
+  // Accepted again, it stays so when the target moves on.
+  Record({"--reason", "all of it"}, {{"PEAKGATE_BASE", "main"}});
+  Git({"checkout", "main"});
+  Commit({{"notes.txt", "later"}});
+  Git({"rebase", "main", "topic"});
+  EXPECT_TRUE(Ended(Against("main"), 0, {"all of it"}));
+}
+
+TEST_F(TwoBranches, KeptGainsUndoNoAcceptanceAndAreHeldAfterTheMerge) {
+  KeepTwoGains();
+  Git({"branch", "target"});
+  Git({"merge", "--no-edit", "topic"});
+  EXPECT_TRUE(Ended(Against("target"), 0));
+  EXPECT_TRUE(RunAndNote(0, {"the first commit with both"}));
+  EXPECT_TRUE(Ended(Tool({"trend"}), 0, {"time -25.0% in all", "accepted  +50.0%*meant"}));
+  Commit({{"more.sh", "echo 2"}});
+  EXPECT_TRUE(Ended(Tool({"run"}), 1, {"+100.0%"}));
+
+  // The next record knows both, also where no history says so.
+  const std::string merged = Commit({{"more.sh", "echo 1"}});
+  Gain(5);
+  Record({"--improved"});
+  Squash(merged);
+  const Ran ran = Tool({"run", "--verbose"});
+  EXPECT_TRUE(Ended(ran, 0));
+  EXPECT_EQ(ran.Count("the first commit with both"), 0) << ran;
+}
+
+TEST_F(TwoBranches, ASquashThatHoldsMoreThanWasAcceptedFails) {
+  KeepTwoGains();
+  Git({"merge", "--squash", "topic"});
+  Commit({{"more.sh", "echo 2"}});
+  EXPECT_TRUE(RunAndNote(1, {"+200.0%"}));
+}
+
+TEST_F(TwoBranches, ABranchThatTookInItsTargetIsStillTheOneThatArrives) {
+  KeepTwoGains();
+  Git({"checkout", "topic"});
+  Commit({{"more.sh", "echo 2"}});
+  Git({"merge", "--no-edit", "main"});
+  Git({"checkout", "main"});
+  Git({"merge", "--no-ff", "--no-edit", "topic"});
+  EXPECT_TRUE(RunAndNote(1, {"+200.0%"}));
+  // What was allowed for the merge does not hide the earlier, smaller steps.
+  EXPECT_TRUE(Ended(Tool({"trend"}), 0, {"time +50.0% in all", "step *-20.0%", "step *+200.0%"}));
+}
+
+TEST_F(TwoBranches, TwoAcceptedSlowdownsPassTogether) {
+  Commit({{"main.sh", "echo 40"}});
+  Record({"--reason", "needed"});
+  ASSERT_TRUE(RunAndNote(0));
+  Git({"merge", "--squash", "topic"});
+  repository().Commit();
+  EXPECT_TRUE(RunAndNote(0));
+  EXPECT_TRUE(Ended(Tool({"trend"}), 0, {"time +200.0% in all", "step *+50.0%"}));
+}
+
+TEST_F(TwoBranches, TheTrendHasTheMergesOwnStepWhicheverCommitRan) {
+  Gain(10);
+  Git({"merge", "--squash", "topic"});
+  const std::string squashed = repository().Commit();
+  EXPECT_TRUE(RunAndNote(0, {"it can still be had"}));
+  const Words events = {"time -25.0% in all", "step *-50.0%", "step *+50.0%"};
+  EXPECT_TRUE(Ended(Tool({"trend"}), 0, events));
+
+  Git({"branch", "--delete", "--force", "topic"});
+  Commit({{"notes.txt", "later"}});
+  Squash(squashed);
+  EXPECT_TRUE(RunAndNote(0, {"is used instead"}));
+  const Ran later = Tool({"trend"});
+  EXPECT_TRUE(Ended(later, 0, events));
+  EXPECT_EQ(later.Count("accepted"), 1) << later;
+}
+
+}  // namespace
+}  // namespace peakgate
