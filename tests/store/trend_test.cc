@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <future>
+#include <numbers>
 
 #include "core/system/text.h"
 #include "examples.h"
@@ -135,7 +136,7 @@ TEST_F(TrendTest, ACheaperInputHidesNoSlowerCode) {
   const NotedWorkload first = WorkloadAgainst(Commit("start"));
   const auto fails = [&](const std::string& subject, double whole) {
     NotedRun run = RunWithRatio(first, whole);
-    run.ratios[0].of_code = std::log(2.0F);
+    run.ratios[0].of_code = std::numbers::ln2_v<float>;
     AddToNote(*OpenRepository(repo().root()), Commit(subject), run);
   };
   Noted("same", first, 1);

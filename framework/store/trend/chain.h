@@ -36,7 +36,7 @@ class Chain {
   };
 
   // The workload must outlive the chain.
-  void Add(const NotedWorkload& workload, const NotedRatio& ratio, const Place& place,
+  void Add(const NotedWorkload& workload, const NotedRatio& noted, const Place& place,
            const Commits& commits);
   // Forgets the points from there on.
   void CutAt(std::uint32_t position);
