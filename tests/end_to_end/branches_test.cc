@@ -115,6 +115,10 @@ TEST_F(TwoBranches, TwoAcceptedSlowdownsPassTogether) {
   repository().Commit();
   EXPECT_TRUE(RunAndNote(0));
   EXPECT_TRUE(Ended(Tool({"trend"}), 0, {"time +200.0% in all", "step *+50.0%"}));
+
+  // Without the history the newer record decides, and the failure says what is missing.
+  repository().Write(".git/shallow", Commit({{"notes.txt", "later"}}) + "\n");
+  EXPECT_TRUE(Ended(Tool({"run"}), 1, {"accepted +*% on another branch", "git fetch --unshallow"}));
 }
 
 TEST_F(TwoBranches, TheTrendHasTheMergesOwnStepWhicheverCommitRan) {

@@ -338,6 +338,8 @@ void NoteOldSide(const Wording& wording, const BaselineEvidence& against) {
   if (!side.first_error.empty()) result.Add("output", side.first_error);
 }
 
+constexpr const char* kUnshallowAdvice = "Give this clone its history: git fetch --unshallow";
+
 void NoteBaseline(const Wording& wording) {
   Result& result = wording.result;
   const Project& project = wording.assertion.project;
@@ -362,6 +364,14 @@ void NoteBaseline(const Wording& wording) {
     result.Add("note", fmt::format("This clone is shallow and its history does not reach {:.12}, "
                                    "whose record is the newest in the tree.",
                                    baseline.commit));
+  }
+  if (baseline.unjoined && wording.judgement.measured == Verdict::kFail) {
+    result.Add("note",
+               fmt::format("The record of {:.12} accepted {} on another branch. A shallow clone "
+                           "cannot join the two records.",
+                           baseline.unjoined->commit,
+                           FormatChange(wording.evidence.metric->Shown(baseline.unjoined->ratio))));
+    result.Add("fix", kUnshallowAdvice);
   }
   if (baseline.accepted_since_base)
     result.Add("accepted",
@@ -420,7 +430,7 @@ void AddAdvice(const Wording& wording, const BaselineEvidence& against) {
     }
     result.Add("fix", against.runs.front().side.obstacle == Obstacle::kNoCommit &&
                               !assertion.project.repository->ShallowCut().empty()
-                          ? "Give this clone its history: git fetch --unshallow"
+                          ? kUnshallowAdvice
                           : "Make today's version the baseline: " + accept);
   } else if (judgement.reason == Reason::kMayNotLaunch) {
     result.Add("fix",

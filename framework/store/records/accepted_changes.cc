@@ -23,9 +23,16 @@ std::vector<AcceptedChange> AcceptedChanges::UnknownTo(const AcceptedChanges& ot
   return {shared.base(), changes_.end()};
 }
 
+bool AcceptedChanges::MayHaveDropped(const AcceptedChanges& other) const {
+  return count() - other.count() > static_cast<int>(kMostEarlierChanges);
+}
+
+bool AcceptedChanges::LacksSlowdownOf(const AcceptedChanges& other) const {
+  return count() > 0 && !MayHaveDropped(other) && other.RatioBeyond(*this) > 1;
+}
+
 bool AcceptedChanges::IsConcurrentWith(const AcceptedChanges& other) const {
-  const bool may_have_dropped_it = count() - other.count() > static_cast<int>(kMostEarlierChanges);
-  return !may_have_dropped_it && !UnknownTo(other).empty() && !other.UnknownTo(*this).empty() &&
+  return !MayHaveDropped(other) && !UnknownTo(other).empty() && !other.UnknownTo(*this).empty() &&
          std::max(RatioBeyond(other), other.RatioBeyond(*this)) > 1;
 }
 

@@ -16,6 +16,7 @@ class AcceptedChanges {
 
   // Whether each has a change that the other did not know, and one of them is a slowdown.
   bool IsConcurrentWith(const AcceptedChanges& other) const;
+  bool LacksSlowdownOf(const AcceptedChanges& other) const;
   // Of the changes that the other did not know.
   double RatioBeyond(const AcceptedChanges& other) const;
   // As if the record had been made with the other's changes too.
@@ -24,6 +25,7 @@ class AcceptedChanges {
   int count() const { return figures_->changes; }
 
  private:
+  bool MayHaveDropped(const AcceptedChanges& other) const;
   bool Lists(const AcceptedChange& change) const;
   std::vector<AcceptedChange> UnknownTo(const AcceptedChanges& other) const;
 

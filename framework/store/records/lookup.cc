@@ -56,6 +56,8 @@ class BaselineSearch {
       if (is_of_base) continue;
       Baseline baseline =
           BaselineAt(placement, key, catalog_.RecordHolding(*placement.record, key));
+      if (history_.shallow() && base_ == nullptr)
+        baseline.unjoined = others.SlowdownUnknownTo(placement, key);
       if (query_.with_removed || !baseline.record->figures.is_removed) {
         baselines[key] = std::move(baseline);
       }

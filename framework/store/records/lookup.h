@@ -44,6 +44,8 @@ struct Baseline {
   std::string stand_in;
   bool sources_differ = false;  // between those two
   std::optional<ConcurrentRecord> concurrent;
+  // A slowdown that another branch's record accepted, where a shallow clone hides how they met.
+  std::optional<AcceptedChange> unjoined;
 
   // Its commit holds other code than was recorded.
   bool IsOtherCode() const { return sources_differ && commit == stand_in; }

@@ -162,4 +162,26 @@ std::optional<OtherBranches::Meeting> OtherBranches::MeetingOf(const Placement& 
   return latest;
 }
 
+std::optional<AcceptedChange> OtherBranches::SlowdownUnknownTo(const Placement& chosen,
+                                                               const std::string& key) {
+  constexpr std::size_t kMostRecords = 8;
+  const std::optional<StoredFigures> own = FiguresOf(chosen, key);
+  if (!own) return std::nullopt;
+  if (!all_) all_ = catalog_.All();
+  std::multimap<std::string_view, const Catalog::Entry*, std::greater<>> by_time;
+  for (const Catalog::Entry* record : *all_) {
+    if (const std::string* time = record->TimeOf(key)) by_time.emplace(*time, record);
+    if (by_time.size() > kMostRecords) by_time.erase(std::prev(by_time.end()));
+  }
+  const AcceptedChanges changes(chosen.record->folder.commit, *own);
+  for (const auto& [time, record] : by_time) {
+    const std::optional<StoredFigures> figures = FiguresOf({record}, key);
+    if (!figures || record->folder.commit == chosen.record->folder.commit) continue;
+    const AcceptedChanges others(record->folder.commit, *figures);
+    if (changes.LacksSlowdownOf(others))
+      return AcceptedChange{record->folder.commit, others.RatioBeyond(changes)};
+  }
+  return std::nullopt;
+}
+
 }  // namespace peakgate

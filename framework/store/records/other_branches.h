@@ -29,6 +29,8 @@ class OtherBranches {
   Placement Latest(const Placement& nearest, const std::string& key);
   // Of its branch with another; the latest, if there are several.
   std::optional<Meeting> MeetingOf(const Placement& nearest, const std::string& key);
+  // For a shallow clone, which has only the records to go by.
+  std::optional<AcceptedChange> SlowdownUnknownTo(const Placement& chosen, const std::string& key);
 
  private:
   int ChangesOf(const Placement& placement, const std::string& key);
@@ -43,6 +45,7 @@ class OtherBranches {
   const std::string& head_;
   Catalog& catalog_;
   History& history_;
+  std::optional<std::vector<const Catalog::Entry*>> all_;
   std::map<const Catalog::Entry*, std::vector<Placement>> unknown_;
   std::map<const History::Commit*, std::set<const History::Commit*>> descendants_;
 };
