@@ -403,6 +403,9 @@ step_accept() {
   record "--reason=$PERF_REASON" "--tests=${PERF_TESTS:-*}"
   if ((${#records[@]} == 0)); then
     say "nothing was pushed: there is no new record"
+    if [[ -n ${PEAKGATE_BASE-} ]] && ! git merge-base --is-ancestor "$PEAKGATE_BASE" HEAD; then
+      say "$target has moved on. If the merge fails its tests, update this branch and accept again"
+    fi
     exit "$status"
   fi
   commit_record 'Accept a new performance baseline' "$PERF_REASON"
