@@ -141,8 +141,9 @@ std::string AgainstLast(const Record& record, const StoredFigures& figures, cons
   const auto change = [&](double ratio) { return FormatChange(metric.Shown(ratio)); };
   if (before.figures.work != figures.work)
     return fmt::format("its declared work changed since {}", commit);
-  if (figures.ratio && last->distance != 0) {
-    return fmt::format("{} against {}, replayed", change(*figures.ratio),
+  if (figures.ratio && (last->distance != 0 || last->sources_differ)) {
+    return fmt::format("{} against {}, replayed",
+                       change(figures.since_base ? figures.since_base->ratio : *figures.ratio),
                        has_base ? "the base revision" : commit);
   }
   if (before.fingerprint.id != record.fingerprint.id) {

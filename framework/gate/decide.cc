@@ -223,7 +223,15 @@ Judgement DecideRegression(const Evidence& evidence, const Policy& policy) {
     const Judgement other = DecideAgainst(evidence, *base);
     const bool is_fine = other.measured == Verdict::kPass || other.measured == Verdict::kImproved;
     const bool is_slower = other.measured == Verdict::kFail && other.run->HasRatio();
-    if (judgement.measured == Verdict::kFail ? is_fine : is_slower) judgement = other;
+    const bool is_gain_of_base =
+        judgement.measured == Verdict::kImproved && other.measured == Verdict::kPass;
+    if (judgement.measured == Verdict::kFail ? is_fine : is_slower || is_gain_of_base)
+      judgement = other;
+  }
+  const BaselineEvidence* before = FindRole(evidence, Role::kBeforeStandIn);
+  if (before != nullptr && judgement.measured == Verdict::kFail) {
+    const Judgement other = DecideAgainst(evidence, *before);
+    if (other.measured == Verdict::kFail && other.run->HasRatio()) judgement = other;
   }
   if (judgement.measured == Verdict::kFail) return judgement;
   if (const BaselineEvidence* record = FindRole(evidence, Role::kLastRecord)) {

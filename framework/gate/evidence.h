@@ -159,8 +159,8 @@ struct BaselineEvidence {
   enum class Role {
     kBaseline,
     kLastRecord,      // which small steps must not add up against
-    kBeforeStandIn,   // which shows whether a stand-in holds more than was accepted
-    kBaseOfAccepted,  // which has moved on since the pull request's record
+    kBeforeStandIn,   // which shows whether a baseline holds more than was accepted
+    kBaseOfAccepted,  // which is not the one that the pull request's record had
     kDriftOnly,       // the last record's code, with today's dependencies
   };
 

@@ -214,7 +214,8 @@ std::string DescribeAcceptance(const Result& result) {
   if (metric == nullptr) metric = &kTimeMetric;
   const char* before = result.figures.accepted_by_stored_numbers ? "the stored number before"
                                                                  : "the baseline before";
-  return Printable(fmt::format("at {}{}: {}", baseline.commit.substr(0, 10),
+  return Printable(fmt::format("at {:.10}{}: {}",
+                               baseline.recorded.empty() ? baseline.commit : baseline.recorded,
                                ratio ? fmt::format(", {} {} against {}", metric->name,
                                                    FormatChange(metric->Shown(*ratio)), before)
                                      : "",

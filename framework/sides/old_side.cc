@@ -152,7 +152,7 @@ bool ObtainCommit(const Project& project, const std::string& commit, const Progr
 }
 
 Baseline WithRecordedCommit(const Project& project, Baseline baseline, const Progress& progress) {
-  if (baseline.sources_differ && !baseline.concurrent && !baseline.IsBase() &&
+  if (baseline.sources_differ && !baseline.NeedsStandIn() && !baseline.IsBase() &&
       project.settings.replay && ObtainCommit(project, baseline.record->commit, progress)) {
     baseline.commit = baseline.record->commit;
   }

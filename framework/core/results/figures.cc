@@ -49,6 +49,7 @@ void VisitFigures(Figures& all, const Visit& visit) {
       {"pairs", &Figures::pairs},
       {"pass_seconds", &Figures::pass_seconds},
       {"ratio_limit", &Figures::ratio_limit},
+      {"ratio_to_before", &Figures::ratio_to_before},
       {"regressions", &Figures::regressions},
       {"required_share", &Figures::required_share},
       {"required_speedup", &Figures::required_speedup},

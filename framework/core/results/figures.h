@@ -38,7 +38,8 @@ struct Figures {
   BoundedFigure ratio;
   // Where that is with today's input, settings or packages: with the baseline's own, less the bias.
   BoundedFigure whole_ratio;
-  Figure ratio_limit;  // where it is not one plus the tolerance
+  Figure ratio_limit;      // where it is not one plus the tolerance
+  Figure ratio_to_before;  // of a stand-in itself, against the baseline before it
   Figure tolerance;
   Figure pairs;
   Figure bias;

@@ -36,6 +36,8 @@ struct ResultBaseline {
   std::string method;     // "snapshot", "rebuild", "stored", "unchanged"; or empty
   bool accepted = false;  // recorded since the base revision
   std::string reason;
+  std::string recorded;  // the commit that its record names
+  std::string before;    // the baseline before it, where that ran too
 
   bool operator==(const ResultBaseline&) const = default;
 };

@@ -86,6 +86,8 @@ Json ResultToJson(const Result& result) {
                         {"accepted", baseline->accepted},
                         {"reason", baseline->reason}};
     if (baseline->distance) json["baseline"]["distance"] = *baseline->distance;
+    if (!baseline->recorded.empty()) json["baseline"]["recorded"] = baseline->recorded;
+    if (!baseline->before.empty()) json["baseline"]["before"] = baseline->before;
   }
   if (const ResultOrigin& origin = result.origin; origin != ResultOrigin{}) {
     json["origin"] = {{"commit", origin.commit},
@@ -149,6 +151,8 @@ Result ResultFromJson(const Json& json) {
     from.at("method").get_to(baseline.method);
     from.at("accepted").get_to(baseline.accepted);
     from.at("reason").get_to(baseline.reason);
+    baseline.recorded = from.value("recorded", "");
+    baseline.before = from.value("before", "");
     if (from.contains("distance")) baseline.distance = from.at("distance").get<int>();
   }
   if (json.contains("origin")) {

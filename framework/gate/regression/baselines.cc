@@ -10,6 +10,7 @@
 #include "gate/regression/record_checks.h"
 #include "gate/regression/shared_packages.h"
 #include "sides/changes/test_files.h"
+#include "store/records/accepted_changes.h"
 #include "subjects/kinds/kinds.h"
 #include "subjects/worker_fault.h"
 
@@ -116,10 +117,22 @@ std::optional<double> AcceptedSince(const Baseline& stand_in,
                                     const std::optional<RecordedBaseline>& before,
                                     double tolerance) {
   if (stand_in.accepted_since_base) return stand_in.accepted_ratio;
-  // The other branch may have had the same gain.
-  if (stand_in.concurrent) return std::max(stand_in.concurrent->ratio, 1.0);
   const StoredFigures& figures = stand_in.record->figures;
-  if (figures.since_base) return figures.since_base->ratio * figures.unaccepted.value_or(1);
+  // The other branch may have had the same gain.
+  const double least = stand_in.concurrent ? 1 : 0;
+  if (figures.since_base) {
+    std::vector<AcceptedChange> unknown;
+    if (before) {
+      unknown = AcceptedChanges(stand_in.record->commit, figures)
+                    .UnknownTo({before->commit, before->figures});
+    }
+    const double ratio = RatioOfStack(figures, [&](const AcceptedChange& change) {
+      return std::ranges::count(unknown, change) > 0 &&
+             !stand_in.changes_elsewhere.contains(change.commit);
+    });
+    return std::max(ratio * figures.unaccepted.value_or(1), least);
+  }
+  if (stand_in.concurrent) return std::max(stand_in.concurrent->ratio, least);
   if (!figures.ratio) return std::nullopt;
   double ratio = *figures.ratio * figures.unaccepted.value_or(1);
   int steps = figures.changes - (before ? before->figures.changes : 0) -
@@ -143,19 +156,35 @@ std::optional<std::string> CommitBeforeStandIn(const Project& project, const Bas
   return parent && project.repository->HasOwnCommit(*parent) ? parent : std::nullopt;
 }
 
+Baseline BaselineOfCommit(const Project& project, const std::string& commit,
+                          const std::string& key) {
+  BaselineQuery query = QueryFor(project);
+  query.start = commit;
+  query.base.reset();
+  Baseline found = FindBaseline(project.repository.get(), query, key)
+                       .baseline.value_or(Baseline{.commit = commit});
+  found.distance.reset();
+  return found;
+}
+
 std::optional<Baseline> BaselineBefore(const Assertion& assertion, const Baseline& stand_in,
                                        const std::string& key) {
   if (stand_in.accepted_since_base) return Baseline{.commit = stand_in.base};
-  const Project& project = assertion.project;
-  const std::optional<std::string> parent = CommitBeforeStandIn(project, stand_in);
+  const std::optional<std::string> parent = CommitBeforeStandIn(assertion.project, stand_in);
   if (!parent) return std::nullopt;
-  BaselineQuery query = QueryFor(project);
-  query.start = *parent;
-  query.base.reset();
-  Baseline before = FindBaseline(project.repository.get(), query, key)
-                        .baseline.value_or(Baseline{.commit = *parent});
-  before.distance.reset();
-  return before;
+  return BaselineOfCommit(assertion.project, *parent, key);
+}
+
+// What a record left unaccepted came before it, so only the baseline before shows the cause.
+void CheckUnaccepted(Assertion& assertion, const Baseline& baseline) {
+  const std::optional<AcceptedChange>& base = baseline.record->figures.since_base;
+  if (!base || !assertion.project.repository->HasOwnCommit(base->commit)) return;
+  TryFurtherBaseline(assertion, [&] {
+    const Baseline before = BaselineOfCommit(assertion.project, base->commit, assertion.name.key);
+    BaselineEvidence against = StartAgainst(assertion, before, Role::kBeforeStandIn);
+    against.allowance = WithRoom(assertion, baseline, base->ratio);
+    RunFurther(assertion, std::move(against));
+  });
 }
 
 void CheckStandIn(Assertion& assertion, const BaselineEvidence& first) {
@@ -183,14 +212,17 @@ bool SnapshotMayHaveOtherTest(const Project& project, const BaselineEvidence& fi
   return parent && !TestFilesSince(project, *parent)->changed.empty();
 }
 
-// The branch has taken in more of the base revision since its record. What the base lost since then
-// is not the branch's fault, and what it gained must not make up for more than was accepted.
+// The record was made against another base. What the base lost since then is not the branch's
+// fault, and neither its gain nor a branch in between may cover more than was accepted.
 void CheckBaseOfAccepted(Assertion& assertion, const Baseline& accepted, bool has_failed) {
   const Repository& repository = *assertion.project.repository;
   const std::string& recorded = accepted.record->commit;
-  if (!accepted.accepted_ratio || (repository.HasOwnCommit(recorded) &&
-                                   repository.MergeBase(accepted.base, recorded) == accepted.base))
-    return;
+  const std::optional<AcceptedChange>& own_base = accepted.record->figures.since_base;
+  const bool has_same_base =
+      own_base ? own_base->commit == accepted.base
+               : repository.HasOwnCommit(recorded) &&
+                     repository.MergeBase(accepted.base, recorded) == accepted.base;
+  if (!accepted.accepted_ratio || has_same_base) return;
   BaselineEvidence against =
       StartAgainst(assertion, {.commit = accepted.base}, Role::kBaseOfAccepted);
   // The base may have had the same gain.
@@ -251,6 +283,8 @@ void CompareFrom(Assertion& assertion, BaselineEvidence start) {
   if (judgement.measured == Verdict::kFail) {
     if (baseline.accepted_since_base && !IsFault(judgement))
       CheckBaseOfAccepted(assertion, baseline, /*has_failed=*/true);
+    else if (first.allowance < 1 && HasAnyRatio(first))
+      CheckUnaccepted(assertion, baseline);
   } else if (first.needs_trust || SnapshotMayHaveOtherTest(assertion.project, first)) {
     CheckStandIn(assertion, first);
   } else if (baseline.is_ratio_to_base) {

@@ -178,7 +178,7 @@ void FindDifferences(Assertion& assertion, BaselineEvidence& against) {
   const Baseline& baseline = against.baseline;
   const OldRun& first = against.runs.front();
   against.lacks_commit = !project.repository->HasCommit(baseline.commit) ||
-                         (baseline.IsOtherCode() && !baseline.concurrent);
+                         (baseline.IsOtherCode() && !baseline.NeedsStandIn());
   if (!IsEverRun(project.suite)) return;
   against.test_files = TestFilesSince(project, baseline.commit)->changed;
   against.test_settings_differ = TestSettingsDiffer(project, against);

@@ -298,6 +298,11 @@ void RecordRegression(Assertion& assertion, std::optional<double> declared) {
   if (base && follows_record && HasAmount(figures))
     figures.unaccepted = LossOfBase(assertion, *last, step);
   NoteChange(figures, last, step, assertion.evidence.tolerance);
+  if (!base) return;
+  // See ChangesBeforeBranch.
+  std::ranges::stable_partition(figures.earlier_changes, [&](const AcceptedChange& change) {
+    return !base->changes_since_base.contains(change.commit);
+  });
 }
 
 }  // namespace peakgate

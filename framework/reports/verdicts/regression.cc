@@ -350,6 +350,11 @@ void NoteBaseline(const Wording& wording) {
                                    "{:.12}, the first commit with both, is used instead.",
                                    baseline.concurrent->commit, baseline.record->commit,
                                    baseline.stand_in));
+  } else if (baseline.is_from_other_line) {
+    result.Add("note",
+               fmt::format("The record of {:.12} was made against code that this branch lacks; "
+                           "{:.12}, which added it, is used instead.",
+                           baseline.record->commit, baseline.stand_in));
   } else if (!baseline.stand_in.empty()) {
     result.Add(
         "note",
@@ -402,11 +407,23 @@ void NoteBaseline(const Wording& wording) {
                         "to the baseline before it.");
     case Role::kBaseOfAccepted:
       return result.Add("note",
-                        "The base revision has moved on since that record, so it is held to the "
-                        "base, with what the record accepted.");
+                        "That record was made against another base revision, so it is held to "
+                        "today's, with what was accepted.");
     default:
       return;
   }
+}
+
+// Against itself, a stand-in shows nothing of what it cost.
+void AddRatioToBefore(const Wording& wording) {
+  const BaselineEvidence& before = wording.evidence.baselines.back();
+  if (before.role != Role::kBeforeStandIn || wording.judgement.against->baseline.distance != 0 ||
+      before.runs.empty() || !before.runs.front().HasRatio())
+    return;
+  const Comparison& comparison = *before.runs.front().comparison;
+  wording.result.baseline->before = before.baseline.commit;
+  wording.result.figures.ratio_to_before =
+      comparison.judgement.ratio.estimate / (comparison.bias ? comparison.bias->estimate : 1);
 }
 
 void AddAdvice(const Wording& wording, const BaselineEvidence& against) {
@@ -551,16 +568,18 @@ void WordRegression(const Wording& wording) {
   result.baseline = {.commit = against->baseline.commit,
                      .distance = against->baseline.distance,
                      .accepted = first.accepted_since_base,
-                     .reason = first.record ? first.record->reason : ""};
+                     .reason = first.record ? first.record->reason : "",
+                     .recorded = first.record ? first.record->commit : ""};
+  AddRatioToBefore(wording);
   WordAgainst(wording, *against);
   AddAdvice(wording, *against);
   NoteBaseline(wording);
   if (!first.accepted_ratio) return;
   result.figures.accepted_ratio = first.accepted_ratio;
   if (*first.accepted_ratio > 1 + evidence.tolerance) {
-    result.brief =
-        fmt::format("accepted {}; since then {}",
-                    FormatChange(evidence.metric->Shown(*first.accepted_ratio)), result.brief);
+    result.brief = fmt::format(
+        "accepted {}; {} {}", FormatChange(evidence.metric->Shown(*first.accepted_ratio)),
+        against->role == Role::kBaseline ? "since then" : "now", result.brief);
   }
 }
 

@@ -1,8 +1,30 @@
 #include "store/records/accepted_changes.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace peakgate {
+
+std::vector<AcceptedChange> ChangesBeforeBranch(const StoredFigures& figures) {
+  std::vector<AcceptedChange> changes = figures.earlier_changes;
+  if (!figures.since_base || !figures.ratio) return changes;
+  // The branch's own records are the last ones, and make up the rest of its ratio.
+  double rest = std::log(figures.since_base->ratio / *figures.ratio);
+  while (!changes.empty() && std::abs(rest - std::log(changes.back().ratio)) < std::abs(rest)) {
+    rest -= std::log(changes.back().ratio);
+    changes.pop_back();
+  }
+  return changes;
+}
+
+double RatioOfStack(const StoredFigures& figures,
+                    const std::function<bool(const AcceptedChange&)>& came_along) {
+  double ratio = figures.since_base.value().ratio;
+  for (const AcceptedChange& change : ChangesBeforeBranch(figures)) {
+    if (came_along(change)) ratio *= change.ratio;
+  }
+  return ratio;
+}
 
 AcceptedChanges::AcceptedChanges(const std::string& commit, const StoredFigures& figures)
     : figures_(&figures), changes_(figures.earlier_changes) {

@@ -192,7 +192,9 @@ class BaselineSearch {
       std::vector<Placement> placements;
       for (History::Commit* commit : history_.Level(distance)) {
         if (commit->id == merge_base) base_ = commit;
-        if (unseen.erase(commit->id) != 0) AddPlacements(*commit, placements);
+        if (unseen.erase(commit->id) == 0) continue;
+        commits_after_base_.push_back(commit);
+        AddPlacements(*commit, placements);
       }
       choice_.Offer(placements);
     }
@@ -225,8 +227,20 @@ class BaselineSearch {
     }
   }
 
-  std::optional<double> AcceptedRatio(const StoredFigures& figures) const {
-    if (figures.since_base) return figures.since_base->ratio;
+  bool IsRecordedAfterBase(const AcceptedChange& change) {
+    const auto is_of_change = [&](const std::string& name) {
+      const Catalog::Entry* record = catalog_.Named(name);
+      return record != nullptr && record->folder.commit == change.commit;
+    };
+    return std::ranges::any_of(commits_after_base_, [&](History::Commit* commit) {
+      return std::ranges::any_of(history_.AddedRecords(*commit), is_of_change);
+    });
+  }
+
+  std::optional<double> AcceptedRatio(const StoredFigures& figures) {
+    if (figures.since_base)
+      return RatioOfStack(figures,
+                          [&](const AcceptedChange& one) { return IsRecordedAfterBase(one); });
     std::optional<double> ratio = figures.ratio;
     for (const AcceptedChange& change : figures.earlier_changes) {
       if (ratio && after_base_.contains(change.commit)) *ratio *= change.ratio;
@@ -255,6 +269,7 @@ class BaselineSearch {
   const Catalog::Entry* committed_orphan_ = nullptr;
   History::Commit* base_ = nullptr;
   std::unordered_set<std::string> after_base_;
+  std::vector<History::Commit*> commits_after_base_;
   std::map<std::string, std::string> source_hashes_;
 };
 
@@ -282,6 +297,12 @@ RecordedBaseline RecordedWorkload(const Record& record, const fs::path& file,
   throw Error("{}: changed while it was being read; run again", file.string());
 }
 
+void ForgetRecordedCode(RecordedBaseline& record) {
+  record.figures.unaccepted.reset();  // the baseline before shows whether it still is
+  record.snapshot.clear();
+  record.inputs.reset();
+}
+
 Baseline BaselineSearch::BaselineAt(const Placement& placement, const std::string& key,
                                     const Record& record) {
   const fs::path file = catalog_.PathOf(*placement.record);
@@ -295,6 +316,10 @@ Baseline BaselineSearch::BaselineAt(const Placement& placement, const std::strin
   if (baseline.accepted_since_base) {
     baseline.accepted_ratio = AcceptedRatio(baseline.record->figures);
     baseline.is_ratio_to_base = baseline.record->figures.since_base.has_value();
+    baseline.changes_since_base = {record.commit};
+    for (const AcceptedChange& change : baseline.record->figures.earlier_changes) {
+      if (IsRecordedAfterBase(change)) baseline.changes_since_base.insert(change.commit);
+    }
   }
   const bool differ = placement.stands_in() && SourceHashOf(commit->id) != record.source_hash;
   // In a shallow clone, a commit that seems squashed may only lie beyond the cut.
@@ -303,6 +328,14 @@ Baseline BaselineSearch::BaselineAt(const Placement& placement, const std::strin
   baseline.distance = commit->distance;
   baseline.sources_differ = differ;
   if (placement.stands_in()) baseline.stand_in = commit->id;
+  if (!differ) return baseline;
+  const StoredFigures& figures = baseline.record->figures;
+  for (const AcceptedChange& change : figures.earlier_changes) {
+    if (catalog_.Of(change.commit).empty()) baseline.changes_elsewhere.insert(change.commit);
+  }
+  baseline.is_from_other_line =
+      figures.since_base && !history_.shallow() && !history_.IsAncestor(figures.since_base->commit);
+  if (baseline.is_from_other_line) ForgetRecordedCode(*baseline.record);
   return baseline;
 }
 
@@ -325,19 +358,26 @@ std::optional<Baseline> BaselineSearch::BaselineOfTwoBranches(OtherBranches& oth
   RecordedBaseline& record = *baseline.record;
   const AcceptedChanges changes(record.commit, record.figures);
   const AcceptedChanges others_changes(other.record->commit, other.record->figures);
-  const auto& since_base = record.figures.since_base;
-  const double ratio = since_base ? since_base->ratio : changes.RatioBeyond(others_changes);
+  const double ratio = changes.RatioBeyond(others_changes);
   if (is_of_base) {
-    baseline.accepted_ratio = ratio;
+    if (!record.figures.since_base) baseline.accepted_ratio = ratio;
     baseline.is_ratio_to_base = true;
     return baseline;
   }
   baseline.concurrent = {other.record->commit, ratio};
-  if (base_ != nullptr) baseline.accepted_ratio = ratio * other.accepted_ratio.value_or(1);
-  record.figures = changes.FiguresWith(others_changes);
-  record.figures.unaccepted.reset();  // the baseline before shows whether it still is
-  record.snapshot.clear();
-  record.inputs.reset();
+  // The next record must know them all.
+  for (const Placement& known : meeting->all) {
+    const Baseline one = at(known);
+    const AcceptedChanges before(record.commit, record.figures);
+    const AcceptedChanges further(one.record->commit, one.record->figures);
+    if (further.UnknownTo(before).empty() || one.record->commit == record.commit) continue;
+    record.figures = before.FiguresWith(further);
+  }
+  if (base_ != nullptr) {
+    baseline.accepted_ratio = record.figures.since_base ? AcceptedRatio(record.figures)
+                                                        : ratio * other.accepted_ratio.value_or(1);
+  }
+  ForgetRecordedCode(record);
   return baseline;
 }
 
@@ -358,7 +398,8 @@ std::map<std::string, Baseline> FindAllBaselines(const Repository* repository,
                                                  const BaselineQuery& query) {
   const std::optional<std::string> head = repository == nullptr ? std::nullopt : repository->Head();
   if (!head) return {};
-  return BaselineSearch(*repository, query, *head, std::nullopt).Run();
+  return BaselineSearch(*repository, query, query.start.empty() ? *head : query.start, std::nullopt)
+      .Run();
 }
 
 }  // namespace peakgate

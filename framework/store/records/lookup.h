@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -38,15 +39,21 @@ struct Baseline {
   bool accepted_since_base = false;      // recorded after the merge base, so it outranks the base
   std::optional<double> accepted_ratio;  // what the records since the merge base accepted
   bool is_ratio_to_base = false;         // and not to a record that the base has gained on
-  std::string base;                      // the merge base, under a base revision
+  std::set<std::string> changes_since_base;  // the commits of those records
+  std::string base;                          // the merge base, under a base revision
   // The commit that added the record, where the recorded one was squashed or rebased away; or the
   // first that also has a concurrent record's change.
   std::string stand_in;
   bool sources_differ = false;  // between those two
   std::optional<ConcurrentRecord> concurrent;
+  // The record was made against a base that this history lacks, as after a cherry-pick.
+  bool is_from_other_line = false;
+  std::set<std::string> changes_elsewhere;  // earlier changes whose records the store lacks
   // A slowdown that another branch's record accepted, where a shallow clone hides how they met.
   std::optional<AcceptedChange> unjoined;
 
+  // No recorded commit has this branch's code, so only the stand-in will do.
+  bool NeedsStandIn() const { return concurrent || is_from_other_line; }
   // Its commit holds other code than was recorded.
   bool IsOtherCode() const { return sources_differ && commit == stand_in; }
   bool IsBase() const { return commit == base && !accepted_since_base; }

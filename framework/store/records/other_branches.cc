@@ -142,7 +142,8 @@ const std::set<const History::Commit*>& OtherBranches::CommitsThatHave(
 std::optional<OtherBranches::Meeting> OtherBranches::MeetingOf(const Placement& nearest,
                                                                const std::string& key) {
   std::optional<Meeting> latest;
-  for (const Placement& other : AllConcurrent(nearest, key)) {
+  std::vector<Placement> all = AllConcurrent(nearest, key);
+  for (const Placement& other : all) {
     const auto& have_nearest = CommitsThatHave(*nearest.commit);
     const auto& have_other = CommitsThatHave(*other.commit);
     const auto has_both = [&](const History::Commit* commit) {
@@ -159,6 +160,8 @@ std::optional<OtherBranches::Meeting> OtherBranches::MeetingOf(const Placement& 
     latest = have_nearest.contains(first->parents.front()) ? Meeting{first, other, nearest}
                                                            : Meeting{first, nearest, other};
   }
+  all.push_back(nearest);
+  if (latest) latest->all = std::move(all);
   return latest;
 }
 

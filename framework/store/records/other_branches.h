@@ -19,6 +19,7 @@ class OtherBranches {
     const History::Commit* commit = nullptr;  // the first of HEAD's line that has both
     Placement incoming;                       // which its first parent lacks
     Placement other;
+    std::vector<Placement> all;  // those two, and the records of further branches
   };
 
   // All must outlive it.
