@@ -71,6 +71,7 @@ TEST(TrendNote, ReadsBackWhatWasWrittenAndKeepsTextInItsField) {
   NotedWorkload first = WorkloadAgainst(kExampleCommit, 1.25, "why");
   first.earlier_changes = {{"0123456789", 0.5}};
   first.base = first.stand_in = kExampleCommit;
+  first.measured = {kExampleCommit, 1.5};
   const NotedWorkload second = {"other", "B [a\tb\nworkload]", "allocations", 0, kExampleCommit};
   const NotedRun run{"t", "h", "a\tjob", {&first, &second}, {{0.25F, 0.5F, true, 1}, {}}, "tree"};
   NoteParser parser([&](const std::string&) { return FormatWorkloadList(run); });

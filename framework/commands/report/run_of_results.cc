@@ -6,6 +6,7 @@
 
 #include "core/system/error.h"
 #include "sides/old_side.h"
+#include "store/records/accepted_changes.h"
 #include "store/trend/recorded_runs.h"
 
 namespace peakgate::reports {
@@ -44,15 +45,21 @@ NotedWorkload NotedWorkloadOf(const Result& result,
     const RecordedBaseline& record = baseline.record.value();
     if (workload.baseline == record.commit || workload.baseline == baseline.commit) {
       workload = RecordedWorkloadOf(record.commit, record.reason, record.figures);
-      if (const auto& base = record.figures.since_base) {
+      // With what it left unaccepted, its ratio is to the last record.
+      if (const auto& base = record.figures.since_base; base && !record.figures.unaccepted) {
         workload.base = base->commit;
         workload.recorded_ratio = base->ratio;
-        workload.unaccepted = 1;
+        workload.earlier_changes = ChangesBeforeBranch(record.figures);
+        std::erase_if(workload.earlier_changes, [&](const AcceptedChange& change) {
+          return baseline.is_from_other_line && baseline.changes_elsewhere.contains(change.commit);
+        });
       }
       // A snapshot is of the recorded commit itself.
       if (baseline.sources_differ && result.baseline->commit == baseline.stand_in &&
           result.baseline->method == NameOf(Method::kRebuild))
         workload.stand_in = baseline.stand_in;
+      if (!workload.stand_in.empty() && result.figures.ratio_to_before)
+        workload.measured = {result.baseline->before, *result.figures.ratio_to_before};
     }
   }
   workload.suite = result.suite;

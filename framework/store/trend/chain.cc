@@ -117,7 +117,11 @@ void Chain::TurnTo(const NotedWorkload& workload, double ratio, std::uint32_t po
     next.follows_new_baseline = true;
     if (const std::optional<double> measured = LevelByRun(workload, commits, next)) {
       baseline_level_ = *measured;
-    } else if (is_new) {
+    } else if (const std::optional<double> start = LevelBefore(workload, commits)) {
+      baseline_level_ = *start + std::log(workload.measured->ratio);
+      next.link_variance = Squared(NoiseOfRecord());
+      next.is_announced = std::abs(baseline_level_ - points_.back().level) > least_size();
+    } else if (is_new || (workload.stand_in.empty() && LevelOfBase(workload, commits))) {
       baseline_level_ = LevelByRecord(workload, commits, next);
     } else if (const auto recorded =
                    baselines_.find(AnchorName(workload.baseline, workload.baseline));
@@ -143,14 +147,36 @@ std::optional<double> Chain::LevelOfBase(const NotedWorkload& workload,
   return points_[static_cast<std::size_t>(after - positions_.begin()) - 1].level;
 }
 
+const LevelPoint* Chain::PointOf(const std::string& commit, const Commits& commits) const {
+  const std::optional<std::uint32_t> own = commits.position_of(commit);
+  const auto found = std::lower_bound(positions_.begin(), positions_.end(), own.value_or(0));
+  if (!own || found == positions_.end() || *found != *own) return nullptr;
+  return &points_[static_cast<std::size_t>(found - positions_.begin())];
+}
+
+// Of the baseline that a stand-in was measured against.
+std::optional<double> Chain::LevelBefore(const NotedWorkload& workload,
+                                         const Commits& commits) const {
+  if (!workload.measured) return std::nullopt;
+  const std::string& commit = workload.measured->commit;
+  if (const auto known = baselines_.find(AnchorName(commit, "")); known != baselines_.end())
+    return known->second.level;
+  const LevelPoint* point = PointOf(commit, commits);
+  return point == nullptr ? std::nullopt : std::optional<double>(point->level);
+}
+
+// A record has no interval.
+double Chain::NoiseOfRecord() const {
+  return std::max<double>(least_size() / 2, points_.back().noise);
+}
+
 // Where the baseline's own commit has a point.
 std::optional<double> Chain::LevelByRun(const NotedWorkload& workload, const Commits& commits,
                                         LevelPoint& next) const {
-  const std::optional<std::uint32_t> own =
-      commits.position_of(workload.stand_in.empty() ? workload.baseline : workload.stand_in);
-  const auto found = std::lower_bound(positions_.begin(), positions_.end(), own.value_or(0));
-  if (!own || found == positions_.end() || *found != *own) return std::nullopt;
-  const LevelPoint& measured = points_[static_cast<std::size_t>(found - positions_.begin())];
+  const LevelPoint* point =
+      PointOf(workload.stand_in.empty() ? workload.baseline : workload.stand_in, commits);
+  if (point == nullptr) return std::nullopt;
+  const LevelPoint& measured = *point;
   // The record has measured the same, which shows up a run that was disturbed.
   double doubt = 0;
   if (workload.recorded_ratio && workload.stored_limit == 0 && workload.stand_in.empty() &&
@@ -181,8 +207,7 @@ double Chain::SkippedChanges(const NotedWorkload& workload) const {
 double Chain::LevelByRecord(const NotedWorkload& workload, const Commits& commits,
                             LevelPoint& next) const {
   const LevelPoint& last = points_.back();
-  // A record has no interval.
-  const double noise = std::max<double>(least_size() / 2, last.noise);
+  const double noise = NoiseOfRecord();
   if (!workload.recorded_ratio) {
     next.link_variance = Squared(noise);
     return last.level;
@@ -197,8 +222,8 @@ double Chain::LevelByRecord(const NotedWorkload& workload, const Commits& commit
   const bool is_recorded_commit = workload.stand_in.empty();
   if (!workload.base.empty()) {
     const double level =
-        ratio +
-        (is_recorded_commit ? LevelOfBase(workload, commits) : std::nullopt).value_or(last.level);
+        ratio + (is_recorded_commit ? LevelOfBase(workload, commits) : std::nullopt)
+                    .value_or(last.level + SkippedChanges(workload));
     next.is_announced = IsChange(workload, level - baseline_level_);
     return level;
   }

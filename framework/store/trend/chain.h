@@ -62,6 +62,9 @@ class Chain {
                                    LevelPoint& next) const;
   std::optional<double> LevelOfBase(const NotedWorkload& workload, const Commits& commits) const;
   bool IsChange(const NotedWorkload& workload, double since_record) const;
+  std::optional<double> LevelBefore(const NotedWorkload& workload, const Commits& commits) const;
+  const LevelPoint* PointOf(const std::string& commit, const Commits& commits) const;
+  double NoiseOfRecord() const;
   bool HasRecord(const std::string& commit) const;
   double LevelByRecord(const NotedWorkload& workload, const Commits& commits,
                        LevelPoint& next) const;

@@ -80,7 +80,11 @@ NotedWorkload ParseWorkload(std::string_view baseline, std::string_view line) {
     workload.recorded_ratio = ListedNumber(ratio, kLeastRatio);
   while (!line.empty()) {
     const std::string commit(TakeField(line));
-    workload.earlier_changes.push_back({commit, ListedNumber(TakeField(line), kLeastRatio)});
+    const double ratio = ListedNumber(TakeField(line), kLeastRatio);
+    if (commit.starts_with('='))
+      workload.measured = {commit.substr(1), ratio};
+    else
+      workload.earlier_changes.push_back({commit, ratio});
   }
   return workload;
 }
@@ -102,6 +106,8 @@ std::string FormatWorkloadList(const NotedRun& run) {
         workload->recorded_ratio ? fmt::format("{:.5g}", *workload->recorded_ratio) : "");
     for (const AcceptedChange& change : workload->earlier_changes)
       list += fmt::format("\t{}\t{:.5g}", ShortCommit(change.commit), change.ratio);
+    if (const auto& measured = workload->measured)
+      list += fmt::format("\t={}\t{:.5g}", Printable(measured->commit), measured->ratio);
     list += '\n';
   }
   return list;

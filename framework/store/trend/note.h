@@ -27,6 +27,8 @@ struct NotedWorkload {
   std::vector<AcceptedChange> earlier_changes;  // their commits are cut short
   std::string base;      // the merge base that the ratio is to, where it is not to a record
   std::string stand_in;  // the commit that ran, where it has other code than the recorded one
+  std::optional<AcceptedChange>
+      measured;  // in its own run: the baseline before, and its ratio to that
 
   // No note holds these. They are for a record that is read from the store.
   double unaccepted = 1;    // a factor of the ratio
