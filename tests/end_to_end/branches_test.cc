@@ -1,4 +1,4 @@
-// A pull request accepts a slowdown while its target changes the same workload.
+// A pull request accepts a slowdown while other branches change the same workload.
 
 #include <fmt/format.h>
 
@@ -45,6 +45,18 @@ class TwoBranches : public ListedCosts {
     ASSERT_TRUE(RunAndNote(0, {"improved"}));
   }
 
+  // On a new branch, which stays checked out.
+  void Accept(const std::string& branch, const std::string& target, const Variables& files) const {
+    Git({"checkout", "-b", branch, target});
+    Commit(files);
+    Record({"--reason", branch}, {{"PEAKGATE_BASE", target}});
+  }
+
+  void Merge(const std::string& branch, const std::string& target = "main") const {
+    Git({"checkout", target});
+    Git({"merge", "--no-ff", "--no-edit", branch});
+  }
+
   void KeepTwoGains() const {
     for (const int number : {16, 10}) {
       Gain(number);
@@ -58,7 +70,7 @@ TEST_F(TwoBranches, TheTargetsGainCoversNoMoreThanWasAccepted) {
   Git({"rebase", "main", "topic"});
   EXPECT_TRUE(Ended(Against("main"), 0, {"accepted"}));
   Commit({{"more.sh", "echo 2"}});
-  EXPECT_TRUE(Ended(Against("main"), 1, {"+200.0%", "base revision has moved on"}));
+  EXPECT_TRUE(Ended(Against("main"), 1, {"+200.0%", "against another base revision"}));
 
   // Accepted again, it stays so when the target moves on.
   Record({"--reason", "all of it"}, {{"PEAKGATE_BASE", "main"}});
@@ -100,8 +112,7 @@ TEST_F(TwoBranches, ABranchThatTookInItsTargetIsStillTheOneThatArrives) {
   Git({"checkout", "topic"});
   Commit({{"more.sh", "echo 2"}});
   Git({"merge", "--no-edit", "main"});
-  Git({"checkout", "main"});
-  Git({"merge", "--no-ff", "--no-edit", "topic"});
+  Merge("topic");
   EXPECT_TRUE(RunAndNote(1, {"+200.0%"}));
   // What was allowed for the merge does not hide the earlier, smaller steps.
   EXPECT_TRUE(Ended(Tool({"trend"}), 0, {"time +50.0% in all", "step *-20.0%", "step *+200.0%"}));
@@ -136,6 +147,78 @@ TEST_F(TwoBranches, TheTrendHasTheMergesOwnStepWhicheverCommitRan) {
   const Ran later = Tool({"trend"});
   EXPECT_TRUE(Ended(later, 0, events));
   EXPECT_EQ(later.Count("accepted"), 1) << later;
+}
+
+TEST_F(TwoBranches, ASecondAcceptanceAfterAnUpdateCountsTheFirstOnce) {
+  KeepTwoGains();
+  Merge("main", "topic");
+  Commit({{"more.sh", "echo 2"}});
+  EXPECT_TRUE(
+      Ended(Tool({"record"}, {{"PEAKGATE_BASE", "main"}}), 0, {"+200.0% against the base"}));
+  repository().Commit();
+  EXPECT_TRUE(Ended(Against("main"), 0, {"time +200.0% against the baseline before"}));
+}
+
+TEST_F(TwoBranches, AStackedAcceptanceCoversNothingOfTheBranchBelow) {
+  Git({"checkout", "-b", "below"});
+  Commit({{"main.sh", "echo 40"}});
+  Accept("above", "below", {{"more.sh", "echo 2"}});
+  Merge("above", "below");
+  EXPECT_TRUE(Ended(Against("main"), 1, {"+300.0%"}));
+
+  // The failure looks back beyond the record, where the cause is.
+  Merge("below");
+  EXPECT_TRUE(RunAndNote(1, {"+300.0%", "main.sh"}));
+  EXPECT_TRUE(Ended(Tool({"trend"}), 0, {"time +300.0% in all"}));
+}
+
+TEST_F(TwoBranches, AnAcceptedStackLandsWholeBesideAnotherAcceptance) {
+  Accept("above", "topic", {{"more.sh", "echo 2"}});
+  Merge("above", "topic");
+  Accept("other", "main", {{"main.sh", "echo 30"}});
+  Merge("other");
+  Git({"branch", "target"});
+  Merge("topic");
+  EXPECT_TRUE(Ended(Against("target"), 0, {"time +200.0% against the baseline before"}));
+  EXPECT_TRUE(RunAndNote(0));
+  EXPECT_TRUE(Ended(Tool({"trend"}), 0, {"time +350.0% in all"}));
+}
+
+TEST_F(TwoBranches, ABackportIsNotComparedWithTheBranchThatItCameFrom) {
+  Git({"branch", "release"});
+  Gain(10);
+  Accept("fix", "main", {{"more.sh", "echo 2"}});
+  Git({"checkout", "release"});
+  Git({"cherry-pick", "main..fix"});
+  Commit({{"notes.txt", "later"}});
+  EXPECT_TRUE(Ended(Tool({"run", "--verbose"}), 0, {"code that this branch lacks"}));
+  Commit({{"topic.sh", "echo 15"}});
+  EXPECT_TRUE(Ended(Tool({"run"}), 1, {"+50.0%"}));
+}
+
+TEST_F(TwoBranches, ThreeAcceptancesHoldAfterAPrune) {
+  Accept("second", "main", {{"more.sh", "echo 2"}});
+  Accept("third", "main", {{"main.sh", "echo 30"}});
+  for (const char* branch : {"topic", "second", "third"}) Merge(branch);
+  EXPECT_TRUE(RunAndNote(0));
+  EXPECT_TRUE(Ended(Tool({"trend"}), 0, {"time +350.0% in all"}));
+  EXPECT_TRUE(Ended(Tool({"baselines", "prune", "--keep", "1"}), 0, {"Removed 1 record"}));
+  repository().Commit();
+  EXPECT_TRUE(Ended(Tool({"run"}), 0));
+}
+
+TEST_F(TwoBranches, TheTrendHasWhatAMergeCostAndItsRevert) {
+  Accept("second", "main", {{"more.sh", "echo 4"}});
+  Commit({{"more.sh", "echo 2"}});
+  Merge("topic");
+  Git({"branch", "first-merge"});
+  EXPECT_TRUE(RunAndNote(0));
+  Merge("second");
+  EXPECT_TRUE(RunAndNote(0));
+  EXPECT_TRUE(Ended(Tool({"trend"}), 0, {"time +200.0% in all", "step *+100.0%"}));
+  Git({"revert", "--no-edit", "--mainline", "1", "first-merge"});
+  EXPECT_TRUE(RunAndNote(0));
+  EXPECT_TRUE(Ended(Tool({"trend"}), 0, {"time +100.0% in all", "step *-33.3%"}));
 }
 
 }  // namespace
