@@ -116,6 +116,16 @@ TEST_F(TrendTest, AStandInFollowsTheLineAndTheRecordsThatNoRunSaw) {
   EXPECT_THAT(Events(), ElementsAre("fast -30.0%", "merge +80.0%", "merge: checks"));
 }
 
+TEST_F(TrendTest, AStandInDoesNotRepeatAKeptGainThatARunHasMeasured) {
+  const NotedWorkload first = WorkloadAgainst(Commit("start"));
+  NotedWorkload accepted = WorkloadAgainst(kExampleCommit, 1.5, "checks");
+  accepted.base = Noted("same", first, 1);
+  accepted.earlier_changes = {{Noted("fast", first, 0.5), 0.5}};
+  accepted.stand_in = std::string(40, 'd');
+  Noted("merge", accepted, 1);
+  EXPECT_THAT(Events(), ElementsAre("fast -50.0%", "merge +50.0%", "merge: checks"));
+}
+
 TEST_F(TrendTest, ARecordOfWhatTheLineHadLostDoesNotCountItTwice) {
   const NotedWorkload first = WorkloadAgainst(Commit("start"));
   Noted("same", first, 1);

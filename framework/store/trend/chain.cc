@@ -190,12 +190,13 @@ std::optional<double> Chain::LevelByRun(const NotedWorkload& workload, const Com
 }
 
 // What the records between the last baseline and the new one accepted.
-double Chain::SkippedChanges(const NotedWorkload& workload) const {
+// With `since_run`, only those that no run has measured.
+double Chain::SkippedChanges(const NotedWorkload& workload, const Commits* since_run) const {
   double sum = 0;
   for (const AcceptedChange& change : workload.earlier_changes) {
     const std::string commit = ShortCommit(change.commit);
     const bool is_counted =
-        HasRecord(commit) ||
+        HasRecord(commit) || (since_run != nullptr && PointOf(commit, *since_run) != nullptr) ||
         std::any_of(workload_->earlier_changes.begin(), workload_->earlier_changes.end(),
                     [&](const AcceptedChange& one) { return ShortCommit(one.commit) == commit; });
     sum = is_counted ? 0 : sum + std::log(change.ratio);
@@ -223,7 +224,7 @@ double Chain::LevelByRecord(const NotedWorkload& workload, const Commits& commit
   if (!workload.base.empty()) {
     const double level =
         ratio + (is_recorded_commit ? LevelOfBase(workload, commits) : std::nullopt)
-                    .value_or(last.level + SkippedChanges(workload));
+                    .value_or(last.level + SkippedChanges(workload, &commits));
     next.is_announced = IsChange(workload, level - baseline_level_);
     return level;
   }

@@ -68,7 +68,7 @@ class Chain {
   bool HasRecord(const std::string& commit) const;
   double LevelByRecord(const NotedWorkload& workload, const Commits& commits,
                        LevelPoint& next) const;
-  double SkippedChanges(const NotedWorkload& workload) const;
+  double SkippedChanges(const NotedWorkload& workload, const Commits* since_run = nullptr) const;
   NotedRatio WithoutHiddenSlowdown(NotedRatio ratio);
 
   std::vector<LevelPoint> points_;

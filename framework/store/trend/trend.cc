@@ -166,7 +166,7 @@ class TrendReader {
     }
     for (; other != others.end(); ++other) Place(*other);
     commits_ = {.position_of = [this](const std::string& id) -> std::optional<std::uint32_t> {
-                  const auto found = positions_.find(id);
+                  const auto found = positions_.find(ShortCommit(id));
                   return found == positions_.end() ? std::nullopt : std::optional(found->second);
                 },
                 .position_up_to = [this](const std::string& id) { return PositionUpTo(id); },
@@ -176,7 +176,7 @@ class TrendReader {
 
   std::uint32_t Place(const TrendCommit& commit) {
     const auto position = static_cast<std::uint32_t>(trend_.commits.size());
-    positions_.emplace(commit.id, position);
+    positions_.emplace(ShortCommit(commit.id), position);
     if (commit.number > 0) positions_by_number_.emplace(commit.number, position);
     trend_.commits.push_back(commit);
     return position;
@@ -222,7 +222,8 @@ class TrendReader {
   // The line's order outranks that of the clocks.
   void AddRecords() {
     std::multimap<std::uint32_t, const NotedRun*> runs;
-    for (const RecordedRun& one : records_.runs) runs.emplace(positions_.at(one.commit), &one.run);
+    for (const RecordedRun& one : records_.runs)
+      runs.emplace(positions_.at(ShortCommit(one.commit)), &one.run);
     for (const auto& [position, run] : runs) AddRun(recorded_, *run, position);
   }
 
@@ -280,7 +281,7 @@ class TrendReader {
   RecordedRuns records_;
   std::map<std::string, std::string> notes_;
   CommitLine line_;
-  std::unordered_map<std::string, std::uint32_t> positions_;
+  std::unordered_map<std::string, std::uint32_t> positions_;  // by the short id, as notes have some
   std::map<int, std::uint32_t> positions_by_number_;
   Chain::Commits commits_;
   Job recorded_;
