@@ -1,5 +1,6 @@
 #include "core/settings/suite_list.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <cctype>
 

@@ -1,5 +1,6 @@
 #include "sides/changes/renamed_tests.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <set>
 

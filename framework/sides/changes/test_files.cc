@@ -1,5 +1,6 @@
 #include "sides/changes/test_files.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 
 #include "core/system/paths.h"

@@ -1,5 +1,6 @@
 #include "sides/rebuild/build_secrets.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <functional>
 

@@ -1,5 +1,6 @@
 #include "sides/rebuild/changed_settings.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <cctype>
 #include <set>

@@ -1,5 +1,6 @@
 #include "sides/rebuild/todays_client.h"
 
+#include <fmt/format.h>
 #include "core/system/paths.h"
 #include "core/system/text.h"
 #include "sides/cache/cache_layout.h"

@@ -1,5 +1,6 @@
 #include "store/records/secrets.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 
 #include "core/settings/spelling.h"

@@ -1,6 +1,7 @@
 #include "subjects/command/command_watch.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
 

@@ -1,5 +1,6 @@
 // nanobench's JSON template, and the choice among its three formats.
 
+#include <fmt/format.h>
 #include <set>
 
 #include "core/system/encoding.h"

@@ -1,5 +1,6 @@
 // nvbench's JSON, format 1. Its times are seconds, and its numbers are written as strings.
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <map>
 

@@ -1,5 +1,6 @@
 #include "commands/why/environment/package_swaps.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 
 #include "commands/why/environment/installation.h"
