@@ -8,4 +8,4 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   list(APPEND probe_options -fno-profile-instr-generate -fno-coverage-mapping)
 endif()
 set_source_files_properties(cpu/dot_loops.cc cpu/probe_loops.cc PROPERTIES
-  COMPILE_OPTIONS "${probe_options}" SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
+  COMPILE_OPTIONS "${probe_options}" SKIP_UNITY_BUILD_INCLUSION ON)
