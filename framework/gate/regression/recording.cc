@@ -300,9 +300,10 @@ void RecordRegression(Assertion& assertion, std::optional<double> declared) {
   NoteChange(figures, last, step, assertion.evidence.tolerance);
   if (!base) return;
   // See ChangesBeforeBranch.
-  std::ranges::stable_partition(figures.earlier_changes, [&](const AcceptedChange& change) {
-    return !base->changes_since_base.contains(change.commit);
-  });
+  std::stable_partition(figures.earlier_changes.begin(), figures.earlier_changes.end(),
+                        [&](const AcceptedChange& change) {
+                          return !base->changes_since_base.contains(change.commit);
+                        });
 }
 
 }  // namespace peakgate
