@@ -360,10 +360,10 @@ bool IsFault(const Judgement& judgement) {
 }
 
 bool IsOfDependency(const Difference& change) {
-  using Changed = Difference::Kind;
-  return change.kind == Changed::kLibrary || change.kind == Changed::kDependency ||
-         change.kind == Changed::kBlas || change.kind == Changed::kCompiler ||
-         change.kind == Changed::kDriver || change.kind == Changed::kPackage;
+  using Kind = Difference::Kind;
+  return change.kind == Kind::kLibrary || change.kind == Kind::kDependency ||
+         change.kind == Kind::kBlas || change.kind == Kind::kCompiler ||
+         change.kind == Kind::kDriver || change.kind == Kind::kPackage;
 }
 
 }  // namespace peakgate

@@ -19,7 +19,7 @@ struct WorkloadChoice {
 };
 
 // A kind of program. Each has a folder here, and a row in kinds/kinds.cc.
-struct Kind {
+struct SuiteKind {
   const char* name;  // in a suite's file
   const char* noun;
   // The tool makes this assertion of each test. Null where the tests make their own.
@@ -33,14 +33,14 @@ struct Kind {
       [](const DeclaredWork& a, const DeclaredWork& b) { return a != b; };
 };
 
-extern const Kind kGoogleTestKind;
-extern const Kind kGoogleBenchmarkKind;
-extern const Kind kCommandKind;
-extern const Kind kCatch2Kind;
-extern const Kind kNanobenchKind;
-extern const Kind kNvbenchKind;
-extern const Kind kPytestKind;
-extern const Kind kAsvKind;
-extern const Kind kKernelCheckKind;
+extern const SuiteKind kGoogleTestKind;
+extern const SuiteKind kGoogleBenchmarkKind;
+extern const SuiteKind kCommandKind;
+extern const SuiteKind kCatch2Kind;
+extern const SuiteKind kNanobenchKind;
+extern const SuiteKind kNvbenchKind;
+extern const SuiteKind kPytestKind;
+extern const SuiteKind kAsvKind;
+extern const SuiteKind kKernelCheckKind;
 
 }  // namespace peakgate

@@ -137,7 +137,7 @@ BundleManifest PackSuites(const std::vector<Suite>& suites, const BundleOptions&
 std::vector<Suite> SuitesToPack(const BuildChoice& build) {
   std::vector<Suite> suites;
   for (Suite& suite : SuitesIn(build.build_dir, build.configuration)) {
-    if (const Kind& kind = KindOf(suite); kind.assertion != nullptr) {
+    if (const SuiteKind& kind = KindOf(suite); kind.assertion != nullptr) {
       fmt::print("note: {} is a {}, and is left out\n", suite.name, kind.noun);
     } else {
       suites.push_back(std::move(suite));

@@ -49,23 +49,23 @@ Thrown Session::Caught() {
 }
 
 GpuAnswer Session::Answer(const GpuQuestion& question) {
-  using Asked = GpuQuestion::Kind;
+  using Kind = GpuQuestion::Kind;
   const Gpu gpu(question.index);
-  if (question.kind == Asked::kWhyMissing) return {.why_missing = program_.gpus().WhyMissing(gpu)};
+  if (question.kind == Kind::kWhyMissing) return {.why_missing = program_.gpus().WhyMissing(gpu)};
   Device& device = *program_.gpus().Of({gpu}).front();
-  if (question.kind == Asked::kFirstUse || question.kind == Asked::kFirstUseUntouched) {
-    device.Facts(question.kind == Asked::kFirstUseUntouched);
+  if (question.kind == Kind::kFirstUse || question.kind == Kind::kFirstUseUntouched) {
+    device.Facts(question.kind == Kind::kFirstUseUntouched);
     return {};
   }
-  if (question.kind == Asked::kHolders) return {.holders = device.Holders()};
+  if (question.kind == Kind::kHolders) return {.holders = device.Holders()};
   const GpuState state = device.ReadState();
-  if (question.kind == Asked::kBoard) {
+  if (question.kind == Kind::kBoard) {
     return {.link = state.max_link,
             .power_limit_watts = state.default_power_limit_watts.value_or(0)};
   }
   const std::vector<GpuSpec> specs = OpenProject(program_.suite()).settings.gpus;
   return {.peak = RateIfKnown(
-              question.kind == Asked::kComputePeak
+              question.kind == Kind::kComputePeak
                   ? FlopsPeakOf(device.attributes(), specs, question.precision, question.unit)
                   : BandwidthPeakOf({.attributes = device.attributes(), .before = state}, specs,
                                     question.level))};

@@ -384,7 +384,7 @@ std::unique_ptr<Subject> OpenCommand(const Project& project, const WorkloadChoic
   return subject;
 }
 
-constinit const Kind kCommandKind = {
+constinit const SuiteKind kCommandKind = {
     .name = "command",
     .noun = "command",
     .open = [](const Project& project, const WorkloadChoice& choice, const Command& today) {

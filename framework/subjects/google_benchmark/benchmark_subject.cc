@@ -175,7 +175,7 @@ TracedRun BenchmarkSubject::TraceFirstCall(const Side& side, Seconds duration) {
 
 }  // namespace peakgate::gbench
 
-constinit const peakgate::Kind peakgate::kGoogleBenchmarkKind = {
+constinit const peakgate::SuiteKind peakgate::kGoogleBenchmarkKind = {
     .name = "google_benchmark",
     .noun = "Google Benchmark program",
     .list_tests = gbench::ListBenchmarkTests,

@@ -23,10 +23,10 @@ std::unique_ptr<Subject> OpenWorkers(const Project& project, const WorkloadChoic
 
 }  // namespace
 
-constinit const Kind kGoogleTestKind = {.name = "googletest",
-                                        .noun = "GoogleTest program",
-                                        .assertion = nullptr,
-                                        .list_tests = ListGoogleTests,
-                                        .open = OpenWorkers};
+constinit const SuiteKind kGoogleTestKind = {.name = "googletest",
+                                             .noun = "GoogleTest program",
+                                             .assertion = nullptr,
+                                             .list_tests = ListGoogleTests,
+                                             .open = OpenWorkers};
 
 }  // namespace peakgate

@@ -113,7 +113,7 @@ std::set<std::string> ListCatch2Cases(const Suite& suite, const Command& start) 
 
 }  // namespace
 
-constinit const Kind kCatch2Kind = {
+constinit const SuiteKind kCatch2Kind = {
     .name = "catch2",
     .noun = "Catch2 program",
     .list_tests = ListCatch2Cases,

@@ -46,14 +46,14 @@ RunFigures HarnessSource::Read(std::string_view output) const {
   return figures;
 }
 
-constinit const Kind kNanobenchKind = {
+constinit const SuiteKind kNanobenchKind = {
     .name = "nanobench",
     .noun = "nanobench program",
     .open = [](const Project& project, const WorkloadChoice& choice, const Command& today) {
       return OpenCommand(project, choice, today, std::make_unique<NanobenchSource>());
     }};
 
-constinit const Kind kNvbenchKind = {
+constinit const SuiteKind kNvbenchKind = {
     .name = "nvbench",
     .noun = "nvbench program",
     .open = [](const Project& project, const WorkloadChoice& choice, const Command& today) {

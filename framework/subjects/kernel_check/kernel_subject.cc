@@ -77,9 +77,9 @@ std::unique_ptr<Subject> OpenKernels(const Project& /*project*/, const WorkloadC
 
 }  // namespace
 
-constinit const Kind kKernelCheckKind = {.name = "kernel_check",
-                                         .noun = "kernel check",
-                                         .assertion = "KERNEL_CHECK",
-                                         .open = OpenKernels};
+constinit const SuiteKind kKernelCheckKind = {.name = "kernel_check",
+                                              .noun = "kernel check",
+                                              .assertion = "KERNEL_CHECK",
+                                              .open = OpenKernels};
 
 }  // namespace peakgate

@@ -6,8 +6,8 @@
 
 namespace peakgate {
 
-const Kind& KindOf(const Suite& suite) {
-  for (const Kind* kind :
+const SuiteKind& KindOf(const Suite& suite) {
+  for (const SuiteKind* kind :
        {&kGoogleTestKind, &kGoogleBenchmarkKind, &kCommandKind, &kCatch2Kind, &kNanobenchKind,
         &kNvbenchKind, &kPytestKind, &kAsvKind, &kKernelCheckKind}) {
     if (suite.kind == kind->name) return *kind;
@@ -24,7 +24,7 @@ std::set<std::string> ListTests(const Suite& suite, const Command& start) {
   if (!fs::exists(suite.executable)) {
     throw Error("{} is not built; build the target {}", suite.executable.string(), suite.name);
   }
-  const Kind& kind = KindOf(suite);
+  const SuiteKind& kind = KindOf(suite);
   if (kind.list_tests != nullptr) return kind.list_tests(suite, start);
   return {OnlyTestOf(suite)};
 }

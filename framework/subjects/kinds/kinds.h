@@ -8,7 +8,7 @@
 namespace peakgate {
 
 // Throws Error for a kind that is missing or unknown.
-const Kind& KindOf(const Suite& suite);
+const SuiteKind& KindOf(const Suite& suite);
 
 // The names of the suite's perf tests, from its binary.
 std::set<std::string> ListTests(const Suite& suite);

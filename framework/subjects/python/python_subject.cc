@@ -215,9 +215,9 @@ std::unique_ptr<Subject> OpenPython(const Project& project, const WorkloadChoice
 
 }  // namespace
 
-constinit const Kind kPytestKind = {
+constinit const SuiteKind kPytestKind = {
     .name = "pytest", .noun = "pytest suite", .list_tests = ListPythonTests, .open = OpenPython};
-constinit const Kind kAsvKind = {
+constinit const SuiteKind kAsvKind = {
     .name = "asv", .noun = "asv suite", .list_tests = ListPythonTests, .open = OpenPython};
 
 }  // namespace peakgate
